@@ -1,0 +1,1 @@
+"""Keeps a machine-translation system current with its post-edits."""

@@ -1,0 +1,1 @@
+"""Runs an update from plan to release."""

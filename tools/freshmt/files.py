@@ -1,0 +1,76 @@
+"""Reading and writing freshmt's own files: UTF-8, and only a line feed ends a line."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8", newline="\n") as file:
+        for line in file:
+            yield line.removesuffix("\n")
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> int:
+    """Write the lines, and return how many there were."""
+    count = 0
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for line in lines:
+            file.write(line + "\n")
+            count += 1
+    return count
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_json(path: Path, value: object) -> None:
+    with atomically(path) as draft:
+        draft.write_text(json.dumps(value, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def content_name(value: object) -> str:
+    """A short name that changes whenever any part of a JSON value does."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """Yield a draft path. The file, folder or link made there appears at `path` whole, or never."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
+    try:
+        yield draft
+        if not draft.is_symlink():
+            for written in [*draft.rglob("*"), draft]:
+                _sync(written)
+        draft.replace(path)
+        _sync(path.parent)
+    finally:
+        if draft.is_dir() and not draft.is_symlink():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink(missing_ok=True)
+
+
+def share(original: Path, twin: Path) -> None:
+    """Give a finished file or folder a second name, at no cost in disk space."""
+    twin.parent.mkdir(parents=True, exist_ok=True)
+    if original.is_dir():
+        shutil.copytree(original, twin, copy_function=os.link)
+    else:
+        twin.hardlink_to(original)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""Decides what to build, without touching a file."""

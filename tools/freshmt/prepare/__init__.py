@@ -1,0 +1,1 @@
+"""Raw text to model tokens, and back."""

@@ -1,0 +1,1 @@
+"""Releases: what they hold, which is live, and translating with them."""

@@ -1,0 +1,1 @@
+"""The user's text, and the ledger of what was done with it."""

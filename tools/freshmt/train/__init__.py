@@ -1,0 +1,1 @@
+"""Phrase tables, reordering tables and language models."""

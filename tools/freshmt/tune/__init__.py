@@ -1,0 +1,1 @@
+"""Finds the feature weights."""
