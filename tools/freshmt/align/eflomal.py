@@ -1,0 +1,164 @@
+"""Word alignment by eflomal (Östling and Tiedemann 2016), cold or from earlier runs' priors."""
+
+import importlib.util
+import math
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from freshmt.align.numbered import MAX_LENGTH, Integers, NumberedText, read_numbered
+from freshmt.align.priors import Priors
+from freshmt.align.symmetrize import UNLINKED, TwoWayAlignment, grow_diag_final_and
+from freshmt.errors import FreshmtError
+from freshmt.files import atomically, read_lines, write_lines
+
+# Sentence pairs handled at a time, which bounds the memory.
+_CHUNK = 10_000
+# eflomal counts in single precision, where adding 1 to 17 million changes nothing.
+_MAX_JUMP_PRIOR = 1_000_000
+
+
+def align(
+    source: Path,
+    target: Path,
+    links: Path,
+    *,
+    priors: Sequence[Path] = (),
+    save_priors: Path | None = None,
+    effort: float = 1.0,
+    threads: int,
+    scratch: Path,
+) -> None:
+    """Write one grow-diag-final-and line for each pair of tokenised lines, ignoring case.
+
+    `priors` are summed. `save_priors` gets this text's counts alone, so the two can be summed
+    later. `effort` scales the sampling. Each direction takes one thread, so two is the most used.
+    """
+    texts = read_numbered(source), read_numbered(target)
+    if len(texts[0]) != len(texts[1]):
+        raise FreshmtError(
+            f"Cannot align {source} ({len(texts[0]):,} lines) "
+            f"with {target} ({len(texts[1]):,} lines)."
+        )
+    known, learned = Priors(*texts), Priors(*texts)
+    known.load(priors)
+    scratch.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="eflomal-", dir=scratch) as name:
+        folder = Path(name)
+        write_lines(folder / "source", _text_lines(texts[0]))
+        write_lines(folder / "target", _text_lines(texts[1]))
+        _sample(folder, known, _iterations(texts, known, effort), threads)
+        with atomically(links) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+            for alignment in _read_alignments(folder, *texts):
+                file.writelines(line + "\n" for line in grow_diag_final_and(alignment))
+                if save_priors:
+                    learned.count(alignment)
+    if save_priors:
+        learned.save(save_priors)
+
+
+def _iterations(texts: Sequence[NumberedText], known: Priors, effort: float) -> list[int]:
+    """Sweeps of the lexical model, of the HMM, and of the HMM with fertility."""
+    pairs = max(len(texts[0]), 2000)
+    if known.sides[0].links.any():
+        sweeps = 6.0
+    else:
+        sweeps = max(6, 4000 / math.sqrt(pairs))
+    return [max(1, round(sweeps * effort * share)) for share in (0.25, 0.25, 1)]
+
+
+def _sample(folder: Path, priors: Priors, iterations: list[int], threads: int) -> None:
+    # Found without importing the package, whose wrapper is slow to load and to pass priors.
+    package = importlib.util.find_spec("eflomal")
+    if package is None or package.origin is None:
+        raise FreshmtError("eflomal is not installed. Run `pip install eflomal`.")
+    common = [str(Path(package.origin).parent / "bin" / "eflomal")]
+    common += ["-q", "-m", "3", "-s", "source", "-t", "target"]
+    for model, count in enumerate(iterations, 1):
+        common += [f"-{model}", str(count)]
+    # A process for each direction, because each needs its own priors.
+    commands = [[*common, "-f", "forward"], [*common, "-r", "reverse"]]
+    lexicon = priors.lexicon()
+    if len(lexicon[0]):
+        for side, command in enumerate(commands):
+            command += ["-p", f"priors{side}"]
+            (folder / command[-1]).write_text(_priors_text(priors, lexicon, side), "ascii")
+    with ThreadPoolExecutor(max(1, threads)) as workers:
+        list(workers.map(lambda command: _run(command, folder), commands))
+
+
+def _run(command: list[str], folder: Path) -> None:
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    try:
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
+    except OSError as error:
+        raise FreshmtError(f"Cannot start eflomal: {error}. Reinstall it with pip.") from error
+    if done.returncode:
+        raise FreshmtError(
+            f"eflomal failed with status {done.returncode}. {done.stderr.decode(errors='replace')}"
+            "It is compiled for the processor that installed it: on another, reinstall it."
+        )
+
+
+def _text_lines(text: NumberedText) -> Iterator[str]:
+    yield f"{len(text)} {len(text.words)}"
+    names = np.array([str(number) for number in range(len(text.words))], object)
+    for first in range(0, len(text), _CHUNK):
+        part = text.part(first, _CHUNK)
+        tokens = names[part.tokens].tolist()
+        for start, end in pairwise(part.starts.tolist()):
+            yield f"{end - start} {' '.join(tokens[start:end])}"
+
+
+def _priors_text(priors: Priors, lexicon: tuple[Integers, Integers, Integers], side: int) -> str:
+    """eflomal's priors for one direction. Here words count from 1, and 0 is the null word."""
+    counts = priors.sides[side]
+    # A word's links to words outside this text still belong in its denominator. They go to the
+    # null word, which is never generated. Without them a rare translation would look certain.
+    elsewhere = counts.links - np.bincount(lexicon[side], lexicon[2], len(counts.links))
+    words = np.flatnonzero(elsewhere)
+    rest = np.zeros((len(words), 3), np.int64)
+    rest[:, side], rest[:, 2] = words + 1, elsewhere[words]
+    lexical = np.vstack([np.column_stack(lexicon) + np.array([1, 1, 0]), rest])
+
+    scaled = np.rint(counts.jumps * min(1, _MAX_JUMP_PRIOR / counts.jumps.sum())).astype(np.int64)
+    distances = np.flatnonzero(scaled)
+    jumps = np.column_stack([distances - MAX_LENGTH, scaled[distances]])
+    words, fertility = np.nonzero(counts.fertilities)
+    fertilities = np.column_stack([words + 1, fertility, counts.fertilities[words, fertility]])
+
+    header = [*(len(each.links) + 1 for each in priors.sides), len(lexical), 0, 0, 0, 0]
+    header[3 + side], header[5 + side] = len(jumps), len(fertilities)
+    tables = [table.ravel().tolist() for table in (lexical, jumps, fertilities)]
+    return " ".join(map(str, chain(header, *tables))) + "\n"
+
+
+def _read_alignments(
+    folder: Path, source: NumberedText, target: NumberedText
+) -> Iterator[TwoWayAlignment]:
+    forward, reverse = read_lines(folder / "forward"), read_lines(folder / "reverse")
+    for first in range(0, len(source), _CHUNK):
+        parts = source.part(first, _CHUNK), target.part(first, _CHUNK)
+        source_of, target_of = (np.full(len(part.tokens), UNLINKED) for part in reversed(parts))
+        sources, targets = _read_links(forward, *parts)
+        source_of[targets] = sources
+        sources, targets = _read_links(reverse, *parts)
+        target_of[sources] = targets
+        yield TwoWayAlignment(*parts, source_of, target_of)
+
+
+def _read_links(
+    output: Iterator[str], source: NumberedText, target: NumberedText
+) -> tuple[Integers, Integers]:
+    lines = list(islice(output, len(source)))
+    if len(lines) != len(source):
+        raise FreshmtError("eflomal gave fewer alignments than pairs. Is the disk full?")
+    sentences = np.repeat(np.arange(len(lines)), [line.count("-") for line in lines])
+    numbers = np.fromstring(" ".join(lines).replace("-", " ").strip(), np.int64, sep=" ")
+    return source.starts[sentences] + numbers[0::2], target.starts[sentences] + numbers[1::2]
