@@ -1,0 +1,69 @@
+"""What counts as an inline tag, and what as a placeholder.
+
+Every pattern takes linear time: each scan is bounded, or stops where the next could start.
+"""
+
+import re
+
+TAG = re.compile(
+    r"""
+      </?(?P<name>[^\W\d][\w:.-]*|\d+(?=/?>))
+      (?:\s(?:"[^<"]*"|'[^<']*'|[^<>"'])*|/)?>
+    | <[!?][^<>]+>
+    """,
+    re.VERBOSE,
+)
+
+# A sentence never runs across one of these.
+BLOCK_TAGS = frozenset(
+    {"blockquote", "br", "dd", "div", "dt", "hr", "li", "ol", "p", "table", "td", "th", "title"}
+    | {"tr", "ul", "h1", "h2", "h3", "h4", "h5", "h6"}
+)
+
+_CONVERSION = r"[-+\#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:(?:hh?|ll?|z)[diufx]|[a-z@])"
+_IN_URL = r"""[^\s<>"()“”«»、。，]"""
+
+# Filled in by their order in the string, so a translation must keep that order.
+POSITIONAL = re.compile(rf"%{_CONVERSION}|\{{(?:[:!][^{{}}]*)?\}}", re.IGNORECASE)
+
+PLACEHOLDER = re.compile(
+    rf"""
+      (?:https?://|ftp://|(?<![\w.@-])www\.)
+      (?:{_IN_URL}|\({_IN_URL}*\))+ (?<![.,;:!?'’…\]])
+    | (?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+
+    | (?!(?<=\d)%-?[^\W\d_]{{2}})  # "50%ig" is a word
+      %(?:\([\w.-]{{1,80}}\)|\d{{1,2}}\$)?{_CONVERSION}
+    | %% | %[1-9](?!\d)
+    | \{{\{{[^{{}}<>]{{1,200}}\}}\}}
+    | \{{%[^{{}}<>]{{1,200}}%\}}
+    | [$%\#]?\{{[^\s{{}}<>]{{0,100}}\}}
+    | &(?:[a-z][a-z0-9]{{1,31}}|\#\d{{1,7}}|\#x[0-9a-f]{{1,6}});
+    | @-@
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+_PLACEHOLDER_SIGN = re.compile(r"[%{&@/]|[wW]\.")
+_TAG_RUN = re.compile(f"(?:{TAG.pattern})+", re.VERBOSE)
+_JOINED_WORD = re.compile(r"\w[-'’]\0\w|\w\0[-'’]\w")
+
+
+def may_hold_placeholder(text: str) -> bool:
+    """A quick look that spares most text the full pattern."""
+    return _PLACEHOLDER_SIGN.search(text) is not None
+
+
+def find_markup(text: str) -> list[str]:
+    """The tags of a text, and then its placeholders."""
+    tags = [tag[0] for tag in TAG.finditer(text)]
+    return tags + (PLACEHOLDER.findall(TAG.sub(" ", text)) if may_hold_placeholder(text) else [])
+
+
+def without_tags(text: str) -> str:
+    """A tag parts two words, but not `l'<b>eau</b>` or `<b>PDF</b>-Datei`."""
+
+    def filler(run: re.Match[str]) -> str:
+        before, after = text[max(run.start() - 2, 0) : run.start()], text[run.end() : run.end() + 2]
+        return "" if _JOINED_WORD.search(f"{before}\0{after}") else " "
+
+    return _TAG_RUN.sub(filler, text) if "<" in text else text
