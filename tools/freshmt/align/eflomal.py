@@ -20,6 +20,8 @@ from freshmt.files import atomically, read_lines, write_lines
 
 # Sentence pairs handled at a time, which bounds the memory.
 _CHUNK = 10_000
+# A cold run's first round aligns word beginnings, which pools the forms of a rare word.
+_STEM_LENGTH = 5
 # eflomal counts in single precision, where adding 1 to 17 million changes nothing.
 _MAX_JUMP_PRIOR = 1_000_000
 
@@ -51,9 +53,15 @@ def align(
     scratch.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="eflomal-", dir=scratch) as name:
         folder = Path(name)
-        write_lines(folder / "source", _text_lines(texts[0]))
-        write_lines(folder / "target", _text_lines(texts[1]))
-        _sample(folder, known, _iterations(texts, known, effort), threads)
+        # Priors that hold less evidence than the text itself are too weak to start from alone.
+        cold = known.sides[0].links.sum() < len(texts[0].tokens)
+        first_round, last_round = _schedule(len(texts[0]), cold, effort)
+        if cold:
+            stems = [text.truncated(_STEM_LENGTH) for text in texts]
+            _sample(folder, stems, Priors(*stems), first_round, threads)
+            for alignment in _read_alignments(folder, *texts):
+                known.count(alignment)
+        _sample(folder, texts, known, last_round, threads)
         with atomically(links) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
             for alignment in _read_alignments(folder, *texts):
                 file.writelines(line + "\n" for line in grow_diag_final_and(alignment))
@@ -63,24 +71,26 @@ def align(
         learned.save(save_priors)
 
 
-def _iterations(texts: Sequence[NumberedText], known: Priors, effort: float) -> list[int]:
-    """Sweeps of the lexical model, of the HMM, and of the HMM with fertility."""
-    pairs = max(len(texts[0]), 2000)
-    if known.sides[0].links.any():
-        sweeps = 6.0
-    else:
-        sweeps = max(6, 4000 / math.sqrt(pairs))
-    return [max(1, round(sweeps * effort * share)) for share in (0.25, 0.25, 1)]
+def _schedule(pairs: int, cold: bool, effort: float) -> list[list[int]]:
+    """For each round, the sweeps of the lexical model, the HMM, and the HMM with fertility."""
+    sweeps = min(max(2000 / math.sqrt(pairs or 1), 4), 16 if cold else 6)
+    rounds = [(0.25, 0.3, 0.7), (0.1, 0.2, 1)]
+    return [[max(1, round(sweeps * effort * share)) for share in shares] for shares in rounds]
 
 
-def _sample(folder: Path, priors: Priors, iterations: list[int], threads: int) -> None:
+def _sample(
+    folder: Path, texts: Sequence[NumberedText], priors: Priors, sweeps: list[int], threads: int
+) -> None:
+    """Leave each direction's links in the folder."""
+    write_lines(folder / "source", _text_lines(texts[0]))
+    write_lines(folder / "target", _text_lines(texts[1]))
     # Found without importing the package, whose wrapper is slow to load and to pass priors.
     package = importlib.util.find_spec("eflomal")
     if package is None or package.origin is None:
         raise FreshmtError("eflomal is not installed. Run `pip install eflomal`.")
     common = [str(Path(package.origin).parent / "bin" / "eflomal")]
     common += ["-q", "-m", "3", "-s", "source", "-t", "target"]
-    for model, count in enumerate(iterations, 1):
+    for model, count in enumerate(sweeps, 1):
         common += [f"-{model}", str(count)]
     # A process for each direction, because each needs its own priors.
     commands = [[*common, "-f", "forward"], [*common, "-r", "reverse"]]

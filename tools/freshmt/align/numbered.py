@@ -32,6 +32,11 @@ class NumberedText:
         starts = self.starts[first : first + size + 1]
         return NumberedText(self.words, self.tokens[starts[0] : starts[-1]], starts - starts[0])
 
+    def truncated(self, letters: int) -> "NumberedText":
+        numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
+        stems = [numbers[word.decode()[:letters].encode()] for word in self.words]
+        return NumberedText(list(numbers), np.array(stems, np.int32)[self.tokens], self.starts)
+
     def sentence_of_tokens(self) -> Integers:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
