@@ -34,7 +34,7 @@ _MOSES = {
 PURPOSES = {**_MGIZA, **_MOSES, "sort": "sorting phrases"}
 
 # Moses's programs cannot say how they were built, but each option leaves its library's symbols.
-_OPTION_MARKS = {"cmph": b"LexicalReorderingTableCompact", "xmlrpc-c": b"xmlrpc_c"}
+_OPTION_MARKS = {"cmph": b"cmph_", "xmlrpc-c": b"xmlrpc_c"}
 _WANTED_OPTIONS = {
     "moses": ["cmph", "xmlrpc-c"],
     "moses2": ["cmph", "xmlrpc-c"],
@@ -80,8 +80,8 @@ class Toolbox:
 
     def built_with(self, name: str) -> list[str]:
         """Which of the build options that matter to this program it has."""
-        wanted = _WANTED_OPTIONS.get(name, [])
-        binary = self.find(name).read_bytes() if wanted else b""
+        wanted, path = _WANTED_OPTIONS.get(name, []), self._locate(name)
+        binary = path.read_bytes() if wanted and path else b""
         return [option for option in wanted if _OPTION_MARKS[option] in binary]
 
     def survey(self) -> list[ToolReport]:
@@ -133,7 +133,7 @@ def tools_for(
         (align, ["mkcls", "snt2cooc", "mgiza", "symal"]),
         (table, ["extract", "sort", "score", "consolidate", "lexical-reordering-score"]),
         (lm, ["lmplz"]),
-        (decoder, [str(decoder), "CreateProbingPT", "processLexicalTableMin", "build_binary"]),
+        (decoder, [str(decoder), "CreateProbingPT", "build_binary"]),
         (kbmira, ["kbmira"]),
     ]
     return [name for used, names in stages if used for name in names]

@@ -4,19 +4,24 @@ import gzip
 import heapq
 import io
 import shutil
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import cycle, groupby
+from itertools import cycle, filterfalse, groupby, islice
 from pathlib import Path
 from typing import IO
 
 from freshmt.errors import FreshmtError
-from freshmt.files import atomically, read_json, write_json
+from freshmt.files import atomically, read_json, share, write_json
+from freshmt.moses.astral import crashes_server
 from freshmt.moses.lines import common_length, count_lines
 from freshmt.moses.process import Command, output_of, run, running, workspace
-from freshmt.moses.tools import Toolbox
+from freshmt.moses.tools import DecoderProgram, Toolbox
+from freshmt.train.moses_lex import write_word_tables
 
+# Up to this many entries, text loads in well under a second.
+TEXT_TABLE_LIMIT = 20_000
+
+_CACHED_PHRASES = 2_000
 _HALF = "half.gz"
 _SIZE = "size.json"
 _REORDERING_MODEL = "wbe-msd-bidirectional-fe"
@@ -46,7 +51,7 @@ def extract(
             for n in range(threads):
                 files = [*(f"{side}.{n}" for side in sides), f"part{n}"]
                 parallel.enter_context(running([tools.find("extract"), *files, *options], work))
-            _write_word_tables(source, target, links, out_dir)
+            write_word_tables(source, target, links, out_dir)
 
         sizes = set()
         for suffix in ("", ".inv", ".o"):
@@ -136,28 +141,81 @@ def build_reordering(
             shutil.move(work / f"table.{_REORDERING_MODEL}.gz", draft)
 
 
-def _write_word_tables(source: Path, target: Path, links: Path, out_dir: Path) -> None:
-    # As train-model.perl does. Moses's extract-lex counts in floats, which stop at 2**24.
-    joint: Counter[tuple[bytes, bytes]] = Counter()
-    with source.open("rb") as f_file, target.open("rb") as e_file, links.open("rb") as link_file:
-        for number, lines in enumerate(zip(f_file, e_file, link_file, strict=True), 1):
-            f_words, e_words, points = map(bytes.split, lines)
-            linked = [(int(i), int(j)) for i, j in (point.split(b"-") for point in points)]
-            if any(i >= len(f_words) or j >= len(e_words) for i, j in linked):
-                raise FreshmtError(f"{links}, line {number}: a link lies outside its pair.")
-            f_linked, e_linked = {i for i, _ in linked}, {j for _, j in linked}
-            joint.update((f_words[i], e_words[j]) for i, j in linked)
-            joint.update((f, b"NULL") for i, f in enumerate(f_words) if i not in f_linked)
-            joint.update((b"NULL", e) for j, e in enumerate(e_words) if j not in e_linked)
-    for given, name in enumerate(["lex.f2e", "lex.e2f"]):
-        totals: Counter[bytes] = Counter()
-        for pair, count in joint.items():
-            totals[pair[given]] += count
-        with (out_dir / name).open("wb") as file:
-            file.writelines(
-                b"%b %b %.7f\n" % (pair[1 - given], pair[given], count / totals[pair[given]])
-                for pair, count in joint.items()
-            )
+def binarize_table(
+    tools: Toolbox,
+    table_gz: Path,
+    out_dir: Path,
+    *,
+    decoder: DecoderProgram,
+    threads: int,
+    scratch: Path,
+) -> tuple[str, str]:
+    """Put the table in `out_dir` in a form that loads quickly. Returns its feature kind and path.
+
+    ProbingPT keeps word alignments, and is the one binary form that both decoders read. It is
+    built on one thread, whatever `threads` says.
+    """
+    with workspace(scratch) as work:
+        table_gz = _fit_to_serve(table_gz, work)
+        if _is_small(table_gz):
+            return "PhraseDictionaryMemory", _keep_as_text(table_gz, out_dir / "phrase-table.gz")
+        # moses2 builds its cache of frequent phrases on loading; moses ignores it.
+        cache = _CACHED_PHRASES if decoder == "moses2" else 0
+        options = f"--num-scores 4 --log-prob --max-cache-size {cache}"
+        with atomically(out_dir / "probing") as draft:
+            files: Command = ["--input-pt", table_gz.absolute(), "--output-dir", draft.absolute()]
+            run([tools.find("CreateProbingPT"), *files, *options.split()], work)
+            # It is written last, and a failure to write does not change the exit status.
+            if not (draft / "config").is_file() or not count_lines(draft / "config"):
+                raise FreshmtError(f"CreateProbingPT did not finish {out_dir}. Is the disk full?")
+    return "ProbingPT", "probing"
+
+
+def binarize_reordering(
+    tools: Toolbox,
+    reordering_gz: Path,
+    out_dir: Path,
+    *,
+    decoder: DecoderProgram,
+    threads: int,
+    scratch: Path,
+) -> tuple[str, str]:
+    """Like `binarize_table`. The compact form needs cmph; without that the table stays text."""
+    if _is_small(reordering_gz) or not all(
+        "cmph" in tools.built_with(name) for name in (decoder, "processLexicalTableMin")
+    ):
+        return "LexicalReordering", _keep_as_text(reordering_gz, out_dir / "reordering-table.gz")
+    with workspace(scratch, table_gz=reordering_gz) as work:
+        options = f"-in table.gz -out compact.minlexr -T . -threads {threads}"
+        run([tools.find("processLexicalTableMin"), *options.split()], work)
+        with atomically(out_dir / "reordering-table.minlexr") as draft:
+            shutil.move(work / "compact.minlexr", draft)
+    # The decoder adds the suffix.
+    return "LexicalReordering", "reordering-table"
+
+
+def _fit_to_serve(table_gz: Path, work: Path) -> Path:
+    """The table itself, or a copy without the entries that would crash a server."""
+    with gzip.open(table_gz) as lines:
+        if not any(map(crashes_server, io.BufferedReader(lines))):
+            return table_gz
+    with gzip.open(table_gz) as lines, _gzipped(work / "fit.gz") as file:
+        file.writelines(filterfalse(crashes_server, io.BufferedReader(lines)))
+    return work / "fit.gz"
+
+
+def _is_small(table_gz: Path) -> bool:
+    with gzip.open(table_gz) as lines:
+        return next(islice(lines, TEXT_TABLE_LIMIT, None), None) is None
+
+
+def _keep_as_text(table_gz: Path, twin: Path) -> str:
+    with atomically(twin) as draft:
+        try:
+            share(table_gz, draft)
+        except OSError:  # The scratch folder may be on another disk.
+            shutil.copyfile(table_gz, draft)
+    return twin.name
 
 
 def _deal(text: Path, parts: int) -> None:
