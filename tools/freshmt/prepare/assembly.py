@@ -1,8 +1,9 @@
 """Putting a segment's translation together from its words, its tags and the source's layout."""
 
 from collections.abc import Sequence
+from itertools import chain
 
-from freshmt.prepare.segment import Encoded, Tag
+from freshmt.prepare.segment import Encoded, Sentence, Tag
 from freshmt.prepare.tags import PlacedTag, place_tags
 from freshmt.prepare.words import Word
 
@@ -11,38 +12,37 @@ _XML_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;"})
 
 def assemble(segment: Encoded, sentences: list[list[Word]]) -> str:
     placed = place_tags(segment, sentences) if segment.tags else {}
-    is_xml = _is_xml(segment)
     text, slot = [], 0
     for part, words in zip(segment.parts, sentences, strict=True):
         for j, word in enumerate(words):
             tags = placed.get(slot, ())
             if j == 0:
-                text.append(_as_in_source(part.tokens[0].before, tags))
-            elif not tags:
-                text.append(word.gap)
-            elif (
-                word.copy_of
-                and words[j - 1].copy_of == word.copy_of - 1
-                and _same_tags(before := part.tokens[word.copy_of].before, tags)
-            ):
-                text.append(_as_in_source(before, tags))
+                before = part.tokens[0].before
+                # The tag that parted two sentences may have moved into one of them.
+                text.append(_as_in_source(before, tags) or (" " if slot and before else ""))
             else:
-                text.append(_around_gap(word.gap, tags))
-            escapes = is_xml and not word.is_placeholder
-            text.append(word.text.translate(_XML_ENTITIES) if escapes else word.text)
+                text.append(_between(part, words[j - 1], word, tags) if tags else word.gap)
+            text.append(word.text)
             slot += 1
     return "".join(text) + _as_in_source(segment.ending, placed.get(slot, ()))
 
 
-def _is_xml(segment: Encoded) -> bool:
-    """Whether a bare `&` or `<` from the phrase table would spoil a well-formed segment."""
-    return any(
-        tag.text.startswith("</") or tag.text.endswith("/>") for tag in segment.tags
-    ) and not any(token.text in ("&", "<") for part in segment.parts for token in part.tokens)
+def keep_well_formed(segment: Encoded, sentences: list[list[Word]]) -> None:
+    """In a segment that reads as XML, escape each bare `&` or `<` from the phrase table."""
+    has_elements = any(tag.text.startswith("</") or tag.text.endswith("/>") for tag in segment.tags)
+    tokens = (token for part in segment.parts for token in part.tokens)
+    if has_elements and all(token.text not in ("&", "<") for token in tokens):
+        for word in chain.from_iterable(sentences):
+            if not word.is_placeholder:
+                word.text = word.text.translate(_XML_ENTITIES)
 
 
-def _same_tags(source: list[str | Tag], tags: Sequence[PlacedTag]) -> bool:
-    return [piece for piece in source if isinstance(piece, Tag)] == [item.tag for item in tags]
+def _between(part: Sentence, left: Word, right: Word, tags: Sequence[PlacedTag]) -> str:
+    if right.copy_of and left.copy_of == right.copy_of - 1:
+        source = part.tokens[right.copy_of].before
+        if [piece for piece in source if isinstance(piece, Tag)] == [item.tag for item in tags]:
+            return _as_in_source(source, tags)
+    return _around_gap(right.gap, tags)
 
 
 def _as_in_source(source: list[str | Tag], tags: Sequence[PlacedTag]) -> str:

@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, Self
 
-from freshmt.prepare.assembly import assemble
+from freshmt.prepare.assembly import assemble, keep_well_formed
 from freshmt.prepare.casing import Caser, Casing
 from freshmt.prepare.recasing import is_lower_case, recase
 from freshmt.prepare.segment import Encoded, clean, hard_lines, take_apart
@@ -61,7 +61,7 @@ class TextPipeline:
     ) -> list[str]:
         """The text of each segment, given a translation for each of its `sentences`."""
         segments = [
-            (segment, self._cased_words(segment, own))
+            (segment, self._target_words(segment, own))
             for segment, own in zip(encoded, translations, strict=True)
         ]
         self._detokenizer.space(
@@ -84,7 +84,7 @@ class TextPipeline:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _cased_words(
+    def _target_words(
         self, segment: Encoded, translations: Sequence[Translation]
     ) -> list[list[Word]]:
         sentences = []
@@ -92,4 +92,5 @@ class TextPipeline:
         for part, (translation, links) in zip(segment.parts, translations, strict=True):
             sentences.append(read_words(part.tokens, translation, links))
             recase(part, sentences[-1], self._casers["target"], lower_case_source)
+        keep_well_formed(segment, sentences)
         return sentences

@@ -156,7 +156,7 @@ class _Reader:
 
 def _sentences(tokens: list[Token]) -> Iterator[list[Token]]:
     """The tokeniser has left each abbreviation its dot, so a dot alone can end a sentence."""
-    start, ended, cut = 0, "", None
+    start, ended, cut, has_word = 0, "", None, False
     for i, token in enumerate(tokens):
         if _SENTENCE_END.fullmatch(token.text) or token.text in _UNSPACED_ENDS:
             ended, cut = token.text, None
@@ -168,10 +168,11 @@ def _sentences(tokens: list[Token]) -> Iterator[list[Token]]:
             if not is_mark:
                 first = token.text[0]
                 can_start = token.is_placeholder or (first.isalnum() and not first.islower())
-                if cut and can_start and any(t.text[0].isalpha() for t in tokens[start:cut]):
+                if cut and can_start and has_word:
                     yield tokens[start:cut]
-                    start = cut
+                    start, has_word = cut, False
                 ended = ""
+        has_word = has_word or token.text[0].isalpha()
     if tokens:
         yield tokens[start:]
 

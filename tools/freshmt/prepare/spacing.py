@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from freshmt.prepare.escaping import escape
-from freshmt.prepare.markup import find_markup
+from freshmt.prepare.markup import PLACEHOLDER, find_markup
 from freshmt.prepare.perl import PerlFilter, primary_language
 from freshmt.prepare.segment import Token
 from freshmt.prepare.tokenizer import HYPHEN
@@ -87,6 +87,23 @@ def _space_curly_quotes(words: list[Word]) -> None:
 def _keep_markup_apart(words: list[Word]) -> None:
     """Joining must not make a placeholder (`{`, `a`, `}`) or lengthen one (a URL and a hyphen)."""
     expected = [word.text for word in words if word.is_placeholder]
-    if find_markup("".join(word.gap + word.text for word in words)) != expected:
+    text = "".join(word.gap + word.text for word in words)
+    if _holds_only(text, expected):
+        return
+    inside = {
+        i for found in PLACEHOLDER.finditer(text) for i in range(found.start() + 1, found.end())
+    }
+    offset = 0
+    for word in words:
+        is_inside = offset in inside
+        offset += len(word.gap) + len(word.text)
+        word.gap = word.gap or (" " if is_inside else "")
+    if not _holds_only("".join(word.gap + word.text for word in words), expected):
         for word in words:
             word.gap = word.gap or " "
+
+
+def _holds_only(text: str, placeholders: list[str]) -> bool:
+    """Entities apart, since those are also added to keep XML well formed."""
+    found = [item for item in find_markup(text) if not item.startswith("&")]
+    return found == [item for item in placeholders if not item.startswith("&")]

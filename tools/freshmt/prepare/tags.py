@@ -84,7 +84,7 @@ class _Projection:
         self, siblings: list[_Element], limit: int
     ) -> list[tuple[int, int, _Element | Tag]]:
         """Each element with its target span, which ends by `limit`; the last comes first."""
-        spans = []
+        spans: list[tuple[int, int, _Element | Tag]] = []
         last_alone = 0
         for element in siblings:
             if element.closing and element.closing.slot > element.opening.slot:
@@ -93,7 +93,13 @@ class _Projection:
                 # These keep their order: `<bx/>` and `<ex/>` are a pair in all but syntax.
                 start = end = last_alone = max(last_alone, self._point(element.opening))
             spans.append((min(start, limit), min(end, limit), element))
-        return sorted(spans, key=lambda span: (*span[:2], span[2].opening.offset))[::-1]
+        spans.sort(key=lambda span: span[:2])
+        for k, (start, end, item) in enumerate(spans[:-1]):
+            next_start, next_end, _ = spans[k + 1]
+            # A pair gives way, rather than leave its neighbour with no words.
+            if start < next_start < next_end <= end:
+                spans[k] = start, next_start, item
+        return spans[::-1]
 
     def _locate(self, slot: int) -> tuple[int, int]:
         sentence = bisect_right(self._source_starts, slot) - 1

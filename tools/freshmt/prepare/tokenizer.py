@@ -72,6 +72,7 @@ class Tokenizer:
     def __init__(self, language: str, options: Sequence[str], scratch: Path | None = None) -> None:
         check_options(options)
         self._bare_quotes = "-no-escape" in options
+        self._has_patterns = "-protected" in options
         escaping = [option for option in options if option != "-no-escape"]
         self._script = PerlFilter("tokenizer-v1.1.perl", language, escaping, scratch)
 
@@ -79,6 +80,8 @@ class Tokenizer:
         """Token lines for lines whose characters are normalised already."""
         masked = [_mask(line) for line in lines]
         answers = self._script.run([text for text, _ in masked])
+        if self._has_patterns:
+            answers = list(map(_unless_garbled, answers, (text for text, _ in masked)))
         if self._bare_quotes:
             answers = [_with_bare_quotes(answer) for answer in answers]
         return [
@@ -117,6 +120,12 @@ def _split_ending(line: str) -> str:
     if last.endswith(".&apos;"):
         return f"{line.removesuffix('.&apos;').rstrip()} . &apos;".lstrip()
     return line
+
+
+def _unless_garbled(answer: str, text: str) -> str:
+    """A protected pattern can match inside the script's numbered markers, which then leak out."""
+    kept = "".join(map(token_text, answer.split())) == text.replace(" ", "")
+    return answer if kept else escape(text)
 
 
 def _with_bare_quotes(line: str) -> str:
