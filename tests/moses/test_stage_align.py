@@ -1,5 +1,8 @@
-import pytest
+import os
+import subprocess
+from pathlib import Path
 
+import pytest
 from freshmt.align.mgiza import align_direction, make_classes, symmetrize
 from freshmt.errors import FreshmtError
 from freshmt.files import read_lines, write_lines
@@ -45,6 +48,18 @@ def test_a_small_night_under_cron(tmp_path, monkeypatch, pairs, links):
     for name in ("USER", "HOME", "LANG", "LC_ALL", "PATH"):
         monkeypatch.delenv(name, raising=False)
     assert align(tmp_path, pairs, threads=64) == links
+
+
+def test_links_equal_those_of_train_model_perl(tmp_path, golden):
+    sides = {side: list(read_lines(golden / f"b.{side}"))[:60] for side in ("en", "fr")}
+    for side, lines in sides.items():
+        write_lines(tmp_path / f"c.{side}", lines)
+    script = Path(os.environ["MOSES_ROOT"], "scripts/training/train-model.perl")
+    options = "-f en -e fr -alignment grow-diag-final-and -mgiza -mgiza-cpus 1 -last-step 3"
+    places = ["-corpus", tmp_path / "c", "-external-bin-dir", os.environ["MGIZA_ROOT"]]
+    subprocess.run(["perl", script, *places, *options.split()], cwd=tmp_path, check=True)
+    expected = list(read_lines(tmp_path / "model/aligned.grow-diag-final-and"))
+    assert align(tmp_path, list(zip(*sides.values(), strict=True))) == expected
 
 
 def test_pairs_past_the_limits_get_no_links_and_shift_nothing(tmp_path):

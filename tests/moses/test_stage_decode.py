@@ -3,7 +3,6 @@ import os
 
 import numpy as np
 import pytest
-
 from freshmt.decode.ini import Feature, read_ini
 from freshmt.decode.moses import MosesDecoder
 from freshmt.decode.nbest import gather, read_nbest
@@ -11,7 +10,7 @@ from freshmt.errors import FreshmtError
 from freshmt.files import read_lines
 from freshmt.moses.tools import Toolbox
 from freshmt.train import moses_table
-from freshmt.train.moses_lm import binarize_lm
+from freshmt.train.moses_lm import binarize_lm, estimate
 from freshmt.tune.kbmira import kbmira_optimizer
 from freshmt.tune.pool import Pool
 from moses.tiny_system import tiny_system
@@ -32,6 +31,27 @@ def test_translates_line_for_line(tmp_path, program):
     aligned = ([(0, 1), (1, 0)], [(0, 1, 0)]) if program == "moses" else ([], [])
     assert (sorted(lists[1][0].links), lists[1][0].phrases) == aligned
     assert decoder.translate([]) == []
+
+
+@both_decoders
+def test_an_empty_reordering_table_and_lm_still_load(tmp_path, program):
+    path = tiny_system(tmp_path, program)
+    (tmp_path / "nothing").touch()
+    estimate(
+        TOOLS, tmp_path / "nothing", path.parent / "lm", order=3, memory_mb=1, scratch=tmp_path
+    )
+    kind, name = moses_table.binarize_reordering(
+        TOOLS, tmp_path / "new.gz", path.parent, decoder=program, threads=1, scratch=tmp_path
+    )
+    options = {"num-features": "6", "type": "wbe-msd-bidirectional-fe-allff", "path": name}
+    ini = read_ini(path)
+    ini.features.append(
+        Feature(kind, "Order", options | {"input-factor": "0", "output-factor": "0"})
+    )
+    ini.weights["Order"] = [0.3] * 6
+    ini.write(path)
+    decoder = MosesDecoder(TOOLS, path, program=program, threads=1)
+    assert decoder.translate(["house"])[0][0].text == "maison"
 
 
 @both_decoders

@@ -97,11 +97,11 @@ class MosesServer:
         else:
             late = f"did not load in {load_deadline_s:g} seconds"
             raise self._stop(late if self.alive() else "did not start")
-        if not self.translate([_PROBE])[0][0].text:
-            raise self._stop("gave an empty translation")
         # Moses writes this file at a fixed path, and leaves it behind when it is killed.
         with suppress(OSError):
             Path(f"/tmp/moses-server.{self._server.port}.pid").unlink()
+        if not self.translate([_PROBE])[0][0].text:
+            raise self._stop("gave an empty translation")
 
     def _translate_one(self, sentence: str, nbest: int, distinct: bool) -> list[Hypothesis]:
         # A switch that is not a string crashes the server.
