@@ -111,6 +111,8 @@ def test_model_lines_are_not_split(pipelines):
         ("truecase", "the file", "die Datei", "die Datei"),
         ("truecase", '"The file"', "&quot; die Datei &quot;", '"Die Datei"'),
         ("truecase", "In it", "hier in ihr", "Hier in ihr"),
+        ("truecase", "Tip: The file", "Tipp : die Datei", "Tipp: Die Datei"),
+        ("truecase", "Tip: the file", "Tipp : die Datei", "Tipp: die Datei"),
         ("truecase", "Stop, go", "halt . geh", "Halt. Geh"),
         ("truecase", "Buy an iPhone", "iPhone kaufen", "iPhone kaufen"),
         ("truecase", "Take 3 files", "3 neue Dateien", "3 neue Dateien"),

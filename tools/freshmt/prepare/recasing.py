@@ -46,6 +46,8 @@ def recase(sentence: Sentence, words: list[Word], caser: Caser, lower_case_sourc
         elif word.text in (".", "?", "!"):
             # Where the source goes on in lower case after this mark, so does the translation.
             at_start = i is None or i + 1 == len(source) or _starts_with_capital(source[i + 1 :])
+        elif word.text == ":":
+            at_start = i is not None and _starts_with_capital(source[i + 1 :])
         elif word.text == ",":
             at_start = False
         last_copy = i

@@ -70,6 +70,8 @@ def _space_curly_quotes(words: list[Word]) -> None:
     for j, word in enumerate(words):
         if word.text not in ("„", "‚", "“", "‘", "”", "’"):
             continue
+        if word.text == "’" and opened != "‘":
+            continue  # An apostrophe: nothing says which word it belongs to.
         closes = word.text in "”’" or opened + word.text in ("„“", "‚‘")
         opened = "" if closes else word.text
         following = words[j + 1] if j + 1 < len(words) else None
