@@ -1,0 +1,72 @@
+import enum
+from pathlib import Path
+
+MAGIC: bytes
+MAX_ORDER: int
+MAX_DISTORTION: int
+MAX_SENTENCE_WORDS: int
+
+class TableKind(enum.Enum):
+    PHRASE = 0
+    REORDERING = 1
+
+def build_table(
+    source: Path,
+    target: Path,
+    links: Path,
+    table: Path,
+    reordering: Path | None,
+    max_length: int,
+    good_turing: bool,
+    keep_best: int,
+    threads: int,
+    memory_mb: int,
+    scratch: Path,
+) -> int: ...
+def pack_table(
+    text: Path, name: Path, table: Path, kind: TableKind, memory_mb: int, scratch: Path, /
+) -> None: ...
+def write_table_text(table: Path, text: Path, kind: TableKind, /) -> None: ...
+def build_lm(
+    text: Path, lm: Path, order: int, threads: int, memory_mb: int, scratch: Path, /
+) -> int: ...
+def pack_lm(arpa: Path, name: Path, lm: Path, /) -> None: ...
+def write_arpa(lm: Path, arpa: Path, /) -> None: ...
+
+class PairTable:
+    def __init__(self, path: Path, kind: TableKind, /) -> None: ...
+    @property
+    def score_count(self) -> int: ...
+
+class LanguageModel:
+    def __init__(self, path: Path, /) -> None: ...
+    @property
+    def order(self) -> int: ...
+    def score_words(self, sentence: str, /) -> list[tuple[float, bool]]: ...
+
+# Text, score, features, links, phrases.
+_Translation = tuple[str, float, list[float], list[tuple[int, int]], list[tuple[int, int, int]]]
+
+class Decoder:
+    def __init__(
+        self,
+        tables: list[tuple[PairTable, int]],
+        table_limits: list[int],
+        reorderings: list[tuple[PairTable, int]],
+        lms: list[tuple[LanguageModel, int]],
+        distortion_column: int,
+        word_column: int,
+        phrase_column: int,
+        unknown_column: int,
+        weights: list[float],
+        distortion_limit: int,
+        pop_limit: int,
+        stack_size: int,
+        max_phrase_length: int,
+    ) -> None: ...
+    def translate(
+        self, sentences: list[str], nbest: int, distinct: bool, threads: int, /
+    ) -> list[list[_Translation]]: ...
+    def nbest_lists(
+        self, sentences: list[str], size: int, threads: int, /
+    ) -> tuple[list[int], list[str], bytes]: ...

@@ -1,0 +1,145 @@
+// freshmt._native. Its callers in train/ and decode/ check the settings before they get here.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "decoder/decoder.hpp"
+#include "lm/arpa.hpp"
+#include "lm/kneser_ney.hpp"
+#include "table/moses_text.hpp"
+#include "table/score.hpp"
+
+namespace nb = nanobind;
+using namespace freshmt;
+using namespace nb::literals;
+
+namespace {
+
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using Sentences = std::vector<std::string>;
+template <class Model>
+using Placed = std::vector<std::pair<std::shared_ptr<const Model>, size_t>>;
+
+// Text from files need not be valid UTF-8.
+nb::object to_text(std::string_view text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace"));
+}
+
+void raise_as(const char* type, const char* message) {
+  PyErr_SetObject(nb::module_::import_("freshmt.errors").attr(type).ptr(), to_text(message).ptr());
+}
+
+void translate_exception(const std::exception_ptr& exception, void*) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const InputError& error) {
+    raise_as("InputError", error.what());
+  } catch (const Failure& error) {
+    raise_as("FreshmtError", error.what());
+  } catch (const std::bad_alloc&) {
+    raise_as("FreshmtError", "Out of memory. Use fewer threads or a smaller memory budget.");
+  }
+}
+
+void make_decoder(Decoder* decoder, const Placed<PairTable>& tables,
+                  const std::vector<size_t>& table_limits, const Placed<PairTable>& reorderings,
+                  const Placed<LanguageModel>& lms, size_t distortion_column, size_t word_column,
+                  size_t phrase_column, size_t unknown_column, std::vector<float> weights,
+                  size_t distortion_limit, size_t pop_limit, size_t stack_size,
+                  size_t max_phrase_length) {
+  System system{{},
+                {},
+                {},
+                distortion_column,
+                word_column,
+                phrase_column,
+                unknown_column,
+                std::move(weights),
+                distortion_limit,
+                pop_limit,
+                stack_size,
+                max_phrase_length};
+  for (size_t i = 0; i < tables.size(); ++i) {
+    system.tables.push_back({{tables[i].first, tables[i].second}, table_limits.at(i)});
+  }
+  for (const auto& [model, column] : reorderings) system.reorderings.push_back({model, column});
+  for (const auto& [model, column] : lms) system.lms.push_back({model, column});
+  new (decoder) Decoder(std::move(system));
+}
+
+auto run(Decoder& decoder, const Sentences& sentences, const Request& request) {
+  const nb::gil_scoped_release without_gil;
+  return decoder.translate(sentences, request);
+}
+
+nb::list translate(Decoder& decoder, const Sentences& sentences, size_t nbest, bool distinct,
+                   size_t threads) {
+  nb::list lists;
+  for (const auto& translations : run(decoder, sentences, {nbest, distinct, true, threads})) {
+    nb::list list;
+    for (const auto& [text, score, features, links, phrases] : translations) {
+      list.append(nb::make_tuple(to_text(text), score, features, links, phrases));
+    }
+    lists.append(list);
+  }
+  return lists;
+}
+
+nb::tuple nbest_lists(Decoder& decoder, const Sentences& sentences, size_t size, size_t threads) {
+  nb::list sizes, texts;
+  std::vector<float> features;
+  for (const auto& translations : run(decoder, sentences, {size, true, false, threads})) {
+    sizes.append(translations.size());
+    for (const Translation& translation : translations) {
+      texts.append(to_text(translation.text));
+      features.insert(features.end(), translation.features.begin(), translation.features.end());
+    }
+  }
+  return nb::make_tuple(sizes, texts, nb::bytes(features.data(), features.size() * sizeof(float)));
+}
+
+}  // namespace
+
+NB_MODULE(_native, module) {
+  nb::register_exception_translator(translate_exception);
+  nb::set_leak_warnings(false);  // A daemon thread may hold a decoder at exit.
+  module.attr("MAGIC") = nb::bytes(kMagic.data(), kMagic.size());
+  module.attr("MAX_ORDER") = kMaxOrder;
+  module.attr("MAX_DISTORTION") = kMaxDistortion;
+  module.attr("MAX_SENTENCE_WORDS") = kMaxSentenceWords;
+
+  nb::enum_<ModelKind>(module, "TableKind")
+      .value("PHRASE", ModelKind::kPhraseTable)
+      .value("REORDERING", ModelKind::kReorderingTable);
+
+  module.def("build_table", &build_table, "source"_a, "target"_a, "links"_a, "table"_a,
+             "reordering"_a.none(), "max_length"_a, "good_turing"_a, "keep_best"_a, "threads"_a,
+             "memory_mb"_a, "scratch"_a, WithoutGil());
+  module.def("pack_table", &pack_table, WithoutGil());
+  module.def("write_table_text", &write_table_text, WithoutGil());
+  module.def("build_lm", &build_lm, WithoutGil());
+  module.def("pack_lm", &pack_lm, WithoutGil());
+  module.def("write_arpa", &write_arpa, WithoutGil());
+
+  nb::class_<PairTable>(module, "PairTable")
+      .def(nb::init<const Path&, ModelKind>())
+      .def_prop_ro("score_count", &PairTable::score_count);
+
+  nb::class_<LanguageModel>(module, "LanguageModel")
+      .def(nb::init<const Path&>())
+      .def_prop_ro("order", &LanguageModel::order)
+      .def("score_words", &LanguageModel::score_words);
+
+  nb::class_<Decoder>(module, "Decoder")
+      .def("__init__", &make_decoder, "tables"_a, "table_limits"_a, "reorderings"_a, "lms"_a,
+           "distortion_column"_a, "word_column"_a, "phrase_column"_a, "unknown_column"_a,
+           "weights"_a, "distortion_limit"_a, "pop_limit"_a, "stack_size"_a, "max_phrase_length"_a)
+      .def("translate", &translate)
+      .def("nbest_lists", &nbest_lists);
+}

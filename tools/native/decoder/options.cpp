@@ -1,0 +1,137 @@
+#include "decoder/options.hpp"
+
+#include <numeric>
+
+#include "common/text.hpp"
+
+namespace freshmt {
+
+void SentenceOptions::collect(std::string_view sentence) {
+  source_.clear();
+  for_each_word(sentence,
+                [&](std::string_view word) { source_.push_back({word, hash_word(word)}); });
+  lm_.reset(source_.size());
+  longest_span_ = 1;
+  for (const TableFeature& table : system_.tables) {
+    longest_span_ = std::max(longest_span_, table.model->longest_source());
+  }
+  longest_span_ = std::min({longest_span_, system_.max_phrase_length, source_.size()});
+  options_.clear();
+  target_words_.clear();
+  span_starts_.assign(1, 0);
+  for (size_t start = 0; start < source_.size(); ++start) {
+    for (size_t length = 1; length <= longest_span_; ++length) {
+      if (start + length <= source_.size()) collect_span(start, length);
+      span_starts_.push_back(options_.size());
+    }
+  }
+  estimate_future();
+}
+
+void SentenceOptions::collect_span(size_t start, size_t length) {
+  const size_t first = options_.size();
+  for (const TableFeature& table : system_.tables) {
+    Cursor stored = table.model->find({&source_[start], length});
+    Cursor past_limit = stored;
+    for (size_t i = 0; i < table.limit && !past_limit.done(); ++i) StoredOption::read(past_limit);
+    if (table.limit && !past_limit.done()) {
+      for (const StoredOption& option :
+           shortlists_.get(table, stored, [&] { return choose_best(table, stored); })) {
+        options_.push_back(make_option(&table, option, start, length));
+      }
+    } else {
+      while (!stored.done()) {
+        options_.push_back(make_option(&table, StoredOption::read(stored), start, length));
+      }
+    }
+  }
+  if (length == 1 && options_.size() == first)
+    options_.push_back(make_option(nullptr, {}, start, 1));
+  for (size_t i = first; i < options_.size(); ++i) score_reordering(options_[i]);
+  std::stable_sort(options_.begin() + first, options_.end(),
+                   [](const Option& a, const Option& b) { return a.estimate > b.estimate; });
+}
+
+Shortlists::List SentenceOptions::choose_best(const TableFeature& table, Cursor stored) {
+  std::vector<std::pair<float, StoredOption>> ranked;
+  while (!stored.done()) {
+    const Option option = make_option(&table, StoredOption::read(stored), 0, 0);
+    target_words_.resize(option.first_word);
+    ranked.emplace_back(option.estimate, option.stored);
+  }
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  Shortlists::List best(table.limit);
+  for (size_t i = 0; i < best.size(); ++i) best[i] = ranked[i].second;
+  return best;
+}
+
+Option SentenceOptions::make_option(const TableFeature* table, StoredOption stored, size_t start,
+                                    size_t length) {
+  Option option{};
+  option.table = table;
+  option.stored = stored;
+  option.start = start;
+  option.end = start + length;
+  option.first_word = target_words_.size();
+  const auto add_word = [&](std::string_view text) {
+    const WordId id = lm_.add_word(text);
+    const LmCache::Step step = lm_.step(option.final_state, id);
+    target_words_.push_back({id, option.final_state, step.score});
+    option.final_state = step.state;
+    ++option.length;
+  };
+  if (!table) add_word(source_[start].text);
+  while (!stored.target.done()) add_word(table->model->vocabulary()[stored.target.number()]);
+  float lm_score = 0;
+  for (size_t i = target_words_.size(); i-- > option.first_word;) {
+    lm_score = target_words_[i].score_from_here += lm_score;
+  }
+  scores_.assign(system_.weights.size(), 0);
+  add_features(option, scores_.data());
+  option.score = std::inner_product(scores_.begin(), scores_.end(), system_.weights.begin(), 0.0f);
+  option.estimate = option.score + lm_score;
+  return option;
+}
+
+void SentenceOptions::add_features(const Option& option, float* features) const {
+  features[system_.word_column] -= option.length;
+  features[system_.phrase_column] += 1;
+  if (option.table) {
+    option.table->model->read_scores(option.stored, features + option.table->column);
+  } else {
+    features[system_.unknown_column] += kLowestScore;
+  }
+}
+
+void SentenceOptions::score_reordering(Option& option) {
+  for_each_reordering(option, [&](size_t column, const float* scores) {
+    const float* weights = &system_.weights[column];
+    for (int i = 0; i < kOrientations; ++i) {
+      option.backward[i] += weights[i] * scores[i];
+      option.forward[i] += weights[kOrientations + i] * scores[kOrientations + i];
+    }
+  });
+}
+
+void SentenceOptions::estimate_future() {
+  const size_t words = source_.size();
+  stretches_ = system_.distortion_limit + 1;
+  future_.assign((words + 1) * stretches_, -INFINITY);
+  future_from_.assign(words + 1, -INFINITY);
+  future_from_[words] = future_[words * stretches_] = 0;
+  for (size_t start = words; start--;) {
+    float* best = &future_[start * stretches_];
+    best[0] = 0;
+    for (size_t length = 1; length <= longest_span_; ++length) {
+      if (!of(start, length).size) continue;
+      const float first = of(start, length)[0].estimate;
+      future_from_[start] = std::max(future_from_[start], first + future_from_[start + length]);
+      for (size_t rest = 0; length + rest < stretches_; ++rest) {
+        best[length + rest] = std::max(best[length + rest], first + future(start + length, rest));
+      }
+    }
+  }
+}
+
+}  // namespace freshmt

@@ -1,0 +1,112 @@
+// The ways to translate each span of a sentence, and the future cost of the spans.
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "decoder/lm_cache.hpp"
+
+namespace freshmt {
+
+// Scores here are weighted.
+struct Option {
+  float score;     // all that does not depend on the neighbours
+  float estimate;  // that, and a guess at the rest
+  float backward[kOrientations], forward[kOrientations];
+  uint32_t first_word, length;  // of the target phrase, in SentenceOptions::target
+  StateId final_state;          // after the phrase alone
+  uint16_t start, end;          // the source words; end is one past the last
+  const TableFeature* table;    // null for an unknown word, which is copied
+  StoredOption stored;
+};
+
+// Which options of a source phrase are within the table limit. Finding out means scoring them all,
+// and common phrases have thousands, so the answers are kept across sentences and threads.
+class Shortlists {
+ public:
+  using List = std::vector<StoredOption>;
+
+  template <class Choose>
+  const List& get(const TableFeature& table, Cursor options, Choose choose) {
+    const uint64_t key = combine(uintptr_t(&table), uintptr_t(options.position()));
+    std::unique_lock lock(mutex_);
+    if (const auto found = lists_.find(key); found != lists_.end()) return found->second;
+    lock.unlock();
+    List list = choose();
+    lock.lock();
+    return lists_.emplace(key, std::move(list)).first->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<uint64_t, List> lists_;
+};
+
+class SentenceOptions {
+ public:
+  // With what the language models make of the phrase when nothing comes before it.
+  struct TargetWord {
+    WordId id;
+    StateId state_before;
+    float score_from_here;
+  };
+
+  SentenceOptions(const System& system, Shortlists& shortlists, LmCache& lm)
+      : system_(system), shortlists_(shortlists), lm_(lm) {}
+
+  // The text must outlive the options.
+  void collect(std::string_view sentence);
+
+  size_t sentence_length() const { return source_.size(); }
+  size_t longest_span() const { return longest_span_; }
+
+  // Best estimate first.
+  Span<const Option> of(size_t start, size_t length) const {
+    const size_t span = start * longest_span_ + length - 1;
+    return {options_.data() + span_starts_[span], span_starts_[span + 1] - span_starts_[span]};
+  }
+
+  Span<const TargetWord> target(const Option& option) const {
+    return {target_words_.data() + option.first_word, option.length};
+  }
+
+  // The best estimate for a stretch within the distortion limit, and for all from `start` on.
+  float future(size_t start, size_t length) const { return future_[start * stretches_ + length]; }
+  float future_from(size_t start) const { return future_from_[start]; }
+
+  // Adds the unweighted features that do not depend on the neighbours.
+  void add_features(const Option& option, float* features) const;
+  // Calls visit(column, scores) for each reordering table that knows the pair.
+  template <class Visit>
+  void for_each_reordering(const Option& option, Visit visit) {
+    spelt_.clear();
+    for (const TargetWord& word : target(option)) spelt_.push_back(lm_.word(word.id));
+    const Span<const Word> source{&source_[option.start], size_t(option.end - option.start)};
+    for (const auto& [table, column] : system_.reorderings) {
+      if (const auto stored = table->find(source, {spelt_.data(), spelt_.size()})) {
+        float scores[kReorderingScores];
+        table->read_scores(*stored, scores);
+        visit(column, scores);
+      }
+    }
+  }
+
+ private:
+  void collect_span(size_t start, size_t length);
+  Shortlists::List choose_best(const TableFeature& table, Cursor stored);
+  Option make_option(const TableFeature* table, StoredOption stored, size_t start, size_t length);
+  void score_reordering(Option& option);
+  void estimate_future();
+
+  const System& system_;
+  Shortlists& shortlists_;
+  LmCache& lm_;
+  std::vector<Word> source_, spelt_;
+  size_t longest_span_ = 0, stretches_ = 0;
+  std::vector<Option> options_;
+  std::vector<uint32_t> span_starts_;
+  std::vector<TargetWord> target_words_;
+  std::vector<float> future_, future_from_, scores_;
+};
+
+}  // namespace freshmt
