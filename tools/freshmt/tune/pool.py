@@ -102,7 +102,7 @@ class _Reference:
             numbers: dict[tuple[int, int], int] = {}
             steps = zip(grams, words[order:], strict=False)
             grams = [numbers.setdefault(step, len(numbers) + 1) for step in steps]
-            extend = np.zeros((len(words) + 2, len(self._words) + 1), np.int32)
+            extend = np.zeros((len(words) + 2, len(self._words) + 1), np.intp)
             for step, number in numbers.items():
                 extend[step] = number
             self._orders.append((extend, np.bincount(np.array(grams, np.intp), minlength=1)))
