@@ -18,7 +18,7 @@ Strategy = Literal[
 PAPER_PRESET: dict[str, Any] = {
     "optimizer": "sgd",
     "learning_rate": 0.1,
-    "relative_rate": False,
+    "momentum": 0.9,
     "layers": "all",
     "replay": 0,
     "matches": 1,
@@ -58,11 +58,17 @@ class NeuralSettings(BaseModel):
     optimizer: Literal["sgd", "adam", "adagrad", "adadelta"] = Field(
         default="adam", description="One of sgd, adam, adagrad and adadelta."
     )
-    learning_rate: float = Field(default=1e-3, gt=0, description="The size of a step.")
-    relative_rate: bool = Field(
-        default=True,
-        description="Multiply the rate by the typical size of each tensor's weights, so that "
-        "one rate suits every layer.",
+    learning_rate: float | None = Field(
+        default=None,
+        gt=0,
+        description="One rate for all weights. Without it, adam takes relative_rate, sgd and "
+        "adadelta take 0.1, and adagrad 0.001.",
+    )
+    relative_rate: float = Field(
+        default=1e-3,
+        gt=0,
+        description="Adam's rate as a share of the typical weight in each tensor, so that one "
+        "figure suits layers, and models, of different scales.",
     )
     momentum: float = Field(default=0.9, ge=0, lt=1, description="Adam's first beta.")
     epochs: int = Field(default=1, ge=1, le=100, description="Steps taken on each pair.")
@@ -96,8 +102,8 @@ class NeuralSettings(BaseModel):
     batch_size: int = Field(
         default=16, ge=1, description="Pairs in each step of a quick or slow update."
     )
-    batch_rate: float = Field(
-        default=2e-3, gt=0, description="The size of a step in a quick or slow update."
+    batch_rate_factor: float = Field(
+        default=2.0, gt=0, description="Multiplies the rate in a quick or slow update."
     )
     quick_epochs: int = Field(
         default=2, ge=1, description="Passes of a quick update over the new pairs."

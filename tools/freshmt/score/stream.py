@@ -21,7 +21,7 @@ def stream_report(
     lowercase: bool,
     language: str,
 ) -> dict[str, Any]:
-    """`evaluate`'s keys, then `sentences`, `static`, `gain`, `p_better`, `curve` and `corrected`."""
+    """`evaluate`'s keys, and `sentences`, `static`, `gain`, `p_better`, `curve` and `corrected`."""
     options: dict[str, Any] = {"lowercase": lowercase, "language": language}
     report = evaluate(translations, post_edits, **options)
     baseline = report if translations == static else evaluate(static, post_edits, **options)

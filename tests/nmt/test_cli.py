@@ -1,0 +1,79 @@
+import argparse
+import json
+import subprocess
+import sys
+
+import pytest
+
+from freshmt.cli.nmt import add_commands
+from freshmt.errors import FreshmtError, InputError
+from freshmt.nmt import extra
+
+
+def freshmt(*words):
+    parser = argparse.ArgumentParser()
+    add_commands(parser.add_subparsers())
+    args = parser.parse_args(["nmt", *map(str, words)])
+    args.run(args)
+
+
+@pytest.fixture
+def files(tmp_path):
+    (tmp_path / "s.en").write_text("open the file\nopen the file\n", encoding="utf-8")
+    (tmp_path / "s.de").write_text("die Datei nun öffnen\n" * 2, encoding="utf-8")
+    return tmp_path / "s.en", tmp_path / "s.de"
+
+
+def test_without_the_extra_it_says_what_to_install(files, monkeypatch):
+    monkeypatch.setattr(extra, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"needs torch.*freshmt\[nmt\]"):
+        freshmt("stream", *files, "--model", "any")
+
+
+def test_settings_and_commands_load_without_torch():
+    code = "import sys, freshmt.cli.nmt, freshmt.config.neural; print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_stream(tiny, files, tmp_path, capsys):
+    files[0].write_bytes(b"\xef\xbb\xbfopen the file\r\nopen the file\r\n\r\n")
+    options = ["--epochs", 60, "--learning-rate", 0.01, "--output", tmp_path / "new/out"]
+    freshmt("stream", *files, "--model", tiny(), *options, "--json")
+    report = json.loads(capsys.readouterr().out)
+    lines = (tmp_path / "new/out").read_text(encoding="utf-8").splitlines()
+    assert lines[0] != lines[1] == "die Datei nun öffnen"
+    assert report["corrected"] == {"words": 4, "right": 4, "static_right": 0}
+    assert report["bleu"] > report["static"]["bleu"] and report["ter"] < report["static"]["ter"]
+
+    freshmt("stream", *files, "--model", tiny(), *options, "--strategy", "static")
+    assert "Gain +0.0 BLEU, p = 1.000" in capsys.readouterr().out
+    assert (tmp_path / "new/out").read_text(encoding="utf-8").splitlines() == [lines[0]] * 2
+
+
+def test_tables(tiny, files, tmp_path, capsys):
+    options = ["--folder", tmp_path / "runs", "--pool", *files, "--lines", 1, "--jobs", 2]
+    freshmt("tables", *files, "--model", tiny(), *options, "--json")
+    rows = json.loads(capsys.readouterr().out)["rows"]
+    tables = ["static"] + ["optimizers"] * 7 + ["strategies"] * 12 + ["defaults"] * 6
+    assert [row["table"] for row in rows] == tables
+    assert (rows[2]["row"], rows[2]["paper_bleu"]) == ("sgd-0.1", 50.2)
+    assert len(list((tmp_path / "runs").glob("*.txt"))) == 25
+
+
+@pytest.mark.parametrize(
+    ("post_edits", "options", "message"),
+    [
+        ("one\n", [], "has 2 lines but .* has 1"),
+        ("a\nb\n", ["--strategy", "best"], "--strategy best: .*a-posteriori"),
+        ("a\nb\n", ["--learning-rate", "nan"], "--learning-rate nan"),
+        ("a\nb\n", ["--epochs", "0"], "--epochs 0"),
+        ("a\nb\n", ["--languages", "en", "lv"], "not en_to_lv"),
+        ("a\nb\n", ["--output", "s.de"], "is one of the input files"),
+        ("a\nb\n", ["--output", "."], "Cannot write"),
+    ],
+)
+def test_bad_input(tiny, files, monkeypatch, post_edits, options, message):
+    monkeypatch.chdir(files[0].parent)
+    files[1].write_text(post_edits)
+    with pytest.raises(FreshmtError, match=message):
+        freshmt("stream", *files, "--model", tiny(), *options)

@@ -1,0 +1,91 @@
+"""The optimiser and strategy tables of Turchi et al. (2017), on any stream and model."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from freshmt.config.neural import PAPER_PRESET, NeuralSettings
+from freshmt.files import write_lines
+from freshmt.nmt.graphs import side_by_side
+from freshmt.nmt.model import Model, Pair
+from freshmt.nmt.static import Translator
+from freshmt.nmt.stream import run_stream
+from freshmt.nmt.subwords import Languages
+from freshmt.score.bootstrap import compare
+
+# The paper's BLEU on English-German IT text.
+_STATIC = 42.7
+_OPTIMIZERS = {
+    ("sgd", 1.0): 37.2,
+    ("sgd", 0.1): 50.2,
+    ("sgd", 0.01): 47.5,
+    ("sgd", 0.001): 44.0,
+    ("adam", 0.01): 39.1,
+    ("adagrad", 0.01): 30.1,
+    ("adadelta", 0.01): 44.4,
+}
+_STRATEGIES = {
+    "a-priori-no-pe": {1: 42.8, 5: 40.9},
+    "a-priori-keep-general": {1: 43.3, 5: 41.7},
+    "a-priori-keep-local": {1: 44.5, 5: 41.8},
+    "a-posteriori": {1: 50.2, 5: 49.2},
+    "double-update-general": {1: 50.0, 5: 47.9},
+    "double-update-local": {1: 48.4, 5: 46.3},
+}
+
+
+def table_runs(base: NeuralSettings) -> list[tuple[str, str, NeuralSettings, float | None]]:
+    """Table, row, settings and the paper's BLEU. The last table has `base`'s own optimiser."""
+
+    def paper(**changes: Any) -> NeuralSettings:
+        return base.model_copy(update=PAPER_PRESET | {"strategy": "a-posteriori"} | changes)
+
+    runs: list[tuple[str, str, NeuralSettings, float | None]] = []
+    for (name, rate), bleu in _OPTIMIZERS.items():
+        settings = paper(optimizer=name, learning_rate=rate)
+        runs.append(("optimizers", f"{name}-{rate:g}", settings, bleu))
+    for name, scores in _STRATEGIES.items():
+        for epochs, bleu in scores.items():
+            settings = paper(strategy=name, epochs=epochs)
+            runs.append(("strategies", f"{name}-{epochs}", settings, bleu))
+    runs += [("defaults", s, base.model_copy(update={"strategy": s}), None) for s in _STRATEGIES]
+    return runs
+
+
+def reproduce(
+    name: str,
+    base: NeuralSettings,
+    languages: Languages,
+    pairs: Sequence[Pair],
+    folder: Path,
+    training: Sequence[Pair],
+    jobs: int,
+    advance: Callable[[int], object],
+) -> list[dict[str, Any]]:
+    """Run every row, `jobs` at a time. The translations stay in `folder`, so it can resume."""
+    sources, references = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    static = Translator(name, base, languages).translate(sources)
+    write_lines(folder / "static.txt", static)
+    runs = table_runs(base)
+    # One setting is in two tables.
+    outputs = {settings: folder / f"{table}.{row}.txt" for table, row, settings, _ in runs}
+    done = dict.fromkeys(outputs, 0)
+
+    def run(settings: NeuralSettings) -> list[str]:
+        def count(lines: int) -> None:
+            done[settings] = lines
+            advance(sum(done.values()) // len(done))
+
+        model = Model(name, settings, languages)
+        return run_stream(model, settings, languages, pairs, outputs[settings], training, count)[0]
+
+    def scored(table: str, row: str, output: list[str], paper: float | None) -> dict[str, Any]:
+        found = compare(output, static, references, lowercase=False, language=languages[1], seed=1)
+        figures = {"bleu": found.candidate_bleu, "p_better": found.p_better, "paper_bleu": paper}
+        return {"table": table, "row": row} | figures
+
+    longest_first = sorted(outputs, key=lambda settings: -settings.epochs)
+    with side_by_side(jobs, base.device) as workers:
+        results = dict(zip(longest_first, workers.map(run, longest_first), strict=True))
+    rows = [scored(table, row, results[settings], paper) for table, row, settings, paper in runs]
+    return [scored("static", "static", static, _STATIC), *rows]
