@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+
 from freshmt.decode.moses import MosesDecoder
 from freshmt.decode.mosesserver import MosesServer
 from freshmt.errors import FreshmtError

@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from freshmt.align.mgiza import align_direction, make_classes, symmetrize
 from freshmt.errors import FreshmtError
 from freshmt.files import read_lines, write_lines

@@ -3,6 +3,7 @@ import os
 
 import numpy as np
 import pytest
+
 from freshmt.decode.ini import Feature, read_ini
 from freshmt.decode.moses import MosesDecoder
 from freshmt.decode.nbest import gather, read_nbest

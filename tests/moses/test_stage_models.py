@@ -1,6 +1,7 @@
 import gzip
 
 import pytest
+
 from freshmt.errors import FreshmtError
 from freshmt.files import write_lines
 from freshmt.moses.tools import Toolbox

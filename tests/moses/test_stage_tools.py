@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+
 from freshmt.errors import FreshmtError, InputError
 from freshmt.moses import astral
 from freshmt.moses.process import output_of, run

@@ -41,10 +41,10 @@ def content_name(value: object) -> str:
 
 
 @contextmanager
-def atomically(path: Path) -> Iterator[Path]:
+def atomically(path: Path, drafts: Path | None = None) -> Iterator[Path]:
     """Yield a draft path. The file, folder or link made there appears at `path` whole, or never."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
+    draft = (drafts or path.parent) / f".{path.name}.{os.urandom(4).hex()}.draft"
     try:
         yield draft
         if not draft.is_symlink():

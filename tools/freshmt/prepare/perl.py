@@ -23,6 +23,13 @@ def primary_language(tag: str) -> str:
     return re.split("[-_]", tag)[0].lower()
 
 
+def find_perl() -> str:
+    perl = shutil.which("perl") or shutil.which("perl", path=os.defpath)
+    if perl is None:
+        raise FreshmtError("perl is not on PATH, and the tokeniser needs it. Install perl.")
+    return perl
+
+
 class PerlFilter:
     """Starts on first use, and again when it has died or frozen. Threads take turns."""
 
@@ -64,9 +71,7 @@ class PerlFilter:
             raise
 
     def _start(self) -> subprocess.Popen[bytes]:
-        perl = shutil.which("perl") or shutil.which("perl", path=os.defpath)
-        if perl is None:
-            raise FreshmtError("perl is not on PATH, and the tokeniser needs it. Install perl.")
+        perl = find_perl()
         package = find_spec("mosestokenizer")
         if package is None or package.origin is None:
             raise FreshmtError("The mosestokenizer package is missing. Install freshmt again.")

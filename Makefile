@@ -1,0 +1,61 @@
+# `make help` lists the targets. Updates act on PROJECT, by default this checkout.
+PROJECT ?= .
+PYTHON ?= python3
+ARGS ?=
+
+BIN := .venv/bin
+FRESHMT := $(BIN)/freshmt -C "$(PROJECT)"
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
+NATIVE := CMakeLists.txt $(shell find tools/native -type f)
+LAYOUTS := old-new in-out 3-tables batch
+
+.PHONY: help install demo test lint slow quick tune status rollback serve $(LAYOUTS) generated
+
+help:
+	@echo "make demo                 build a small system and update it twice"
+	@echo "make test                 run the linters and the tests"
+	@echo "make install              set up .venv, with .venv/bin/freshmt"
+	@echo "make slow | quick | tune  update PROJECT=dir, with ARGS=flags"
+	@echo "make status | rollback | serve"
+	@echo "make old-new | in-out | 3-tables | batch   build that layout as a held release"
+
+install: .venv/installed
+
+demo: .venv/installed
+	@$(BIN)/freshmt demo
+
+slow quick tune status rollback serve: .venv/installed
+	@$(FRESHMT) $@ $(ARGS)
+
+$(LAYOUTS): .venv/installed
+	@$(FRESHMT) slow --layout $@ --hold $(ARGS)
+
+test: lint
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+# config.yaml and the schema are written from tools/freshmt/config/.
+generated: .venv/installed
+	$(BIN)/python -m freshmt.config.template
+
+.venv/installed: pyproject.toml requirements.lock $(NATIVE)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+		|| { echo "freshmt needs Python 3.11 or later. Name one with PYTHON=..." >&2; exit 1; }
+	@for tool in cc c++ perl; do command -v $$tool >/dev/null \
+		|| { echo "$$tool is missing. On Debian: apt install build-essential perl" >&2; exit 1; }; done
+	@$(PYTHON) -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' \
+		2>/dev/null || { echo "Python.h is missing. On Debian: apt install python3-dev" >&2; exit 1; }
+	@echo "Setting up .venv, and compiling. This takes a few minutes, once." >&2
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	@$(INSTALL) --requirement requirements-dev.txt
+	@touch $@

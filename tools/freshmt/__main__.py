@@ -1,0 +1,5 @@
+import sys
+
+from freshmt.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,112 @@
+"""demo: a slow update and two quick ones, on real human translations."""
+
+import random
+import shutil
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from freshmt.cli.common import Args, Commands, command, print_table
+from freshmt.errors import InputError
+
+if TYPE_CHECKING:
+    from freshmt.store.batchfiles import Pair
+    from freshmt.store.project import Project
+
+_CUSTOMER = "pretix"
+_HELD_OUT = {"test": 500, "dev": 400, "gate": 200}
+_AT_FIRST = 1000
+_EXAMPLES = 4
+
+
+def add_commands(commands: Commands) -> None:
+    parser = command(commands, "demo", demo)
+    parser.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path("demo"))
+
+
+def demo(args: Args) -> None:
+    """build an English-German system in DIR, and improve it with two days of translations"""
+    from freshmt.cli.updates import run_update
+    from freshmt.cycle.update import raise_for
+    from freshmt.plan.candidates import Request
+    from freshmt.store.intake import add_pairs
+
+    project = _fresh_project(args.project / args.folder)
+    test, days = _add_first_data(project)
+    rows: list[list[object]] = []
+    outputs = []
+    for kind, day in [("slow", []), *(("quick", day) for day in days)]:
+        print(f"Running a {kind} update{f' with {len(day):,} new pairs' if day else ''}...")
+        started = time.monotonic()
+        add_pairs(project, day, f"{_CUSTOMER}, day {len(rows)}", "in", "train")
+        results, _ = run_update(project, Request(kind))
+        raise_for(results)
+        seconds = time.monotonic() - started
+        release = str(results[0].release)
+        output, bleu, chrf = _tried(project, release, test)
+        outputs.append(output)
+        rows.append([kind, release, len(day), seconds, bleu, chrf])
+    header = ["update", "release", "new pairs", "seconds", "BLEU", "chrF"]
+    print_table(f"\nOn {len(test)} unseen {_CUSTOMER} segments", header, rows)
+    _show_examples(test, outputs[0], outputs[-1])
+    print(f'Try it: echo "Your order has been paid." | freshmt -C {args.folder} translate')
+
+
+def _fresh_project(folder: Path) -> "Project":
+    from freshmt.config.settings import Settings
+    from freshmt.store.project import create_project
+
+    # The downloads also mark a folder as the demo's own, and so as safe to clear.
+    downloads = folder / ".demo-downloads"
+    if folder.exists() and any(folder.iterdir()) and not downloads.is_dir():
+        raise InputError(f"{folder} is not empty. Name another folder: `freshmt demo DIR`.")
+    downloads.mkdir(parents=True, exist_ok=True)
+    for name in ("store", "state", "models", "cycles", "releases", "live"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    (folder / "config.yaml").unlink(missing_ok=True)
+    return create_project(folder, Settings(source="en", target="de"))
+
+
+def _add_first_data(project: "Project") -> tuple[list["Pair"], list[list["Pair"]]]:
+    """Returns the test pairs, and the two days of pairs that are still to arrive."""
+    from freshmt.demo.catalogues import fetch_pairs
+    from freshmt.store.cleaning import fault
+    from freshmt.store.intake import add_pairs
+
+    print("Fetching the German translations of pretix, Weblate and Plone...")
+    packages = fetch_pairs(project.root / ".demo-downloads")
+    own = [pair for pair in packages.pop(_CUSTOMER) if not fault(*pair, project.settings.cleaning)]
+    random.Random(1).shuffle(own)
+    for package, pairs in packages.items():
+        add_pairs(project, pairs, package, "out", "train")
+    sets = {}
+    for role, size in {**_HELD_OUT, "train": _AT_FIRST}.items():
+        sets[role], own = own[:size], own[size:]
+        add_pairs(project, sets[role], f"{_CUSTOMER}, {role}", "in", role)
+    general = sum(map(len, packages.values()))
+    print(f"Starting from {general:,} pairs of other software, and {_AT_FIRST:,} of {_CUSTOMER}.")
+    return sets["test"], [own[: len(own) // 2], own[len(own) // 2 :]]
+
+
+def _tried(project: "Project", release: str, test: list["Pair"]) -> tuple[list[str], float, float]:
+    from freshmt.release.engines import open_release
+    from freshmt.score.metrics import evaluate
+
+    with closing(open_release(project, release)) as engine:
+        output = engine.translate([source for source, _ in test])
+    scores = evaluate(output, [target for _, target in test], lowercase=False, language="de")
+    return output, scores["bleu"], scores["chrf"]
+
+
+def _show_examples(test: list["Pair"], first: list[str], last: list[str]) -> None:
+    from sacrebleu import sentence_chrf
+
+    def gain(row: tuple["Pair", str, str]) -> float:
+        (_, reference), before, after = row
+        return sentence_chrf(after, [reference]).score - sentence_chrf(before, [reference]).score
+
+    rows = [row for row in zip(test, first, last, strict=True) if 30 <= len(row[0][0]) <= 70]
+    print("The sentences that gained most:\n")
+    for (source, reference), before, after in sorted(rows, key=gain, reverse=True)[:_EXAMPLES]:
+        print(f"  source  {source}\n  before  {before}\n  after   {after}\n  human   {reference}\n")

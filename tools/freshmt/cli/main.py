@@ -1,0 +1,65 @@
+"""`freshmt`: parses the command line, runs one command, and words any failure."""
+
+import argparse
+import io
+import os
+import signal
+import sqlite3
+import sys
+from pathlib import Path
+
+from freshmt import __version__
+from freshmt.cli import data, demo, moses, nmt, releases, status, translate, updates
+from freshmt.errors import FreshmtError
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="freshmt",
+        description="Keeps a machine-translation system current with its post-edits.",
+        epilog="Exit status: 0 done or nothing to do, 1 failed, 2 bad input or settings, "
+        "3 refused by the gate, 4 the same kind of update is already running.",
+    )
+    parser.add_argument("--version", action="version", version=f"freshmt {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for group in (data, updates, translate, status, releases, moses, nmt, demo):
+        group.add_commands(commands)
+    for each in (parser, *commands.choices.values()):
+        each.add_argument(
+            "-C",
+            dest="project",
+            metavar="DIR",
+            type=Path,
+            default=Path() if each is parser else argparse.SUPPRESS,
+            help="the project folder (default: the current one)",
+        )
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    parser = build_parser()
+    args, rest = parser.parse_known_args(argv)
+    if rest and "rest" not in args:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    args.rest = rest
+    try:
+        return args.run(args) or 0
+    except FreshmtError as error:
+        return _fail(str(error), error.exit_status)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except sqlite3.Error as error:
+        return _fail(f"The ledger cannot be used: {error}.", 1)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", 128 + signal.SIGINT)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"freshmt: {message}", file=sys.stderr)
+    return status

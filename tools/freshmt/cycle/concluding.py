@@ -1,0 +1,92 @@
+"""What becomes of a built candidate: the gate, the release, and going live."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from freshmt.cycle.frozen import FrozenPlan, facts_of
+from freshmt.cycle.scheduler import explain_failure
+from freshmt.errors import FreshmtError
+from freshmt.plan.candidates import Candidate, Request
+from freshmt.release.gate import judge
+from freshmt.release.manifest import Manifest, release_id, write_release
+from freshmt.release.pointer import live_id, live_manifest
+from freshmt.release.switching import go_live, probe, switching, withdrawn_batches
+from freshmt.store.ledger import Ledger, now
+from freshmt.store.project import Project
+
+# `overtaken`: the live release changed meanwhile. `withdrawn`: some of the data was quarantined.
+Outcome = Literal["live", "held", "refused", "failed", "overtaken", "withdrawn"]
+
+
+@dataclass(frozen=True)
+class Result:
+    track: str
+    outcome: Outcome
+    message: str
+    release: str | None = None
+    scores: dict[str, Any] = field(default_factory=dict)
+    components: dict[str, int] = field(default_factory=dict)
+    # Pairs by batch that the live release did not have.
+    new_batches: dict[str, int] = field(default_factory=dict)
+
+
+def conclude(
+    project: Project, ledger: Ledger, plan: FrozenPlan, request: Request, candidate: Candidate
+) -> Result:
+    track = candidate.track
+    if not all((project.models / ref).is_dir() for ref in candidate.targets):
+        return Result(track, "failed", explain_failure(plan))
+    scores = _scores(project, candidate)
+    live = live_manifest(project, track)
+    known = live.batches if live else {}
+    new = {batch: pairs for batch, pairs in candidate.batches.items() if batch not in known}
+
+    def result(outcome: Outcome, message: str, release: str | None = None) -> Result:
+        return Result(track, outcome, message, release, scores, candidate.components, new)
+
+    if not scores["gate"]["passed"]:
+        return result("refused", _refusal(ledger, scores["gate"], candidate.live, new))
+    cycle = int(plan.folder.name)
+    manifest = Manifest(
+        id=release_id(track, cycle),
+        track=track,
+        kind=request.kind,
+        created=now(),
+        system=candidate.system,
+        batches=candidate.batches,
+        components=candidate.components,
+        scores=scores,
+        lineage=candidate.lineage,
+    )
+    release = manifest.id
+    try:
+        write_release(project, manifest, plan.scratch)
+        ledger.add_release(release, track, cycle)
+        if request.hold:
+            probe(project, release)
+            return result("held", f"{release} is held for `freshmt promote {release}`.", release)
+        with switching(project):
+            if withdrawn_batches(ledger, candidate.batches):
+                return result("withdrawn", f"Data of {release} was quarantined.", release)
+            if live_id(project, track) != candidate.live:
+                return result("overtaken", f"Another release went live before {release}.", release)
+            go_live(project, ledger, manifest)
+    except FreshmtError as error:
+        return result("failed", str(error), release)
+    return result("live", f"{release} is live.", release)
+
+
+def _scores(project: Project, candidate: Candidate) -> dict[str, Any]:
+    scores: dict[str, Any] = {"gate": judge(project.models, candidate.trial, candidate.settings)}
+    if candidate.weights:
+        scores["dev_bleu"] = facts_of(project.models, candidate.weights)["dev_bleu"]
+    if candidate.test:
+        scores["test"] = facts_of(project.models, candidate.test)
+    return scores
+
+
+def _refusal(ledger: Ledger, gate: dict[str, Any], live: str | None, new: dict[str, int]) -> str:
+    lines = [f"Refused by the gate: {gate['note']} (p = {gate['p_worse']:.3f}). {live} stays live."]
+    lines += [f"  new in it: batch {b.id}, {b.name}" for b in ledger.batches() if b.id in new]
+    advice = "`freshmt retract BATCH` takes out a bad batch; " if new else ""
+    return "\n".join([*lines, f"{advice}--no-gate releases it anyway."])

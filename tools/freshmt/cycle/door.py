@@ -1,0 +1,115 @@
+"""The Snakefile's side of an update, for `snakemake quick` and for the jobs of any run."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from shlex import quote
+from typing import TYPE_CHECKING, Any
+
+from freshmt.cycle.frozen import FrozenPlan
+from freshmt.errors import FreshmtError
+from freshmt.store.folder import Folder
+
+if TYPE_CHECKING:
+    from freshmt.cycle.update import Update
+
+_WORKER = f"{quote(sys.executable)} -m freshmt.cycle.worker".replace("{", "{{").replace("}", "}}")
+_FLAGS = ("tune", "full", "gate", "hold")
+
+
+def command(stage: str) -> str:
+    return f"{_WORKER} {{wildcards.cycle}} {stage}/{{wildcards.name}} {{threads}} > {{log}} 2>&1"
+
+
+def receipt(stage: str) -> str:
+    return f"cycles/{{cycle}}/{stage}/{{name}}.json"
+
+
+def log(stage: str) -> str:
+    return f"cycles/{{cycle}}/{stage}/{{name}}.log"
+
+
+def needs(stage: str) -> Callable[[Any], list[str]]:
+    return lambda wildcards: _plan(wildcards.cycle).receipts(f"{stage}/{wildcards.name}")
+
+
+def everything(cycle: int | str) -> list[str]:
+    return _plan(cycle).receipts()
+
+
+def memory_mb(wildcards: Any) -> int:
+    return int(_plan(wildcards.cycle).environment["memory_mb"])
+
+
+@cache
+def _plan(cycle: int | str) -> FrozenPlan:
+    return FrozenPlan(Folder(Path()).cycle(int(cycle)))
+
+
+class Door:
+    """Holds the update's lock in Snakemake's own process, from planning until the release."""
+
+    def __init__(self, config: dict[str, Any], dry_run: bool) -> None:
+        self._config = config
+        self._dry_run = dry_run
+        self._stack = ExitStack()
+        self._update: Update | None = None
+        self._kind: str | None = None
+        self._receipts: list[str] = []
+
+    def to(self, kind: str) -> Callable[[Any], list[str]]:
+        """An input function: Snakemake calls it only if the user asked for this target."""
+
+        def receipts(_: Any) -> list[str]:
+            with self._reporting():
+                if self._kind is None:
+                    self._kind = kind
+                    self._open(kind)
+                elif self._kind != kind:
+                    raise FreshmtError("Ask for one of slow, quick and tune at a time.")
+            return self._receipts
+
+        return receipts
+
+    def close(self) -> None:
+        if self._update is None:
+            return
+        from freshmt.cycle.summary import summarize
+        from freshmt.cycle.update import raise_for
+
+        update, self._update = self._update, None
+        with self._reporting(), self._stack:
+            results = update.finish(lambda _: None)
+            for warning in update.plan.warnings:
+                print(f"Warning: {warning}", file=sys.stderr)
+            print(summarize(results), end="", flush=True)
+            raise_for(results)
+
+    def _open(self, kind: str) -> None:
+        from freshmt.cycle.summary import describe_plan
+        from freshmt.cycle.update import preview, updating
+        from freshmt.plan.candidates import Request
+        from freshmt.store.project import open_project
+
+        flags = {key: bool(self._config[key]) for key in _FLAGS if key in self._config}
+        project = open_project(Path(), {k: v for k, v in self._config.items() if k not in flags})
+        if self._dry_run:
+            print(describe_plan(preview(project, Request(kind, **flags))))
+            return
+        self._update = self._stack.enter_context(updating(project, Request(kind, **flags)))
+        self._update.begin()
+        if self._update.plan.steps:
+            self._receipts = everything(self._update.frozen.folder.name)
+        else:
+            self.close()  # With no job to run, Snakemake calls no handler.
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except FreshmtError as error:
+            self._stack.close()
+            print(f"freshmt: {error}", file=sys.stderr, flush=True)
+            sys.exit(error.exit_status)

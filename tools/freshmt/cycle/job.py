@@ -1,0 +1,59 @@
+"""What a stage function is given."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from freshmt.cycle.frozen import facts_of
+from freshmt.files import read_lines
+from freshmt.plan.slices import Slice
+from freshmt.plan.steps import Step
+from freshmt.store.folder import Folder
+
+if TYPE_CHECKING:
+    from freshmt.moses.tools import Toolbox
+
+T = TypeVar("T")
+Facts = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Folder
+    step: Step
+    out: Path
+    scratch: Path
+    threads: int
+    memory_mb: int
+    moses: dict[str, Any]
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        return self.step.spec
+
+    @property
+    def data(self) -> list[Slice]:
+        return [Slice(b, start, stop, tuple(skip)) for b, start, stop, skip in self.spec["data"]]
+
+    @property
+    def tools(self) -> "Toolbox":
+        from freshmt.moses.configured import toolbox
+
+        return toolbox(self.folder.root, self.moses)
+
+    def input(self, need: str) -> Path:
+        return self.folder.models / self.step.needs[need]
+
+    def facts(self, need: str) -> Any:
+        return facts_of(self.folder.models, self.step.needs[need])
+
+    def select(self, read_batch: Callable[[str], Iterator[T]]) -> Iterator[T]:
+        """The items of this job's data, reading a batch once for all its adjacent slices."""
+        for batch, pieces in groupby(self.data, key=lambda piece: piece.batch):
+            rows = {row for piece in pieces for row in piece.rows()}
+            yield from (item for row, item in enumerate(read_batch(batch)) if row in rows)
+
+    def tokens(self, side: str) -> Iterator[str]:
+        return self.select(lambda batch: read_lines(self.input(batch) / f"{side}.txt"))

@@ -1,0 +1,120 @@
+"""Phrase tables, reordering tables and language models.
+
+Each lies in a folder named for its role, and the facts give its file name there.
+"""
+
+from pathlib import Path
+
+from freshmt.cycle.job import Facts, Job
+from freshmt.cycle.stages.text import SIDES, cased_tokens
+from freshmt.files import read_lines, write_lines
+from freshmt.train.forms import KINDS, MAPPED, TEXT
+
+
+def place(job: Job, facts: Facts, role: str, name: str) -> Path:
+    """Where to write a model, noted in `facts`."""
+    (job.out / role).mkdir()
+    facts[role] = {"kind": KINDS[role], "path": name}
+    return job.out / role / name
+
+
+def table(job: Job) -> Facts:
+    facts: Facts = {}
+    spec = job.spec
+    if spec["tool"] == "consolidate":
+        from freshmt.train.moses_table import consolidate
+
+        facts["phrase_pairs"] = consolidate(
+            job.tools,
+            job.input("direct"),
+            job.input("inverse"),
+            place(job, facts, "table", TEXT["table"]),
+            good_turing=spec["good_turing"],
+            keep_best=spec["keep_best"],
+        )
+        return facts
+    from freshmt.train.table import build_table
+
+    source, target, links = _aligned_corpus(job)
+    facts["phrase_pairs"] = build_table(
+        source,
+        target,
+        links,
+        place(job, facts, "table", MAPPED),
+        reordering=place(job, facts, "reordering", MAPPED) if spec["reordering"] else None,
+        max_length=spec["max_length"],
+        good_turing=spec["good_turing"],
+        keep_best=spec["keep_best"],
+        threads=job.threads,
+        memory_mb=job.memory_mb,
+        scratch=job.scratch,
+    )
+    return facts
+
+
+def extract(job: Job) -> None:
+    from freshmt.train import moses_table
+
+    moses_table.extract(
+        job.tools,
+        *_aligned_corpus(job),
+        job.out,
+        max_length=job.spec["max_length"],
+        threads=job.threads,
+        memory_mb=job.memory_mb,
+        scratch=job.scratch,
+    )
+
+
+def score(job: Job) -> None:
+    from freshmt.train.moses_table import score_half
+
+    score_half(
+        job.tools,
+        job.input("extract"),
+        job.out,
+        inverse=job.spec["half"] == "inverse",
+        good_turing=job.spec["good_turing"],
+        memory_mb=job.memory_mb,
+        scratch=job.scratch,
+    )
+
+
+def reordering(job: Job) -> Facts:
+    from freshmt.train.moses_table import build_reordering
+
+    facts: Facts = {}
+    path = place(job, facts, "reordering", TEXT["reordering"])
+    build_reordering(job.tools, job.input("extract"), path, scratch=job.scratch)
+    return facts
+
+
+def lm(job: Job) -> Facts:
+    facts: Facts = {}
+    text, order = job.scratch / "target.txt", job.spec["order"]
+    write_lines(text, cased_tokens(job, "target", job.spec["casing"]))
+    if job.spec["tool"] == "moses":
+        from freshmt.train.moses_lm import estimate
+
+        arpa = place(job, facts, "lm", TEXT["lm"])
+        estimate(job.tools, text, arpa, order=order, memory_mb=job.memory_mb, scratch=job.scratch)
+        return facts
+    from freshmt.train.lm import build_lm
+
+    build_lm(
+        text,
+        place(job, facts, "lm", MAPPED),
+        order=order,
+        threads=job.threads,
+        memory_mb=job.memory_mb,
+        scratch=job.scratch,
+    )
+    return facts
+
+
+def _aligned_corpus(job: Job) -> tuple[Path, Path, Path]:
+    source, target, links = (job.scratch / f"{name}.txt" for name in (*SIDES, "links"))
+    write_lines(source, cased_tokens(job, "source", job.spec["casing"]))
+    write_lines(target, cased_tokens(job, "target", job.spec["casing"]))
+    write_lines(links, job.select(lambda b: read_lines(job.input(f"links:{b}") / f"{b}.links")))
+    return source, target, links

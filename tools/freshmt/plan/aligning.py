@@ -1,0 +1,56 @@
+"""Decides which batches need aligning, and from which priors."""
+
+from collections.abc import Sequence
+
+from freshmt.plan.lineage import Aligned, Alignments
+from freshmt.plan.recipes import Recipes
+from freshmt.plan.slices import Slice, size_of, split_newest
+
+# MGIZA learns from nothing but the text it is given, so a small night is filled up to this size.
+_MGIZA_MIN_PAIRS = 1000
+
+
+def unaligned(known: Alignments, slices: Sequence[Slice]) -> list[Slice]:
+    """Of whole-batch slices, those with a pair that has no alignment yet."""
+    return [
+        piece
+        for piece in slices
+        if piece.batch not in known.batches
+        or not set(known.batches[piece.batch].skip) <= set(piece.skip)
+    ]
+
+
+def align_for_slow(
+    recipes: Recipes, kept: Alignments, out: Sequence[Slice], in_domain: Sequence[Slice]
+) -> Alignments:
+    """Out-of-domain alignments stay. In-domain ones are redone together, from their priors."""
+    batches = {
+        piece.batch: kept.batches[piece.batch] for piece in out if piece.batch in kept.batches
+    }
+    in_use = {aligned.ref for aligned in batches.values()}
+    out_priors = [ref for ref in kept.out_priors if ref in in_use]
+    in_priors = []
+    if missing := unaligned(kept, out):
+        out_priors = [*out_priors, recipes.alignment("out-of-domain", missing, out_priors)]
+        batches |= _records(missing, out_priors[-1])
+    if in_domain:
+        in_priors = [recipes.alignment("in-domain", in_domain, out_priors)]
+        batches |= _records(in_domain, in_priors[-1])
+    return Alignments(
+        made_by=kept.made_by, batches=batches, out_priors=out_priors, in_priors=in_priors
+    )
+
+
+def align_for_quick(recipes: Recipes, known: Alignments, in_domain: Sequence[Slice]) -> Alignments:
+    missing = unaligned(known, in_domain)
+    if not missing:
+        return known
+    others = [piece for piece in in_domain if piece not in missing]
+    _, context = split_newest(others, max(0, _MGIZA_MIN_PAIRS - size_of(missing)))
+    priors = known.out_priors + known.in_priors
+    ref = recipes.alignment("new pairs", missing, priors, context, save=False)
+    return known.model_copy(update={"batches": known.batches | _records(missing, ref)})
+
+
+def _records(slices: Sequence[Slice], ref: str) -> dict[str, Aligned]:
+    return {piece.batch: Aligned(ref=ref, skip=piece.skip) for piece in slices}

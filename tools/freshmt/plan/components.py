@@ -1,0 +1,134 @@
+"""Plans the tables and language models of a slow and of a quick update."""
+
+from collections.abc import Callable
+
+from freshmt.config.settings import Settings
+from freshmt.errors import InputError
+from freshmt.files import content_name
+from freshmt.plan.aligning import align_for_quick, align_for_slow
+from freshmt.plan.layouts import IN, NEW, OUT, components, updates_quickly
+from freshmt.plan.lineage import Alignments, Lineage, Model, Sample, Text, fixed_settings
+from freshmt.plan.recipes import Recipes
+from freshmt.plan.sampling import renew_sample
+from freshmt.plan.selection import Selection, whole
+from freshmt.plan.slices import Slice, joined, size_of, split_newest
+from freshmt.plan.steps import Graph
+from freshmt.store.snapshot import Snapshot
+
+REORDERING = "LexicalReordering0"
+
+
+def plan_slow(
+    graph: Graph, snapshot: Snapshot, settings: Settings, live: Lineage | None, full: bool
+) -> Lineage:
+    imported = snapshot.imported or {}
+    if not imported and not any(batch.pairs for batch in snapshot.active("train")):
+        raise InputError("There is nothing to train on. Add pairs with `freshmt add`.")
+    options = imported.get("tokenizer_options", ["-a"])
+    recipes = Recipes(graph, snapshot, settings, options)
+    sample = renew_sample(snapshot, settings.held_out, live.sample if live else Sample())
+    selection = Selection(snapshot, sample)
+
+    out = selection.trainable(whole(snapshot.active("train", "mono", domain="out")))
+    in_domain = selection.trainable(whole(snapshot.active("train", domain="in")))
+    mono = selection.trainable(whole(snapshot.active("mono", domain="in")))
+    older, reserve = split_newest(in_domain, min(settings.reserve, size_of(in_domain) // 2))
+
+    kept = live if live and not full and live.imported == imported.get("id") else None
+    text = (
+        kept.text
+        if kept
+        else Text(
+            options=options,
+            casing=recipes.casing(out + mono + in_domain, imported.get("casing", {})),
+        )
+    )
+    aligner = content_name([settings.toolchain_of("align"), options])
+    known = Alignments(made_by=aligner)
+    if kept and kept.alignments.made_by == aligner:
+        known = kept.alignments
+    lineage = Lineage(
+        settings=fixed_settings(settings),
+        decoder=settings.decoder,
+        imported=imported.get("id"),
+        imported_weights=imported.get("weights", {}),
+        text=text,
+        parts={OUT: out, IN: mono + older, NEW: reserve},
+        sample=sample,
+        alignments=align_for_slow(recipes, known, selection.parallel(out), in_domain),
+        models={name: recipes.imported(m) for name, m in imported.get("models", {}).items()},
+        tuned=None,
+    )
+    return _with_components(recipes, selection, settings, lineage, lambda model, parts: True)
+
+
+def arrivals(selection: Selection, base: Lineage) -> list[Slice]:
+    """The in-domain text that a quick update on top of `base` would newly take in."""
+    known = {piece.batch for piece in base.slices()}
+    batches = selection.snapshot.active("train", "mono", domain="in")
+    return selection.trainable(whole(batch for batch in batches if batch.id not in known))
+
+
+def plan_quick(graph: Graph, selection: Selection, settings: Settings, base: Lineage) -> Lineage:
+    recipes = Recipes(graph, selection.snapshot, settings, base.text.options)
+    new = selection.trainable(base.parts[NEW]) + arrivals(selection, base)
+    alignments = base.alignments
+    if updates_quickly(settings, "table"):
+        in_domain = selection.parallel(joined(selection.trainable(base.parts[IN]) + new))
+        alignments = align_for_quick(recipes, alignments, in_domain)
+    lineage = base.model_copy(
+        update={
+            "parts": base.parts | {NEW: new},
+            "sample": selection.sample,
+            "alignments": alignments,
+        }
+    )
+    return _with_components(
+        recipes,
+        selection,
+        settings,
+        lineage,
+        lambda model, parts: NEW in parts and updates_quickly(settings, model),
+    )
+
+
+def _with_components(
+    recipes: Recipes,
+    selection: Selection,
+    settings: Settings,
+    lineage: Lineage,
+    rebuild: Callable[[str, tuple[str, ...]], bool],
+) -> Lineage:
+    """Replace the chosen components. One that is left with no data is dropped."""
+    models: dict[str, Model] = dict(lineage.models)
+    for model in ("table", "lm"):
+        for name, parts in components(settings, model).items():
+            if not rebuild(model, parts):
+                continue
+            feature = model.title() + name
+            data = joined(selection.trainable(p for part in parts for p in lineage.parts[part]))
+            data = selection.parallel(data) if model == "table" else data
+            if not data:
+                models.pop(feature, None)
+            elif model == "lm":
+                models[feature] = recipes.lm(name.upper(), data, lineage.text)
+            else:
+                models |= _table(recipes, lineage, models, name, data)
+    if not any(model.role == "table" for model in models.values()):
+        raise InputError("No pairs are left to train on. Add some with `freshmt add`.")
+    return lineage.model_copy(update={"models": dict(sorted(models.items()))})
+
+
+def _table(
+    recipes: Recipes, lineage: Lineage, models: dict[str, Model], name: str, data: list[Slice]
+) -> dict[str, Model]:
+    feature = f"Table{name}"
+    links = {piece.batch: lineage.alignments.batches[piece.batch].ref for piece in data}
+    made_from = content_name([data, links])
+    if feature in models and models[feature].made_from == made_from:
+        return {}
+    # A layout lists its largest table first. That one brings the reordering table.
+    first = not any(model.role == "reordering" for model in models.values())
+    table, reordering = recipes.table(name.upper(), data, lineage.text, links, first)
+    table = table.model_copy(update={"made_from": made_from})
+    return {feature: table} | ({REORDERING: reordering} if reordering else {})

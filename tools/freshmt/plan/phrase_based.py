@@ -1,0 +1,194 @@
+"""The plan of the phrase-based track: a pure function of snapshot, settings and request."""
+
+from collections import Counter
+from typing import Any
+
+from freshmt.config.settings import Settings
+from freshmt.errors import InputError
+from freshmt.plan.candidates import Candidate, Request, Standing, plan_test, plan_trial
+from freshmt.plan.components import arrivals, plan_quick, plan_slow
+from freshmt.plan.layouts import IN, NEW, OUT, components, updates_quickly
+from freshmt.plan.lineage import Lineage, Tuned, fixed_settings, inherit_settings
+from freshmt.plan.recipes import Recipes
+from freshmt.plan.sampling import MIN_DEV, first_sample
+from freshmt.plan.selection import Selection
+from freshmt.plan.slices import Slice, size_of
+from freshmt.plan.steps import Graph, Ref
+from freshmt.store.snapshot import Snapshot
+
+TRACK = "smt"
+
+# NEW has outgrown its weights when it passes both this factor and this many more pairs.
+_OUTGROWN_FACTOR = 5
+_OUTGROWN_PAIRS = 2000
+
+
+def plan_phrase_based(
+    graph: Graph,
+    snapshot: Snapshot,
+    settings: Settings,
+    request: Request,
+    live: Standing | None,
+    base: Standing | None = None,
+) -> Candidate:
+    """A quick update or a tune builds on `base`, by default the live release."""
+    live_lineage = Lineage.model_validate(live.lineage) if live else None
+    warnings = []
+    if request.kind == "slow":
+        lineage = plan_slow(graph, snapshot, settings, live_lineage, request.full)
+    else:
+        start = Lineage.model_validate(base.lineage) if base else live_lineage
+        if start is None:
+            raise InputError(f"There is no live release for `{request.kind}` to build on. "
+                             "Run `freshmt slow` first.")  # fmt: skip
+        warnings += _waiting_settings(settings, start)
+        settings = inherit_settings(settings, start)
+        lineage = start
+        if request.kind == "quick":
+            lineage = _quick(graph, snapshot, settings, request, start)
+
+    selection = Selection(snapshot, lineage.sample)
+    retune = _must_tune(request, lineage)
+    if retune:
+        if dev := _dev(selection, lineage):
+            lineage = _tuned(graph, selection, settings, lineage, dev)
+        else:
+            no_dev = (
+                "there are no dev pairs to tune on. Add some with `freshmt add --role dev`, or "
+                f"add {10 * MIN_DEV} in-domain pairs and run `freshmt slow`"
+            )
+            if request.kind == "tune" or request.tune:
+                raise InputError(f"Cannot tune: {no_dev}.")
+            warnings.append(f"The weights are not tuned: {no_dev}.")
+    warnings += outgrown(settings, lineage)
+
+    needs, spec = _system(settings, lineage)
+    system = graph.add("system", "", 0, needs, **spec)
+    seen = _in_domain(lineage)
+    if live_lineage:
+        seen += live_lineage.slices() if request.kind == "slow" else _in_domain(live_lineage)
+    batches: Counter[str] = Counter()
+    for piece in lineage.slices():
+        batches[piece.batch] += piece.size
+    return Candidate(
+        track=TRACK,
+        system=system,
+        lineage=lineage.model_dump(mode="json"),
+        batches=dict(batches),
+        components={name: model.pairs for name, model in lineage.models.items()},
+        live=live.id if live else None,
+        trial=plan_trial(graph, selection, request, system, live, seen),
+        settings=settings,
+        test=plan_test(graph, selection, settings, system, retune),
+        weights=lineage.tuned.ref if lineage.tuned else None,
+        warnings=warnings,
+    )
+
+
+def pending_pairs(snapshot: Snapshot, live: Lineage | None) -> int:
+    """Before the first release, all the in-domain pairs are waiting."""
+    if live is None:
+        return sum(batch.pairs for batch in snapshot.active("train", domain="in"))
+    selection = Selection(snapshot, live.sample)
+    return size_of(selection.parallel(arrivals(selection, live)))
+
+
+def outgrown(settings: Settings, lineage: Lineage) -> list[str]:
+    if lineage.tuned is None:
+        return []
+    now, then = _nightly_pairs(settings, lineage), lineage.tuned.new_pairs
+    if now <= max(_OUTGROWN_FACTOR * then, then + _OUTGROWN_PAIRS):
+        return []
+    return [
+        f"NEW has grown to {now:,} pairs, but its weights were tuned at {then:,}. "
+        "A slow update is due."
+    ]
+
+
+def _quick(
+    graph: Graph, snapshot: Snapshot, settings: Settings, request: Request, base: Lineage
+) -> Lineage:
+    selection = Selection(snapshot, base.sample)
+    lineage = plan_quick(graph, selection, settings, base)
+    if _must_tune(request, lineage) and not _dev(selection, lineage):
+        unseen = selection.parallel(arrivals(selection, base))
+        sample = first_sample(snapshot, settings.held_out, base.sample, unseen)
+        lineage = plan_quick(graph, Selection(snapshot, sample), settings, base)
+    return lineage
+
+
+def _must_tune(request: Request, lineage: Lineage) -> bool:
+    asked = request.kind != "quick" or request.tune
+    return asked or lineage.tuned is None or lineage.tuned.features != list(lineage.models)
+
+
+def _dev(selection: Selection, lineage: Lineage) -> list[Slice]:
+    others = _in_domain(lineage) + selection.held_out("test")
+    return selection.unlike(selection.held_out("dev"), others)
+
+
+def _tuned(
+    graph: Graph, selection: Selection, settings: Settings, lineage: Lineage, dev: list[Slice]
+) -> Lineage:
+    needs, spec = _system(settings, lineage)
+    needs |= Recipes(graph, selection.snapshot, settings, lineage.text.options).tokens(dev)
+    spec |= settings.tuning.model_dump() | {"data": dev, "tool": settings.toolchain_of("tune")}
+    tuned = Tuned(
+        ref=graph.add("tune", "", size_of(dev), needs, **spec),
+        features=list(lineage.models),
+        new_pairs=_nightly_pairs(settings, lineage),
+    )
+    return lineage.model_copy(update={"tuned": tuned})
+
+
+def _system(settings: Settings, lineage: Lineage) -> tuple[dict[str, Ref], dict[str, Any]]:
+    needs = {name: model.ref for name, model in lineage.models.items()}
+    needs["casing"] = lineage.text.casing
+    if lineage.tuned:
+        needs["weights"] = lineage.tuned.ref
+    return needs, {
+        "models": {n: {"role": m.role, "options": m.options} for n, m in lineage.models.items()},
+        "search": settings.search.model_dump(),
+        "imported_weights": lineage.imported_weights,
+        "about": {
+            "track": TRACK,
+            "source": settings.source,
+            "target": settings.target,
+            "casing": settings.casing,
+            "tokenizer_options": lineage.text.options,
+            "decoder": lineage.decoder,
+        },
+    }
+
+
+def _in_domain(lineage: Lineage) -> list[Slice]:
+    return lineage.parts[IN] + lineage.parts[NEW]
+
+
+def _nightly_pairs(settings: Settings, lineage: Lineage) -> int:
+    """The size of the component that quick updates grow."""
+    model = "lm" if settings.update == "lm" else "table"
+    parts = next(parts for parts in components(settings, model).values() if NEW in parts)
+    return sum(size_of(lineage.parts[part]) for part in (OUT, IN, NEW) if part in parts)
+
+
+def _waiting_settings(settings: Settings, base: Lineage) -> list[str]:
+    changed = [k for k, value in fixed_settings(settings).items() if base.settings[k] != value]
+    if not changed:
+        return []
+    return [
+        f"The live release was built with other settings ({', '.join(changed)}). "
+        "Those in config.yaml take effect at the next slow update."
+    ]
+
+
+def needs_slow_to_forget(settings: Settings, live: Standing, batch: str) -> bool:
+    """Whether a component that quick updates leave alone was trained on the batch."""
+    lineage = Lineage.model_validate(live.lineage)
+    settings = inherit_settings(settings, lineage)
+    holders = {part for part, data in lineage.parts.items() if any(p.batch == batch for p in data)}
+    return any(
+        holders & set(parts) and not (NEW in parts and updates_quickly(settings, model))
+        for model in ("table", "lm")
+        for parts in components(settings, model).values()
+    )

@@ -1,0 +1,91 @@
+"""Changes which release is live: after an update, by `promote`, or by `rollback`."""
+
+import time
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass
+
+from freshmt.errors import FreshmtError, InputError
+from freshmt.release.engines import open_release
+from freshmt.release.handshake import await_server
+from freshmt.release.manifest import Manifest, read_manifest
+from freshmt.release.pointer import chosen_manifest, live_id, point
+from freshmt.store.ledger import Ledger
+from freshmt.store.locks import locked
+from freshmt.store.project import Project
+
+
+@dataclass(frozen=True)
+class RolledBack:
+    undone: str
+    live: str
+    quarantined: list[str]
+
+
+def switching(project: Project) -> AbstractContextManager[None]:
+    """Held from reading the live pointer until the server has followed it."""
+    return locked(project.state, "live")
+
+
+def probe(project: Project, release: str) -> None:
+    try:
+        with closing(open_release(project, release)) as engine:
+            engine.probe()
+    except FreshmtError as error:
+        raise FreshmtError(f"{release} does not translate, so it is not live: {error}") from error
+
+
+def go_live(project: Project, ledger: Ledger, release: Manifest) -> None:
+    """Call while `switching`."""
+    ledger.set_replaced(release.id, live_id(project, release.track))
+    _switch(project, release)
+
+
+def withdrawn_batches(ledger: Ledger, batches: dict[str, int]) -> list[str]:
+    return [b.id for b in ledger.batches() if b.id in batches and b.state == "quarantined"]
+
+
+def promote(project: Project, release: str) -> bool:
+    """False if it was live already."""
+    manifest = read_manifest(project, release)
+    with project.ledger() as ledger, switching(project):
+        if live_id(project, manifest.track) == release:
+            return False
+        if held := withdrawn_batches(ledger, manifest.batches):
+            raise InputError(
+                f"{release} was trained on quarantined batches. "
+                f"If they are sound, run `freshmt readmit {' '.join(held)}` first."
+            )
+        go_live(project, ledger, manifest)
+        return True
+
+
+def roll_back(project: Project, track: str) -> RolledBack:
+    with project.ledger() as ledger, switching(project):
+        undone = chosen_manifest(project, track, None)
+        earlier = ledger.replaced_by(undone.id)
+        if earlier is None or not (project.releases / earlier).is_dir():
+            raise InputError(f"There is no release before {undone.id} to roll back to.")
+        restored = read_manifest(project, earlier)
+        active = {batch.id for batch in ledger.batches() if batch.state == "active"}
+        known = restored.batches
+        brought = [batch for batch in undone.batches if batch in active and batch not in known]
+        # Quarantine first: after a crash in between, no update can bring the batches back.
+        ledger.move_batches(brought, "active", "quarantined")
+        try:
+            _switch(project, restored)
+        except FreshmtError:
+            ledger.move_batches(brought, "quarantined", "active")
+            raise
+        return RolledBack(undone.id, restored.id, brought)
+
+
+def _switch(project: Project, release: Manifest) -> None:
+    probe(project, release.id)
+    before, since = live_id(project, release.track), time.time()
+    point(project, release.track, release.id)
+    try:
+        await_server(project, release.track, release.id, since)
+    except FreshmtError as error:
+        point(project, release.track, before)
+        stays = f" {before} stays live." if before else ""
+        raise FreshmtError(f"{release.id} is not live: {error}.{stays}") from error

@@ -1,0 +1,60 @@
+"""A project as the head process and the server see it: folder, settings and ledger."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from freshmt.config.load import load_settings
+from freshmt.config.settings import Settings
+from freshmt.config.template import render_config
+from freshmt.errors import InputError
+from freshmt.files import atomically
+from freshmt.store.folder import Folder
+from freshmt.store.ledger import Ledger
+
+
+@dataclass(frozen=True)
+class Project(Folder):
+    settings: Settings
+
+    @property
+    def state(self) -> Path:
+        return self.root / Path(self.settings.state_dir).expanduser()
+
+    @property
+    def threads(self) -> int:
+        return self.settings.threads or len(os.sched_getaffinity(0))
+
+    @contextmanager
+    def ledger(self) -> Iterator[Ledger]:
+        path = self.state / "ledger.sqlite"
+        if not path.exists() and any(self.store.glob("[!.]*")):
+            raise InputError(
+                f"{path} is missing, though {self.store} holds data. "
+                "Move the state folder there, or correct `state_dir` in config.yaml."
+            )
+        with closing(Ledger(path)) as ledger:
+            ledger.check_languages(self.settings.source, self.settings.target)
+            yield ledger
+
+
+def open_project(root: Path, overrides: Mapping[str, Any] | None = None) -> Project:
+    folder = Folder(root.resolve())
+    if not folder.config.is_file():
+        raise InputError(
+            f"{folder.root} is not a project: it has no config.yaml. "
+            "Name one with -C DIR, or make one with `freshmt init DIR --source en --target fr`."
+        )
+    return Project(folder.root, load_settings(folder.config, overrides))
+
+
+def create_project(root: Path, settings: Settings) -> Project:
+    project = Project(root.resolve(), settings)
+    if project.config.exists():
+        raise InputError(f"{project.config} already exists. Edit it, or choose another folder.")
+    with atomically(project.config) as draft:
+        draft.write_text(render_config(settings), encoding="utf-8")
+    return project

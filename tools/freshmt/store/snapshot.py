@@ -1,0 +1,52 @@
+"""The store at one moment, as the planner sees it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from freshmt.store.batchfiles import KEYS, keys_of
+from freshmt.store.edits import BATCH_NAME, unsealed_edits
+from freshmt.store.ledger import Batch, Ledger
+from freshmt.store.project import Project
+
+Keys = NDArray[np.uint64]
+
+_UNSEALED = "unsealed"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    # Oldest first, whatever their state.
+    batches: list[Batch]
+    # A batch's keys, one row a pair: column 0 for the pair, column 1 for its target.
+    keys: Callable[[str], Keys]
+    # An existing Moses system that serves as the out-of-domain component.
+    imported: dict[str, Any] | None = None
+
+    def active(self, *roles: str, domain: str | None = None) -> list[Batch]:
+        return [
+            batch
+            for batch in self.batches
+            if batch.state == "active" and batch.role in roles and domain in (None, batch.domain)
+        ]
+
+
+def take_snapshot(project: Project, ledger: Ledger, *, with_unsealed: bool) -> Snapshot:
+    """`with_unsealed` shows waiting post-edits as the batch they will be: to count, not build."""
+    with ledger.transaction():
+        batches = ledger.batches()
+        edits = list(unsealed_edits(ledger).values()) if with_unsealed else []
+        imported = ledger.fact("imported_system")
+    if edits:
+        batches.append(Batch(_UNSEALED, BATCH_NAME, "in", "train", len(edits)))
+
+    @cache
+    def keys(batch: str) -> Keys:
+        raw = keys_of(edits) if batch == _UNSEALED else (project.store / batch / KEYS).read_bytes()
+        return np.frombuffer(raw, dtype="<u8").reshape(-1, 2)
+
+    return Snapshot(batches, keys, imported)

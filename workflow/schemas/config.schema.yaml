@@ -1,0 +1,411 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+$defs:
+  Alignment:
+    additionalProperties: false
+    properties:
+      effort:
+        default: 1
+        description: Scales eflomal's sampling time.
+        exclusiveMinimum: 0
+        maximum: 100
+        title: Effort
+        type: number
+    title: Alignment
+    type: object
+  Cleaning:
+    additionalProperties: false
+    properties:
+      max_tokens:
+        default: 80
+        description: Most words and marks on either side.
+        maximum: 100
+        minimum: 1
+        title: Max Tokens
+        type: integer
+      max_ratio:
+        default: 9
+        description: Most tokens on one side for each on the other.
+        minimum: 1
+        title: Max Ratio
+        type: number
+    title: Cleaning
+    type: object
+  Gate:
+    additionalProperties: false
+    properties:
+      significance:
+        default: 0.05
+        description: Refuse a drop in BLEU with a p-value under this.
+        exclusiveMinimum: 0
+        maximum: 0.5
+        title: Significance
+        type: number
+      report_test:
+        default: slow
+        description: When the test set is scored; slow covers every update that tunes.
+        enum:
+        - slow
+        - always
+        - never
+        title: Report Test
+        type: string
+    title: Gate
+    type: object
+  HeldOut:
+    additionalProperties: false
+    properties:
+      dev:
+        default: 1000
+        description: Most pairs sampled for tuning.
+        minimum: 0
+        title: Dev
+        type: integer
+      gate:
+        default: 300
+        description: Most pairs sampled for the gate.
+        minimum: 0
+        title: Gate
+        type: integer
+    title: HeldOut
+    type: object
+  LanguageModel:
+    additionalProperties: false
+    properties:
+      order:
+        default: 5
+        description: Longest n-gram.
+        maximum: 6
+        minimum: 2
+        title: Order
+        type: integer
+    title: LanguageModel
+    type: object
+  Moses:
+    additionalProperties: false
+    properties:
+      root:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'Holds bin/ and scripts/. Default: $MOSES_ROOT.'
+        title: Root
+      mgiza_root:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'MGIZA''s programs. Default: $MGIZA_ROOT.'
+        title: Mgiza Root
+      programs:
+        additionalProperties:
+          type: string
+        default: {}
+        description: 'Single programs, as {lmplz: /path/lmplz}.'
+        title: Programs
+        type: object
+      decoder:
+        default: moses
+        description: moses2 is faster, but cannot say where inline tags belong.
+        enum:
+        - moses
+        - moses2
+        title: Decoder
+        type: string
+      accept_exposed_server:
+        default: false
+        description: Start mosesserver even where it cannot have a private network namespace. It then
+          listens on every interface, with no API key.
+        title: Accept Exposed Server
+        type: boolean
+    title: Moses
+    type: object
+  Search:
+    additionalProperties: false
+    properties:
+      pop_limit:
+        default: 400
+        description: Hypotheses tried for each stack.
+        maximum: 100000
+        minimum: 1
+        title: Pop Limit
+        type: integer
+      stack:
+        default: 400
+        description: Hypotheses kept in each stack.
+        maximum: 100000
+        minimum: 1
+        title: Stack
+        type: integer
+      distortion_limit:
+        default: 6
+        description: Longest jump, in source words.
+        maximum: 30
+        minimum: 0
+        title: Distortion Limit
+        type: integer
+      table_limit:
+        default: 20
+        description: Options used for a source phrase and table.
+        minimum: 1
+        title: Table Limit
+        type: integer
+    title: Search
+    type: object
+  Stages:
+    additionalProperties: false
+    properties:
+      align:
+        anyOf:
+        - enum:
+          - embedded
+          - moses
+          type: string
+        - type: 'null'
+        default: null
+        description: embedded is eflomal; moses is MGIZA.
+        title: Align
+      table:
+        anyOf:
+        - enum:
+          - embedded
+          - moses
+          type: string
+        - type: 'null'
+        default: null
+        description: Phrase and reordering tables.
+        title: Table
+      lm:
+        anyOf:
+        - enum:
+          - embedded
+          - moses
+          type: string
+        - type: 'null'
+        default: null
+        description: moses is KenLM's lmplz.
+        title: Lm
+      decode:
+        anyOf:
+        - enum:
+          - embedded
+          - moses
+          type: string
+        - type: 'null'
+        default: null
+        description: See also moses.decoder.
+        title: Decode
+      tune:
+        anyOf:
+        - enum:
+          - embedded
+          - moses
+          type: string
+        - type: 'null'
+        default: null
+        description: moses is kbmira.
+        title: Tune
+    title: Stages
+    type: object
+  Table:
+    additionalProperties: false
+    properties:
+      max_length:
+        default: 7
+        description: Longest phrase, in tokens.
+        maximum: 7
+        minimum: 1
+        title: Max Length
+        type: integer
+      good_turing:
+        default: true
+        description: Smooth phrase counts.
+        title: Good Turing
+        type: boolean
+      keep_best:
+        default: 50
+        description: Options stored for a source phrase; 0 is all.
+        minimum: 0
+        title: Keep Best
+        type: integer
+    title: Table
+    type: object
+  Tuning:
+    additionalProperties: false
+    properties:
+      iterations:
+        default: 8
+        description: Most rounds of decoding and MIRA.
+        maximum: 100
+        minimum: 1
+        title: Iterations
+        type: integer
+      nbest:
+        default: 100
+        description: Translations listed for a sentence.
+        maximum: 10000
+        minimum: 2
+        title: Nbest
+        type: integer
+      seed:
+        default: 1
+        description: Seeds tuning and the gate's bootstrap.
+        minimum: 0
+        title: Seed
+        type: integer
+    title: Tuning
+    type: object
+additionalProperties: false
+properties:
+  source:
+    description: Language to translate from, such as en or pt-BR.
+    pattern: ^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$
+    title: Source
+    type: string
+  target:
+    description: Language to translate into.
+    pattern: ^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$
+    title: Target
+    type: string
+  layout:
+    default: 3-tables
+    description: 'How the data is split into components: old-new, in-out, 3-tables or batch.'
+    enum:
+    - old-new
+    - in-out
+    - 3-tables
+    - batch
+    title: Layout
+    type: string
+  toolchain:
+    default: embedded
+    description: embedded, or moses for your own Moses, MGIZA and KenLM.
+    enum:
+    - embedded
+    - moses
+    title: Toolchain
+    type: string
+  casing:
+    default: truecase
+    description: truecase, or lower to train and score on lower-cased text.
+    enum:
+    - truecase
+    - lower
+    title: Casing
+    type: string
+  update:
+    default: both
+    description: 'What a quick update rebuilds: both, table or lm.'
+    enum:
+    - both
+    - table
+    - lm
+    title: Update
+    type: string
+  lms:
+    default: separate
+    description: separate (a language model for each table), single, or by-domain (one in-domain and
+      one out-of-domain, whatever the layout).
+    enum:
+    - separate
+    - single
+    - by-domain
+    title: Lms
+    type: string
+  reserve:
+    default: 2000
+    description: A slow update leaves the newest half of the in-domain pairs, up to this many, in
+      NEW, so that NEW has tuned weights before the first quick update.
+    minimum: 0
+    title: Reserve
+    type: integer
+  threads:
+    default: 0
+    description: Cores to use; 0 is all.
+    minimum: 0
+    title: Threads
+    type: integer
+  memory_mb:
+    default: 4000
+    description: Memory for building one table or LM.
+    minimum: 100
+    title: Memory Mb
+    type: integer
+  state_dir:
+    default: state
+    description: Folder of the ledger and locks. It must be on a local disk.
+    title: State Dir
+    type: string
+  stages:
+    $ref: '#/$defs/Stages'
+    default:
+      align: null
+      table: null
+      lm: null
+      decode: null
+      tune: null
+    description: A toolchain for one stage; null follows above.
+  cleaning:
+    $ref: '#/$defs/Cleaning'
+    default:
+      max_tokens: 80
+      max_ratio: 9.0
+    description: Pairs past these are set aside by `add`.
+  alignment:
+    $ref: '#/$defs/Alignment'
+    default:
+      effort: 1.0
+    description: Word alignment.
+  table:
+    $ref: '#/$defs/Table'
+    default:
+      max_length: 7
+      good_turing: true
+      keep_best: 50
+    description: Phrase tables.
+  lm:
+    $ref: '#/$defs/LanguageModel'
+    default:
+      order: 5
+    description: Language models.
+  search:
+    $ref: '#/$defs/Search'
+    default:
+      pop_limit: 400
+      stack: 400
+      distortion_limit: 6
+      table_limit: 20
+    description: The decoder's beam.
+  tuning:
+    $ref: '#/$defs/Tuning'
+    default:
+      iterations: 8
+      nbest: 100
+      seed: 1
+    description: Batch MIRA.
+  held_out:
+    $ref: '#/$defs/HeldOut'
+    default:
+      dev: 1000
+      gate: 300
+    description: Sampled from the in-domain pairs, a tenth at most, where you add no such set.
+  gate:
+    $ref: '#/$defs/Gate'
+    default:
+      significance: 0.05
+      report_test: slow
+    description: The test that a release passes before it goes live.
+  moses:
+    $ref: '#/$defs/Moses'
+    default:
+      root: null
+      mgiza_root: null
+      programs: {}
+      decoder: moses
+      accept_exposed_server: false
+    description: Used by the stages that run on Moses.
+required:
+- source
+- target
+title: Settings
+type: object
