@@ -1,0 +1,87 @@
+"""A seeded toy language pair, and the command line as a user runs it."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+from itertools import product
+
+import yaml
+
+_WORDS = ["".join(letters) for letters in product("bdgklmnprstv", "aeiou", "lmnrs")]
+_WORDS_IN_TOPIC = 24
+
+
+def translation(word):
+    return word[::-1] + "et"
+
+
+def pairs(count, seed, topic=0):
+    """Distinct pairs. Each topic has its own words, and an adjective changes sides of its noun."""
+    words = _WORDS[topic * _WORDS_IN_TOPIC : (topic + 1) * _WORDS_IN_TOPIC]
+    nouns, adjectives, verbs = words[:12], words[12:18], words[18:]
+    rng = random.Random(f"{seed} {topic}")
+    made = {}
+    while len(made) < count:
+        source, target = [], []
+        for clause in range(2):
+            noun, adjective = rng.choice(nouns), rng.choice(adjectives)
+            group = [adjective, noun] if rng.random() < 0.6 else [noun]
+            verb = [] if clause else [rng.choice(verbs)]
+            source += ["the", *group, *verb]
+            target += ["le", *map(translation, [*reversed(group), *verb])]
+        made[" ".join(source).capitalize() + "."] = " ".join(target).capitalize() + "."
+    return list(made.items())
+
+
+def freshmt(folder, *args, stdin=None, check=0, env=None):
+    done = subprocess.run(
+        [sys.executable, "-m", "freshmt", "-C", folder, *map(str, args)],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        env=env,
+        timeout=900,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert check is None or done.returncode == check, done.stdout + done.stderr
+    return done
+
+
+def make_project(folder, **settings):
+    folder.mkdir(parents=True, exist_ok=True)
+    configure(folder, **{"source": "en", "target": "fr", "tuning": {"iterations": 1}} | settings)
+    return folder
+
+
+def configure(folder, **settings):
+    config = folder / "config.yaml"
+    before = yaml.safe_load(config.read_text()) if config.exists() else {}
+    config.write_text(yaml.safe_dump(before | settings))
+
+
+def copy_project(original, folder):
+    return shutil.copytree(original, folder, symlinks=True)
+
+
+def write_pairs(folder, some_pairs):
+    files = folder / "input.en", folder / "input.fr"
+    for file, lines in zip(files, zip(*some_pairs, strict=True), strict=True):
+        file.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return files
+
+
+def add(folder, some_pairs, *flags):
+    """Returns the batch's id."""
+    done = freshmt(folder, "add", *write_pairs(folder, some_pairs), "--json", *flags)
+    return json.loads(done.stdout)["batch"]
+
+
+def ask(folder, *args, check=0):
+    """A command's JSON answer."""
+    return json.loads(freshmt(folder, *args, "--json", check=check).stdout)
+
+
+def bleu(folder, some_pairs, *flags):
+    return ask(folder, "evaluate", *write_pairs(folder, some_pairs), *flags)["bleu"]
