@@ -106,6 +106,33 @@ gate:
   # When the test set is scored; slow covers every update that tunes.
   report_test: slow
 
+# `freshmt serve`.
+server:
+  # Address to listen on. Any but loopback needs api_key or accept_no_key.
+  host: 127.0.0.1
+  # 0 takes any free port.
+  port: 8080
+  # Clients must send this. Default: $FRESHMT_API_KEY.
+  api_key: null
+  # Post-edits need this key, in place of api_key. Default: $FRESHMT_WRITE_KEY.
+  write_key: null
+  # Listen beyond loopback although there is no api_key.
+  accept_no_key: false
+  # Names, beside localhost, by which clients reach a server with no api_key.
+  host_names: []
+  # What XML-RPC clients send and get: tokenised, as with mosesserver, or raw.
+  xmlrpc_text: tokenised
+  # Largest request.
+  max_body_bytes: 1000000
+  # Longest segment.
+  max_segment_chars: 5000
+  # Most segments or post-edits in one request.
+  max_segments: 1000
+  # Most requests in progress or waiting, for each engine.
+  max_queue: 64
+  # A decoder silent for this long at its work is restarted.
+  deadline_s: 30.0
+
 # Used by the stages that run on Moses.
 moses:
   # Holds bin/ and scripts/. Default: $MOSES_ROOT.

@@ -152,6 +152,92 @@ $defs:
         type: integer
     title: Search
     type: object
+  Server:
+    additionalProperties: false
+    properties:
+      host:
+        default: 127.0.0.1
+        description: Address to listen on. Any but loopback needs api_key or accept_no_key.
+        minLength: 1
+        title: Host
+        type: string
+      port:
+        default: 8080
+        description: 0 takes any free port.
+        maximum: 65535
+        minimum: 0
+        title: Port
+        type: integer
+      api_key:
+        anyOf:
+        - format: password
+          type: string
+          writeOnly: true
+        - type: 'null'
+        default: null
+        description: 'Clients must send this. Default: $FRESHMT_API_KEY.'
+        title: Api Key
+      write_key:
+        anyOf:
+        - format: password
+          type: string
+          writeOnly: true
+        - type: 'null'
+        default: null
+        description: 'Post-edits need this key, in place of api_key. Default: $FRESHMT_WRITE_KEY.'
+        title: Write Key
+      accept_no_key:
+        default: false
+        description: Listen beyond loopback although there is no api_key.
+        title: Accept No Key
+        type: boolean
+      host_names:
+        default: []
+        description: Names, beside localhost, by which clients reach a server with no api_key.
+        items:
+          type: string
+        title: Host Names
+        type: array
+      xmlrpc_text:
+        default: tokenised
+        description: 'What XML-RPC clients send and get: tokenised, as with mosesserver, or raw.'
+        enum:
+        - tokenised
+        - raw
+        title: Xmlrpc Text
+        type: string
+      max_body_bytes:
+        default: 1000000
+        description: Largest request.
+        minimum: 1000
+        title: Max Body Bytes
+        type: integer
+      max_segment_chars:
+        default: 5000
+        description: Longest segment.
+        minimum: 1
+        title: Max Segment Chars
+        type: integer
+      max_segments:
+        default: 1000
+        description: Most segments or post-edits in one request.
+        minimum: 1
+        title: Max Segments
+        type: integer
+      max_queue:
+        default: 64
+        description: Most requests in progress or waiting, for each engine.
+        minimum: 1
+        title: Max Queue
+        type: integer
+      deadline_s:
+        default: 30
+        description: A decoder silent for this long at its work is restarted.
+        exclusiveMinimum: 0
+        title: Deadline S
+        type: number
+    title: Server
+    type: object
   Stages:
     additionalProperties: false
     properties:
@@ -395,6 +481,22 @@ properties:
       significance: 0.05
       report_test: slow
     description: The test that a release passes before it goes live.
+  server:
+    $ref: '#/$defs/Server'
+    default:
+      host: 127.0.0.1
+      port: 8080
+      api_key: null
+      write_key: null
+      accept_no_key: false
+      host_names: []
+      xmlrpc_text: tokenised
+      max_body_bytes: 1000000
+      max_segment_chars: 5000
+      max_segments: 1000
+      max_queue: 64
+      deadline_s: 30.0
+    description: '`freshmt serve`.'
   moses:
     $ref: '#/$defs/Moses'
     default:

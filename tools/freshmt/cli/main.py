@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from freshmt import __version__
-from freshmt.cli import data, demo, moses, nmt, releases, status, translate, updates
+from freshmt.cli import data, demo, moses, nmt, releases, serve, status, translate, updates
 from freshmt.errors import FreshmtError
 
 
@@ -22,7 +22,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"freshmt {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in (data, updates, translate, status, releases, moses, nmt, demo):
+    for group in (data, updates, translate, serve, status, releases, moses, nmt, demo):
         group.add_commands(commands)
     for each in (parser, *commands.choices.values()):
         each.add_argument(

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from freshmt.config.section import Section
+from freshmt.config.server import Server
 
 Language = Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$")]
 Layout = Literal["old-new", "in-out", "3-tables", "batch"]
@@ -155,6 +156,7 @@ class Settings(Section):
     gate: Gate = Field(
         default=Gate(), description="The test that a release passes before it goes live."
     )
+    server: Server = Field(default=Server(), description="`freshmt serve`.")
     moses: Moses = Field(default=Moses(), description="Used by the stages that run on Moses.")
 
     def toolchain_of(self, stage: str) -> Toolchain:
