@@ -14,7 +14,7 @@ from pathlib import Path
 from freshmt.config.neural import NeuralSettings
 from freshmt.nmt.graphs import side_by_side
 from freshmt.nmt.model import Model, Pair
-from freshmt.nmt.search import translate
+from freshmt.nmt.search import draft, translate
 from freshmt.nmt.stream import run_stream
 from freshmt.score.metrics import bleu
 from freshmt.store.textfile import user_lines
@@ -48,23 +48,27 @@ def main() -> None:
     scored = set.union(*SAMPLES.values())
     pool = [pair for n, pair in enumerate(general) if n % 50 not in scored]
 
-    def run(text: str) -> None:
+    sources = [source for source, _ in pairs]
+    untuned = Model(args.model, NeuralSettings(), LANGUAGES)
+    drafts = draft(untuned, sources) if untuned.graphs else None
+
+    def run(text: str) -> tuple[Model, float]:
         changes = json.loads(text)
         training = pool if changes.pop("pool", False) else []
         settings = NeuralSettings(**changes)
         model = Model(args.model, settings, LANGUAGES)
-        if settings.strategy == "static":
-            translations = translate(model, [source for source, _ in pairs])
-        else:
-            with tempfile.TemporaryDirectory() as folder:
-                output = Path(folder, "output")
-                translations = run_stream(model, settings, LANGUAGES, pairs, output, training)[0]
-        after = translate(model, [source for source, _ in sample])
-        print(f"{score(translations, pairs)}\t{score(after, sample)}\t{text}\n", end="", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            output = Path(folder, "output")
+            result = run_stream(model, settings, LANGUAGES, pairs, output, training, drafts=drafts)
+        return model, score(result.translations, pairs)
 
-    print("stream\tgeneral\tsettings", flush=True)
+    static = score(translate(untuned, sources), pairs)
     with side_by_side(args.jobs, "auto") as workers:
-        list(workers.map(run, args.runs))
+        results = [(untuned, static), *workers.map(run, args.runs)]
+    print("stream\tgeneral\tsettings", flush=True)
+    for text, (model, on_stream) in zip(["static", *args.runs], results, strict=True):
+        on_general = score(translate(model, [source for source, _ in sample]), sample)
+        print(on_stream, on_general, text, sep="\t", flush=True)
 
 
 if __name__ == "__main__":

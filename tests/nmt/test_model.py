@@ -25,13 +25,13 @@ def load(tiny, family="t5", folder=None, **changes):
 
 def teach(model, settings):
     trainer = Trainer(model, settings)
-    for _ in range(80):
+    for _ in range(120):
         assert trainer.step(model.examples(PAIRS))
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_family_learns_and_is_saved(tiny, family, tmp_path):
-    model, settings = load(tiny, family, learning_rate=0.01, layers="all", momentum=0.9)
+    model, settings = load(tiny, family, learning_rate=0.005, layers="all", momentum=0.9)
     teach(model, settings)
     model.save(tmp_path / "tuned")
     sources, targets = map(list, zip(*PAIRS, strict=True))

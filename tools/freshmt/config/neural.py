@@ -65,12 +65,17 @@ class NeuralSettings(BaseModel):
         "adadelta take 0.1, and adagrad 0.001.",
     )
     relative_rate: float = Field(
-        default=1e-3,
+        default=5e-4,
         gt=0,
         description="Adam's rate as a share of the typical weight in each tensor, so that one "
         "figure suits layers, and models, of different scales.",
     )
-    momentum: float = Field(default=0.9, ge=0, lt=1, description="Adam's first beta.")
+    momentum: float = Field(
+        default=0.0,
+        ge=0,
+        lt=1,
+        description="Adam's first beta. At 0, a post-edit takes its whole effect at once.",
+    )
     epochs: int = Field(default=1, ge=1, le=100, description="Steps taken on each pair.")
     clip_norm: float = Field(
         default=1.0, ge=0, description="Longest gradient allowed; 0 turns clipping off."

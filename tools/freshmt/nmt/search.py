@@ -16,6 +16,9 @@ MAX_SEGMENT_CHARACTERS = 20_000
 # Translates rows of source tokens into rows of target tokens.
 Search = Callable[[list[list[int]]], list[list[int]]]
 
+# Source tokens -> a likely translation.
+Drafts = dict[tuple[int, ...], list[int]]
+
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 32768}
 # Guessed tokens checked in one pass. On a CPU, a dozen cost about half as much again as one.
 _GUESSES = {"cpu": 12, "cuda": 48}
@@ -82,6 +85,11 @@ def greedy(model: Model, sources: list[list[int]]) -> list[list[int]]:
                 if token == model.end or len(outputs[row]) == longest_output(model, sources[row]):
                     ended.add(row)
     return outputs
+
+
+def draft(model: Model, segments: Sequence[str]) -> Drafts:
+    rows = [row for segment in segments for row in source_parts(model, segment)]
+    return dict(zip(map(tuple, rows), greedy(model, rows), strict=True))
 
 
 @torch.no_grad()

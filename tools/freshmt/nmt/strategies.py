@@ -54,6 +54,7 @@ class Learner:
         folder: Path,
         training: Sequence[Pair] = (),
         post_edits: Sequence[Pair] = (),
+        training_index: Path | None = None,
     ) -> None:
         """`folder` keeps the indexes. `post_edits` are those that the model has learned already."""
         self._model, self._settings = model, settings
@@ -66,7 +67,7 @@ class Learner:
         if self._recipe.pool_grows:
             self._pools.append(Pool(folder / "post-edits", post_edits))
         if self._recipe.tunes_on_match and training:
-            self._pools.append(Pool(folder / "training", training))
+            self._pools.append(Pool(training_index or folder / "training", training))
 
     def prepare(self, source: str) -> None:
         """Tune on the pairs whose sources are most like this one."""
@@ -85,8 +86,8 @@ class Learner:
             rate_factor = math.sqrt(best[0].similarity)
         self._tune(examples, epochs, rate_factor)
 
-    def translate(self, source: str, drafts: dict[tuple[int, ...], list[int]]) -> str:
-        """`drafts` maps source tokens to a likely translation. It changes only the speed."""
+    def translate(self, source: str, drafts: search.Drafts) -> str:
+        """`drafts` change only the speed."""
 
         def from_drafts(rows: list[list[int]]) -> list[list[int]]:
             return [

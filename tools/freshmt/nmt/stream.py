@@ -32,10 +32,14 @@ def run_stream(
     output: Path,
     training: Sequence[Pair] = (),
     advance: Callable[[int], object] = lambda done: None,
+    *,
+    drafts: search.Drafts | None = None,
+    training_index: Path | None = None,
 ) -> StreamResult:
     """Write a translation of each source to `output`, adapting `model` on the way.
 
     What a resumed run needs is kept in the folder `<output>.state`. A finished run is not repeated.
+    Runs on the same data can save time by sharing `drafts` of the sources and an index.
     """
     folder = output.with_name(f"{output.name}.state")
     record, saved = folder / "run.json", folder / "checkpoint.safetensors"
@@ -55,24 +59,23 @@ def run_stream(
     if not progress or progress["learned"] > len(translations):
         progress = {"learned": 0, "skipped": []}
     start, skipped = progress["learned"], progress["skipped"]
-    learner = Learner(model, settings, folder, training, pairs[:start])
+    learner = Learner(model, settings, folder, training, pairs[:start], training_index)
     if start:
         checkpoint.load(saved, learner.trainer)
 
     ahead = _DRAFTED_AHEAD[model.device.type]
-    drafts: dict[tuple[int, ...], list[int]] = {}
-    drafted, saved_at = 0, time.monotonic()
+    drafted, saved_at = len(pairs) if drafts else 0, time.monotonic()
     with output.open("a", encoding="utf-8", newline="\n") as file:
         for number in range(start, len(pairs)):
             # Lines written after the last checkpoint stand, and are only learned again.
             unwritten = number == len(translations)
             if unwritten and number >= drafted:
                 drafted = number + ahead
-                drafts = _draft(model, [source for source, _ in pairs[number:drafted]])
+                drafts = search.draft(model, [source for source, _ in pairs[number:drafted]])
             source = pairs[number][0]
             learner.prepare(source)
             if unwritten:
-                translations.append(learner.translate(source, drafts))
+                translations.append(learner.translate(source, drafts or {}))
                 print(translations[-1], file=file, flush=True)
             if not learner.learn(pairs[number]):
                 skipped.append(number + 1)
@@ -85,11 +88,6 @@ def run_stream(
     saved.unlink(missing_ok=True)
     shutil.rmtree(folder / "post-edits", ignore_errors=True)
     return StreamResult(translations, skipped)
-
-
-def _draft(model: Model, sources: list[str]) -> dict[tuple[int, ...], list[int]]:
-    rows = [row for source in sources for row in search.source_parts(model, source)]
-    return dict(zip(map(tuple, rows), search.greedy(model, rows), strict=True))
 
 
 def _whole_lines(path: Path) -> list[str]:

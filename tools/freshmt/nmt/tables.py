@@ -6,9 +6,10 @@ from typing import Any
 
 from freshmt.config.neural import PAPER_PRESET, NeuralSettings
 from freshmt.files import write_lines
+from freshmt.nmt import search
 from freshmt.nmt.graphs import side_by_side
 from freshmt.nmt.model import Model, Pair
-from freshmt.nmt.static import Translator
+from freshmt.nmt.pool import Pool
 from freshmt.nmt.stream import run_stream
 from freshmt.nmt.subwords import Languages
 from freshmt.score.bootstrap import compare
@@ -64,8 +65,14 @@ def reproduce(
 ) -> list[dict[str, Any]]:
     """Run every row, `jobs` at a time. The translations stay in `folder`, so it can resume."""
     sources, references = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-    static = Translator(name, base, languages).translate(sources)
+    untuned = Model(name, base, languages)
+    drafts = search.draft(untuned, sources)
+    static = search.translate(untuned, sources, lambda rows: [drafts[tuple(row)] for row in rows])
     write_lines(folder / "static.txt", static)
+    Pool(folder / "index", training)
+    # On a GPU, fresh drafts would keep the other threads waiting for longer than they save.
+    shared: dict[str, Any] = {"training_index": folder / "index"}
+    shared["drafts"] = drafts if untuned.graphs else None
     runs = table_runs(base)
     # One setting is in two tables.
     outputs = {settings: folder / f"{table}.{row}.txt" for table, row, settings, _ in runs}
@@ -76,8 +83,8 @@ def reproduce(
             done[settings] = lines
             advance(sum(done.values()) // len(done))
 
-        model = Model(name, settings, languages)
-        return run_stream(model, settings, languages, pairs, outputs[settings], training, count)[0]
+        model, output = Model(name, settings, languages), outputs[settings]
+        return run_stream(model, settings, languages, pairs, output, training, count, **shared)[0]
 
     def scored(table: str, row: str, output: list[str], paper: float | None) -> dict[str, Any]:
         found = compare(output, static, references, lowercase=False, language=languages[1], seed=1)

@@ -30,13 +30,10 @@ class Trainer:
     def __init__(self, model: Model, settings: NeuralSettings) -> None:
         self._model, self._settings = model, settings
         self._saved: State = {}
-        tuned = _tuned(model.network, settings.layers)
+        by_rate = rates(model.network, settings)
         model.network.requires_grad_(False)
-        rate = settings.learning_rate or _USUAL_RATES.get(settings.optimizer)
-        by_rate = defaultdict(list)
-        for weights in tuned:
-            by_rate[rate or settings.relative_rate * _scale(weights)].append(weights)
-        self._weights = torch.empty(sum(map(torch.numel, tuned)), device=model.device)
+        size = sum(weights.numel() for members in by_rate.values() for weights in members)
+        self._weights = torch.empty(size, device=model.device)
         self._gradient = torch.zeros_like(self._weights)
         groups, end = [], 0
         for rate, members in by_rate.items():
@@ -95,6 +92,15 @@ class Trainer:
 
     def restore(self) -> None:
         self.load(self._saved)
+
+
+def rates(network: Any, settings: NeuralSettings) -> dict[float, list[Tensor]]:
+    """The tuned tensors, by learning rate."""
+    fixed = settings.learning_rate or _USUAL_RATES.get(settings.optimizer)
+    by_rate = defaultdict(list)
+    for weights in _tuned(network, settings.layers):
+        by_rate[fixed or settings.relative_rate * _scale(weights)].append(weights)
+    return by_rate
 
 
 def _copy(value: Tensor, reusable: Tensor | None, device: torch.device) -> Tensor:
