@@ -10,7 +10,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def serve(args: Args) -> None:
-    """Translate and take post-edits over HTTP, following the live release."""
+    """translate and take post-edits over HTTP, following the live release"""
     from freshmt.serve.running import run_server
 
     run_server(project_of(args), args.host, args.port)

@@ -1,0 +1,1 @@
+"""`freshmt serve`: one address, whichever release is behind it."""

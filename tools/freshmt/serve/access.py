@@ -1,0 +1,103 @@
+"""Who may read and who may write."""
+
+import base64
+import hashlib
+import hmac
+import ipaddress
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr
+from starlette.datastructures import Headers
+from starlette.requests import Request
+
+from freshmt.config.server import Server
+from freshmt.serve.refusal import RefusalError
+
+
+class Access:
+    def __init__(self, settings: Server) -> None:
+        self._api_key = _configured(settings.api_key, "FRESHMT_API_KEY")
+        self._write_key = _configured(settings.write_key, "FRESHMT_WRITE_KEY") or self._api_key
+        self._names = {name.lower() for name in settings.host_names}
+        self._own_names = {"localhost", settings.host.lower()}
+
+    @property
+    def has_api_key(self) -> bool:
+        return self._api_key is not None
+
+    def check_read(self, request: Request, *fields: str | None) -> None:
+        """`fields` are where the protocol itself can carry a key."""
+        offered = _offered(request, fields)
+        if self._api_key and not _fits(offered, self._api_key, self._write_key):
+            raise RefusalError(HTTPStatus.UNAUTHORIZED, "The API key is missing or wrong.")
+
+    def check_write(self, request: Request, *fields: str | None) -> None:
+        offered = _offered(request, fields)
+        if self._write_key and not _fits(offered, self._write_key):
+            may_read = _fits(offered, self._api_key)
+            status = HTTPStatus.FORBIDDEN if may_read else HTTPStatus.UNAUTHORIZED
+            raise RefusalError(status, "The key for post-edits is missing or wrong.")
+
+    def check_site(self, headers: Headers) -> None:
+        """Keep out other sites' pages, which the user's browser would send here for them."""
+        host, origin = headers.get("host", "localhost").lower(), headers.get("origin")
+        name = _host_name(f"//{host}")
+        # Whoever owns a name can point it at this machine. Nobody can do so with an address.
+        if not (self._api_key or name in self._names | self._own_names or _is_address(name)):
+            raise RefusalError(
+                HTTPStatus.FORBIDDEN,
+                "This server does not answer to that host name. Add it to server.host_names.",
+            )
+        if origin is None or origin.lower().partition("://")[2] == host:
+            return
+        # A proxy may have rewritten Host.
+        if _host_name(origin) not in self._names:
+            raise RefusalError(HTTPStatus.FORBIDDEN, "Pages of other sites cannot use this server.")
+
+
+def _configured(setting: SecretStr | None, variable: str) -> bytes | None:
+    key = (setting.get_secret_value() if setting else os.environ.get(variable, "")).strip()
+    return _digest(os.fsencode(key)) if key else None
+
+
+def _digest(key: bytes) -> bytes:
+    """Digests are what is compared, so that not even a key's length shows in the time taken."""
+    return hashlib.sha256(key).digest()
+
+
+def _fits(offered: list[bytes], *keys: bytes | None) -> bool:
+    return sum(hmac.compare_digest(one, key) for one in offered for key in keys if key) > 0
+
+
+def _offered(request: Request, fields: tuple[str | None, ...]) -> list[bytes]:
+    texts = [text.encode() for text in (request.query_params.get("api_key"), *fields) if text]
+    return [_digest(key) for key in (*texts, *_in_headers(request.headers))]
+
+
+def _in_headers(headers: Headers) -> Iterator[bytes]:
+    yield headers.get("x-api-key", "").encode("latin-1")
+    scheme, _, value = headers.get("authorization", "").encode("latin-1").partition(b" ")
+    if scheme.lower() == b"bearer":
+        yield value.strip()
+    elif scheme.lower() == b"basic":
+        with suppress(ValueError):
+            yield from base64.b64decode(value).split(b":", 1)
+
+
+def _host_name(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _is_address(name: str) -> bool:
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True

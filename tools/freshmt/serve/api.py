@@ -1,0 +1,131 @@
+"""freshmt's own JSON API, with health and metrics."""
+
+from http import HTTPStatus
+from typing import Literal
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic import BaseModel, ConfigDict, Field
+
+from freshmt import __version__
+from freshmt.release.handshake import Failure
+from freshmt.serve.access import Access
+from freshmt.serve.refusal import RefusalError
+from freshmt.serve.replies import RELEASE_HEADER, Text
+from freshmt.serve.service import DEFAULT_ENGINE, EngineName, Service
+from freshmt.store.edits import Edit, Receipt
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class TranslationRequest(_Body):
+    text: Text | list[Text] = Field(
+        description="One segment or several, as raw text.", examples=["Save the <b>file</b>."]
+    )
+    engine: EngineName = DEFAULT_ENGINE
+
+
+class Translation(BaseModel):
+    text: str
+
+
+class Translations(BaseModel):
+    release: str
+    translations: list[Translation] = Field(description="One for each segment.")
+
+
+class PostEdit(_Body):
+    source: Text
+    target: Text
+    id: Text | None = Field(
+        default=None,
+        min_length=1,
+        description="Your name for the segment. A later edit with the same one replaces this.",
+    )
+
+    def as_edit(self) -> Edit:
+        return Edit(self.source, self.target, self.id)
+
+
+class PostEdits(_Body):
+    edits: list[PostEdit]
+
+
+class Receipts(BaseModel):
+    receipts: list[Receipt] = Field(description="One for each edit.")
+
+
+class EngineStatus(BaseModel):
+    live: str | None = Field(description="The release that should be served.")
+    serving: str | None
+    failed: Failure | None = Field(description="The last that did not start, until another does.")
+
+
+class Status(BaseModel):
+    version: str
+    source: str
+    target: str
+    engines: dict[str, EngineStatus]
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    release: str
+
+
+def routes(service: Service, access: Access) -> APIRouter:
+    router = APIRouter(tags=["freshmt"])
+
+    async def may_read(request: Request) -> None:
+        access.check_read(request)
+
+    async def may_write(request: Request) -> None:
+        access.check_write(request)
+
+    reading, writing = [Depends(may_read)], [Depends(may_write)]
+
+    @router.post("/v1/translate", dependencies=reading)
+    async def translate(asked: TranslationRequest, response: Response) -> Translations:
+        """One release translates all the segments."""
+        segments = [asked.text] if isinstance(asked.text, str) else asked.text
+        release, texts = await service.translate(asked.engine, segments)
+        response.headers[RELEASE_HEADER] = release
+        return Translations(release=release, translations=[Translation(text=t) for t in texts])
+
+    @router.post("/v1/post-edits", dependencies=writing)
+    async def store_post_edit(edit: PostEdit) -> Receipt:
+        """It is on disk before the reply, and the next update learns it unless it is set aside."""
+        return (await service.record([edit.as_edit()]))[0]
+
+    @router.post("/v1/post-edits/bulk", dependencies=writing)
+    async def store_post_edits(bulk: PostEdits) -> Receipts:
+        """All are stored, in order, or none is."""
+        return Receipts(receipts=await service.record([edit.as_edit() for edit in bulk.edits]))
+
+    @router.get("/v1/status", dependencies=reading)
+    async def status() -> Status:
+        """The languages, and each engine's release."""
+        engines = {
+            name: EngineStatus(live=track.live, serving=track.serving, failed=track.failure)
+            for name, track in service.tracks.items()
+        }
+        source, target = service.settings.source, service.settings.target
+        return Status(version=__version__, source=source, target=target, engines=engines)
+
+    @router.api_route("/health", methods=["HEAD"], include_in_schema=False)
+    @router.get("/health")
+    async def health() -> Health:
+        """503 unless a release is being served. It needs no key."""
+        if (release := service.main_track.serving) is None:
+            raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, "No release is being served.")
+        return Health(status="ok", release=release)
+
+    @router.get("/metrics", dependencies=reading, response_class=PlainTextResponse)
+    async def metrics() -> Response:
+        """In Prometheus's text format."""
+        return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    return router

@@ -1,0 +1,64 @@
+"""Puts the protocols, the page and the API's docs at one address."""
+
+from http import HTTPStatus
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from freshmt import __version__
+from freshmt.serve import api, libretranslate, mosesrpc, opuscat
+from freshmt.serve.access import Access
+from freshmt.serve.guard import Guard
+from freshmt.serve.refusal import RefusalError
+from freshmt.serve.replies import ERRORS, RELEASE_HEADER, error_reply, invalid, refusal_reply
+from freshmt.serve.service import Service
+
+_PAGE = Path(__file__).with_name("page")
+
+
+def build_app(service: Service, access: Access) -> ASGIApp:
+    app = FastAPIOffline(
+        title="freshmt",
+        version=__version__,
+        description=f"Every reply names its release in the header `{RELEASE_HEADER}`.",
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    for protocol in (api, libretranslate, opuscat):
+        app.include_router(protocol.routes(service, access), responses=ERRORS)
+    app.include_router(mosesrpc.routes(service, access))
+    app.mount("/page", StaticFiles(directory=_PAGE))
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return FileResponse(_PAGE / "index.html")
+
+    _word_errors(app)
+    # The routes read keys themselves, from more places than OpenAPI can name.
+    schema = app.openapi()
+    schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    schema["security"] = [{}, {"key": []}]
+    return Guard(app, service, access)
+
+
+def _word_errors(app: FastAPI) -> None:
+    @app.exception_handler(RefusalError)
+    async def refused(_: Request, refusal: RefusalError) -> Response:
+        return refusal_reply(refusal)
+
+    @app.exception_handler(HTTPException)
+    async def not_routed(_: Request, error: HTTPException) -> Response:
+        return error_reply(error.status_code, error.detail, error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def not_valid(_: Request, error: RequestValidationError) -> Response:
+        if isinstance(error.body, bytes):
+            message = "Send JSON, with `Content-Type: application/json`."
+            return error_reply(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, message, None)
+        return refusal_reply(invalid(HTTPStatus.UNPROCESSABLE_ENTITY, error.errors()))

@@ -1,0 +1,164 @@
+"""One release, kept running: proved at the start, probed, and started again when it is lost."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from http import HTTPStatus
+from typing import Any
+
+from freshmt.errors import FreshmtError, InputError
+from freshmt.release.handshake import Failure
+from freshmt.serve import metrics
+from freshmt.serve.refusal import RefusalError
+from freshmt.serve.worker import Worker, WorkerFrozeError, WorkerLostError
+from freshmt.store.project import Project
+
+# Less than an update waits for the server, so that it learns the cause.
+_LOAD_SECONDS = 540
+_PROBE_EVERY_SECONDS = 5
+_START_AGAIN_SECONDS = 10
+_RESTART_ATTEMPTS = 3
+_CALL_ATTEMPTS = 3
+
+_log = logging.getLogger(__name__)
+
+
+class Instance:
+    def __init__(self, project: Project, track: str, release: str, trial: list[str]) -> None:
+        """`trial` is what it must translate before it counts as started."""
+        self.release = release
+        self.failure: Failure | None = None
+        self._project, self._track = project, track
+        self._deadline_s = project.settings.server.deadline_s
+        # A neural model spreads one call over every core by itself.
+        self._threads = project.threads if track == "smt" else 1
+        # Calls wait here rather than in the worker, so that a deadline counts work alone.
+        self._slots = asyncio.Semaphore(self._threads)
+        self._gathering_slots = asyncio.Lock()
+        self._worker: Worker | None = None
+        self._changed = asyncio.Condition()
+        self._answered_at = time.monotonic()
+        self._requests = 0
+        self._keeping = asyncio.create_task(self._keep(trial))
+
+    @property
+    def serving(self) -> bool:
+        """True during a restart too: requests then only wait."""
+        return self._worker is not None and self.failure is None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps it from retiring between the calls of one request."""
+        self._requests += 1
+        try:
+            yield
+        finally:
+            self._requests -= 1
+
+    async def call(self, method: str, *arguments: object) -> Any:
+        """A call that loses its worker is repeated alone, so that it can harm no other again."""
+        for attempt in range(_CALL_ATTEMPTS):
+            async with self._all_slots() if attempt else self._slots:
+                worker = await self._running_worker()
+                try:
+                    answer = await worker.call(self._deadline_s, method, *arguments)
+                except WorkerLostError as error:
+                    if attempt and isinstance(error, WorkerFrozeError):
+                        break
+                    continue
+                except InputError as error:
+                    raise RefusalError(HTTPStatus.UNPROCESSABLE_ENTITY, str(error)) from error
+                except FreshmtError as error:
+                    raise self._untranslatable(str(error)) from error
+                self._answered_at = time.monotonic()
+                return answer
+        raise self._untranslatable(f"each time it tried, {worker.cause}")
+
+    async def retire(self) -> None:
+        """Stop, once its requests are answered."""
+        while self._requests:
+            await asyncio.sleep(0.02)
+        self._keeping.cancel()
+        await asyncio.wait([self._keeping])
+
+    def _untranslatable(self, cause: str) -> RefusalError:
+        message = f"{self.release} could not translate this text: {cause}"
+        _log.warning("%s", message)
+        return RefusalError(HTTPStatus.INTERNAL_SERVER_ERROR, message)
+
+    @asynccontextmanager
+    async def _all_slots(self) -> AsyncIterator[None]:
+        async with self._gathering_slots, AsyncExitStack() as slots:
+            for _ in range(self._threads):
+                await slots.enter_async_context(self._slots)
+            yield
+
+    async def _running_worker(self) -> Worker:
+        async with self._changed:
+            while self._worker is None or self._worker.lost.is_set():
+                if self.failure:
+                    message = f"{self.release} cannot start. `freshmt status` says why."
+                    raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message)
+                await self._changed.wait()
+            return self._worker
+
+    async def _announce(self) -> None:
+        async with self._changed:
+            self._changed.notify_all()
+
+    async def _keep(self, trial: list[str]) -> None:
+        attempts_left = 1
+        while True:
+            try:
+                worker = await self._start(trial)
+            except (FreshmtError, OSError) as error:
+                attempts_left -= 1
+                if attempts_left <= 0:
+                    await self._fail(str(error))
+                continue
+            self._worker, self.failure = worker, None
+            trial, attempts_left = [], _RESTART_ATTEMPTS
+            try:
+                await self._announce()
+                await self._watch(worker)
+            finally:
+                await worker.stop()
+            _log.warning("Restarting %s: %s.", self.release, worker.cause)
+            metrics.RESTARTS.labels(self._track).inc()
+
+    async def _fail(self, cause: str) -> None:
+        if self.failure is None:
+            _log.error("%s cannot start: %s", self.release, cause)
+        self.failure = Failure(self.release, cause.rstrip("."), time.time())
+        await self._announce()
+        await asyncio.sleep(_START_AGAIN_SECONDS)
+
+    async def _start(self, trial: Sequence[str]) -> Worker:
+        worker = await Worker.spawn(self._threads)
+        try:
+            await worker.call(_LOAD_SECONDS, "open", self._project, self._track, self.release)
+            await worker.call(_LOAD_SECONDS, "probe")
+            for segment in trial:
+                with suppress(InputError):
+                    await worker.call(self._deadline_s, "translate", [segment])
+        except BaseException:
+            worker.give_up("the decoder did not start")
+            await worker.stop()
+            raise
+        return worker
+
+    async def _watch(self, worker: Worker) -> None:
+        """Return when the worker is lost."""
+        while not worker.lost.is_set():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_PROBE_EVERY_SECONDS):
+                    await worker.lost.wait()
+            # Only when idle: a request is a probe too, and may hold the slot until a restart.
+            if not self._requests and time.monotonic() - self._answered_at >= _PROBE_EVERY_SECONDS:
+                try:
+                    async with self._slots:
+                        await worker.call(self._deadline_s, "probe")
+                except FreshmtError as error:
+                    worker.give_up(str(error))

@@ -1,0 +1,62 @@
+"""A release as a worker process holds it. The server calls its methods by name."""
+
+from freshmt.decode.compose import INI
+from freshmt.decode.results import Hypothesis
+from freshmt.errors import InputError
+from freshmt.release.engines import Engine, open_release, project_tools
+from freshmt.release.system import read_about
+from freshmt.release.translator import Translator
+from freshmt.store.project import Project
+
+
+class LoadedRelease:
+    def __init__(self, project: Project, track: str, release: str) -> None:
+        system = project.releases / release
+        program = read_about(system).decoder if track == "smt" else None
+        self._gives_links = program != "moses2"
+        self._moses = None
+        self._engine: Engine
+        if program == "moses" or program == "moses2":
+            from freshmt.decode.mosesserver import MosesServer
+
+            tools = project_tools(project)
+            tools.require(["mosesserver" if program == "moses" else program])
+            self._moses = MosesServer(
+                tools,
+                system / INI,
+                program=program,
+                threads=project.threads,
+                accept_exposure=project.settings.moses.accept_exposed_server,
+                deadline_s=project.settings.server.deadline_s,
+            )
+            self._engine = Translator(system, self._moses)
+        else:
+            self._engine = open_release(project, release)
+
+    def translate(self, segments: list[str]) -> list[str]:
+        if not self._gives_links:
+            encoded = self._translator.text.encode([one for one in segments if "<" in one])
+            if any(segment.tags for segment in encoded):
+                raise InputError(
+                    "This release runs on moses2, which cannot say where inline tags belong. "
+                    "Send the text without tags, or build a release with `moses.decoder: moses`."
+                )
+        return self._engine.translate(segments)
+
+    def decode(self, sentence: str, nbest: int, distinct: bool) -> list[Hypothesis]:
+        """Tokenised and escaped text, straight to the decoder."""
+        return self._translator.decoder.translate([sentence], nbest, distinct)[0]
+
+    def probe(self) -> None:
+        self._engine.probe()
+
+    def alive(self) -> bool:
+        return self._moses is None or self._moses.alive()
+
+    def close(self) -> None:
+        self._engine.close()
+
+    @property
+    def _translator(self) -> Translator:
+        assert isinstance(self._engine, Translator)
+        return self._engine

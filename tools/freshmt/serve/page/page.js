@@ -1,0 +1,90 @@
+// Text reaches the page only through `value` and `textContent`, so markup in it stays text.
+const element = (id) => document.getElementById(id);
+const [source, target, engine, key] = ["source", "target", "engine", "key"].map(element);
+
+const RECEIPTS = {
+  added: "Saved. The next update will learn it.",
+  replaced: "Saved in place of the earlier correction.",
+  unchanged: "This correction is saved already.",
+};
+
+// The source that the translation belongs to. The box may have changed since.
+let translated = null;
+
+async function ask(path, body) {
+  const headers = { "Content-Type": "application/json" };
+  // A header holds bytes, one to a character.
+  if (key.value) headers["X-API-Key"] = String.fromCharCode(...new TextEncoder().encode(key.value));
+  const options = body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers };
+  const reply = await fetch(path, options).catch(() => {
+    throw new Error("The server does not answer.");
+  });
+  if (reply.status === 401 || reply.status === 403) element("key-field").hidden = false;
+  const answer = await reply.json();
+  if (!reply.ok) throw new Error(answer.error);
+  return answer;
+}
+
+function say(text, trouble = false) {
+  element("message").textContent = text;
+  element("message").classList.toggle("trouble", trouble);
+}
+
+function allowSaving() {
+  element("save").disabled = translated !== source.value || !target.value.trim();
+}
+
+async function translate() {
+  const text = source.value;
+  const answer = await ask("v1/translate", { text, engine: engine.value });
+  if (text !== source.value) return;
+  translated = text;
+  target.value = answer.translations[0].text;
+  element("made-by").textContent = `by ${answer.release}`;
+  say("");
+  allowSaving();
+}
+
+async function save() {
+  if (element("save").disabled) return;
+  const edit = { id: `page:${translated}`, source: translated, target: target.value };
+  const receipt = await ask("v1/post-edits", edit);
+  const saved = RECEIPTS[receipt.status];
+  say(saved ?? `This will not be learned: ${receipt.reason}.`, !saved);
+}
+
+function showLive(text, serving) {
+  // A screen reader would repeat text that is set again.
+  if (element("live").textContent !== text) element("live").textContent = text;
+  element("live").classList.toggle("serving", serving);
+}
+
+function showStatus(status) {
+  const engines = Object.entries(status.engines);
+  const served = engines.filter(([, one]) => one.serving);
+  const releases = served.map(([, one]) => one.serving).join(", ");
+  showLive(releases ? `Live: ${releases}` : "No release is being served", served.length > 0);
+  engine.hidden = served.length < 2;
+  if (served.length === 1) engine.value = served[0][0];
+  for (const side of ["source", "target"]) {
+    element(`${side}-language`).textContent = status[side];
+    element(side).lang = status[side].replaceAll("_", "-");
+  }
+  const failed = engines.map(([, one]) => one.failed).find(Boolean);
+  element("failure").hidden = !failed;
+  if (failed) element("failure").textContent = `${failed.release} did not start: ${failed.cause}`;
+}
+
+const refresh = () => ask("v1/status").then(showStatus, (error) => showLive(error.message, false));
+
+for (const [box, button, action] of [[source, "translate", translate], [target, "save", save]]) {
+  const run = () => action().catch((error) => say(error.message, true));
+  element(button).addEventListener("click", run);
+  box.addEventListener("input", allowSaving);
+  box.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
+  });
+}
+key.addEventListener("change", refresh);
+setInterval(refresh, 2000);
+refresh();

@@ -1,0 +1,50 @@
+"""The shapes that the JSON protocols share."""
+
+import json
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel
+from starlette.responses import Response
+
+from freshmt.serve.refusal import RefusalError
+
+RELEASE_HEADER = "X-Freshmt-Release"
+
+
+def _encodable(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ValueError("it holds half of a surrogate pair") from None
+    return text
+
+
+Text = Annotated[str, AfterValidator(_encodable)]
+
+
+class Error(BaseModel):
+    error: str
+
+
+# For OpenAPI.
+ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Error, "description": "The request is refused."},
+    "5XX": {"model": Error, "description": "The decoder or the ledger is out of order."},
+}
+
+
+def error_reply(status: int, message: str, headers: Mapping[str, str] | None) -> Response:
+    # json's own escapes, since the message may name a field that is not valid Unicode.
+    return Response(json.dumps({"error": message}), status, headers, "application/json")
+
+
+def refusal_reply(refusal: RefusalError) -> Response:
+    return error_reply(refusal.status, str(refusal), refusal.headers)
+
+
+def invalid(status: HTTPStatus, faults: Sequence[Mapping[str, Any]]) -> RefusalError:
+    """Words pydantic's faults without their input, which may hold a key."""
+    worded = (f"{'.'.join(map(str, f['loc'])) or 'body'}: {f['msg']}" for f in faults[:5])
+    return RefusalError(status, "; ".join(worded))

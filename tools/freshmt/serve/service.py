@@ -1,0 +1,110 @@
+"""What every protocol asks for: translations and the storing of post-edits, within the limits."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from typing import Literal, get_args
+
+from freshmt.prepare.perl import primary_language
+from freshmt.release.handshake import record_server
+from freshmt.serve.recorder import Recorder
+from freshmt.serve.refusal import RefusalError
+from freshmt.serve.track import Track
+from freshmt.store.edits import Edit, Receipt
+from freshmt.store.project import Project
+
+EngineName = Literal["smt", "nmt"]
+DEFAULT_ENGINE: EngineName = "smt"
+
+_POLL_SECONDS = 0.1
+
+_log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(self, project: Project, recorder: Recorder, address: str) -> None:
+        self.settings = project.settings
+        self.tracks = {name: Track(project, name) for name in get_args(EngineName)}
+        self._project, self._recorder, self._address = project, recorder, address
+
+    @property
+    def main_track(self) -> Track:
+        """The one that speaks for the server: the default, unless only another is live."""
+        live = (track for track in self.tracks.values() if track.live)
+        return next(live, self.tracks[DEFAULT_ENGINE])
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        for track in self.tracks.values():
+            track.follow()
+        following = asyncio.create_task(self._follow())
+        try:
+            yield
+        finally:
+            following.cancel()
+            await asyncio.gather(*(track.close() for track in self.tracks.values()))
+
+    async def translate(self, engine: str, segments: list[str]) -> tuple[str, list[str]]:
+        """The release that answered, and its translations."""
+        self._check_count(segments)
+        self.check_lengths(*segments)
+        return await self.tracks[engine].translate(segments)
+
+    async def record(self, edits: list[Edit]) -> list[Receipt]:
+        self._check_count(edits)
+        for edit in edits:
+            self.check_lengths(edit.source, edit.target, edit.segment or "")
+        return await self._recorder.record(edits)
+
+    def check_lengths(self, *segments: str) -> None:
+        limit = self.settings.server.max_segment_chars
+        if (longest := max(map(len, segments), default=0)) > limit:
+            raise RefusalError(
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+                f"A segment has {longest} characters, and the limit is {limit} "
+                "(server.max_segment_chars). Split it.",
+            )
+
+    def translates(self, source: str, target: str) -> bool:
+        """Regions do not count, and a language that the client leaves open fits."""
+        sides = (source, self.settings.source), (target, self.settings.target)
+        return all(
+            primary_language(asked) in ("", "auto", primary_language(ours)) for asked, ours in sides
+        )
+
+    def check_languages(self, source: str, target: str) -> None:
+        if not self.translates(source, target):
+            raise RefusalError(
+                HTTPStatus.BAD_REQUEST,
+                f"This server translates only {self.settings.source} to {self.settings.target}.",
+            )
+
+    def _check_count(self, segments: Sequence[object]) -> None:
+        limit = self.settings.server.max_segments
+        if len(segments) > limit:
+            raise RefusalError(
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+                f"The request has {len(segments)} segments, and the limit is {limit} "
+                "(server.max_segments). Send several.",
+            )
+
+    async def _follow(self) -> None:
+        recorded, trouble = None, None
+        while True:
+            try:
+                for track in self.tracks.values():
+                    track.follow()
+                serving = {name: one.serving for name, one in self.tracks.items() if one.serving}
+                failed = {name: one.failure for name, one in self.tracks.items() if one.failure}
+                if (serving, failed) != recorded:
+                    await asyncio.to_thread(
+                        record_server, self._project, self._address, serving, failed
+                    )
+                recorded, trouble = (serving, failed), None
+            except OSError as error:
+                if error.errno != trouble:
+                    _log.error("Cannot follow the live release: %s", error)
+                trouble = error.errno
+            await asyncio.sleep(_POLL_SECONDS)

@@ -1,0 +1,75 @@
+"""The process that holds one release, so that a crash or a freeze never reaches the server.
+
+Its standard input is its channel to the server. It ends when that closes.
+"""
+
+import os
+import pickle
+import socket
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from freshmt.errors import FreshmtError, InputError
+from freshmt.serve.loaded import LoadedRelease
+from freshmt.serve.messages import LENGTH, Call, Reply, framed
+
+
+class _Channel:
+    def __init__(self) -> None:
+        # Moved off standard input, where a program that we start would inherit it.
+        self._socket = socket.socket(fileno=os.dup(0))
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        self._sending = threading.Lock()
+
+    def calls(self) -> Iterator[Call]:
+        with self._socket.makefile("rb") as stream:
+            while header := stream.read(LENGTH.size):
+                yield pickle.loads(stream.read(*LENGTH.unpack(header)))
+
+    def send(self, reply: Reply) -> None:
+        with self._sending:
+            self._socket.sendall(framed(reply))
+
+
+def _worded(error: Exception) -> FreshmtError:
+    if isinstance(error, InputError):
+        return InputError(str(error))
+    if isinstance(error, FreshmtError | OSError):
+        return FreshmtError(str(error))
+    traceback.print_exception(error)
+    return FreshmtError(f"{type(error).__name__}: {error}")
+
+
+def _answer(release: LoadedRelease, call: Call, channel: _Channel) -> None:
+    try:
+        reply = Reply(call.number, getattr(release, call.method)(*call.arguments))
+    except Exception as error:
+        if not release.alive():
+            # The server starts another worker, and sends the call there.
+            print(error, file=sys.stderr, flush=True)
+            os._exit(1)
+        reply = Reply(call.number, error=_worded(error))
+    channel.send(reply)
+
+
+def _work(threads: int) -> None:
+    channel = _Channel()
+    calls = channel.calls()
+    opening = next(calls)
+    try:
+        release = LoadedRelease(*opening.arguments)
+    except Exception as error:
+        channel.send(Reply(opening.number, error=_worded(error)))
+        return
+    channel.send(Reply(opening.number))
+    with ThreadPoolExecutor(threads) as pool:
+        for call in calls:
+            pool.submit(_answer, release, call, channel)
+    release.close()
+
+
+if __name__ == "__main__":
+    _work(int(sys.argv[1]))
