@@ -13,7 +13,7 @@ execute_process(
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS tools/native/*.cpp)
-nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(_native NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${sources})
 target_include_directories(_native PRIVATE tools/native)
 target_link_libraries(_native PRIVATE Threads::Threads)
 target_compile_options(_native PRIVATE -Wall -Wextra)
@@ -23,4 +23,4 @@ endif()
 
 install(TARGETS _native LIBRARY DESTINATION freshmt)
 install(FILES Snakefile DESTINATION freshmt)
-install(DIRECTORY workflow DESTINATION freshmt PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY workflow envs DESTINATION freshmt PATTERN __pycache__ EXCLUDE)

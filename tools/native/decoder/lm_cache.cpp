@@ -35,11 +35,14 @@ WordId LmCache::add_word(std::string_view text) {
 }
 
 LmCache::Step LmCache::compute_step(StateId state, WordId word) {
+  const LmState* histories = states_.data() + state * models_;
+  const WordId* words = model_words_.data() + word * models_;
+  for (size_t i = 0; i < models_; ++i) system_.lms[i].model->prefetch(histories[i], words[i]);
   float score = 0;
-  for (size_t i = 0; i < models_; ++i) {
+  // Backwards, because the first model is usually the large one, whose reads take longest.
+  for (size_t i = models_; i--;) {
     const auto& [model, column] = system_.lms[i];
-    score += system_.weights[column] *
-             model->score(states_[state * models_ + i], model_words_[word * models_ + i], next_[i]);
+    score += system_.weights[column] * model->score(histories[i], words[i], next_[i]);
   }
   return {score * kLn10, intern_next()};
 }

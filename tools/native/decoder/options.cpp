@@ -47,6 +47,10 @@ void SentenceOptions::collect_span(size_t start, size_t length) {
   }
   if (length == 1 && options_.size() == first)
     options_.push_back(make_option(nullptr, {}, start, 1));
+  for (size_t i = first; i < options_.size(); ++i) {
+    const auto [source, target] = spell(options_[i]);
+    for (const auto& reordering : system_.reorderings) reordering.model->prefetch(source, target);
+  }
   for (size_t i = first; i < options_.size(); ++i) score_reordering(options_[i]);
   std::stable_sort(options_.begin() + first, options_.end(),
                    [](const Option& a, const Option& b) { return a.estimate > b.estimate; });
@@ -104,6 +108,13 @@ void SentenceOptions::add_features(const Option& option, float* features) const 
   }
 }
 
+std::pair<Span<const Word>, Span<const Word>> SentenceOptions::spell(const Option& option) {
+  spelt_.clear();
+  for (const TargetWord& word : target(option)) spelt_.push_back(lm_.word(word.id));
+  return {{&source_[option.start], size_t(option.end - option.start)},
+          {spelt_.data(), spelt_.size()}};
+}
+
 void SentenceOptions::score_reordering(Option& option) {
   for_each_reordering(option, [&](size_t column, const float* scores) {
     const float* weights = &system_.weights[column];
@@ -112,6 +123,8 @@ void SentenceOptions::score_reordering(Option& option) {
       option.forward[i] += weights[kOrientations + i] * scores[kOrientations + i];
     }
   });
+  // Moses leaves reordering out of its estimates, and makes more search errors for it.
+  option.estimate += option.backward[kMonotone] + option.forward[kMonotone];
 }
 
 void SentenceOptions::estimate_future() {

@@ -79,11 +79,9 @@ class SentenceOptions {
   // Calls visit(column, scores) for each reordering table that knows the pair.
   template <class Visit>
   void for_each_reordering(const Option& option, Visit visit) {
-    spelt_.clear();
-    for (const TargetWord& word : target(option)) spelt_.push_back(lm_.word(word.id));
-    const Span<const Word> source{&source_[option.start], size_t(option.end - option.start)};
+    const auto [source, target] = spell(option);
     for (const auto& [table, column] : system_.reorderings) {
-      if (const auto stored = table->find(source, {spelt_.data(), spelt_.size()})) {
+      if (const auto stored = table->find(source, target)) {
         float scores[kReorderingScores];
         table->read_scores(*stored, scores);
         visit(column, scores);
@@ -92,6 +90,8 @@ class SentenceOptions {
   }
 
  private:
+  // The two phrases, valid until the next call.
+  std::pair<Span<const Word>, Span<const Word>> spell(const Option& option);
   void collect_span(size_t start, size_t length);
   Shortlists::List choose_best(const TableFeature& table, Cursor stored);
   Option make_option(const TableFeature* table, StoredOption stored, size_t start, size_t length);

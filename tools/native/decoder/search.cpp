@@ -128,6 +128,14 @@ void Search::close_stack(size_t covered) {
   }
 }
 
+// Includes the jumps still owed: back to the first gap, and then over the words already done
+// (after Moore and Quirk 2007). Without them, hypotheses that skip ahead crowd out better ones.
+float Search::future(const Coverage& coverage, size_t end) const {
+  if (coverage.gap == options_.sentence_length()) return 0;
+  const size_t owed = jump(end, coverage.gap) + __builtin_popcountll(coverage.window);
+  return coverage.future(options_) - system_.weights[system_.distortion_column] * owed;
+}
+
 // As in Moses, a phrase is allowed if the jump to it, and the jump from it back to the first gap,
 // are both within the limit. So every hypothesis can be completed.
 void Search::add_cubes(size_t covered, uint32_t first_entry, uint32_t entries) {
@@ -143,7 +151,7 @@ void Search::add_cubes(size_t covered, uint32_t first_entry, uint32_t entries) {
       if (!options.size) continue;
       const Coverage coverage = entry.coverage.with(start, end - start);
       waiting_[(covered + end - start) % waiting_.size()].push_back(
-          {coverage, first_entry, entries, options, distortion, coverage.future(options_)});
+          {coverage, first_entry, entries, options, distortion, future(coverage, end)});
     }
   }
 }

@@ -63,6 +63,7 @@ class Search {
   void add_to_stack(const Candidate& candidate);
   uint64_t recombination_key(const Coverage& coverage, const Option& option, StateId state) const;
   void close_stack(size_t covered);
+  float future(const Coverage& coverage, size_t end) const;
   void add_cubes(size_t covered, uint32_t first_entry, uint32_t entries);
 
   const System& system_;

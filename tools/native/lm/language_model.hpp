@@ -71,6 +71,15 @@ class LanguageModel {
 
   LmState sentence_start() const;
 
+  // Starts the reads that `score` may need, so that they overlap.
+  void prefetch(const LmState& history, WordId word) const {
+    uint64_t hash = combine(0, word);
+    for (size_t i = 0; i < history.length; ++i) {
+      hash = combine(hash, history.words[i]);
+      __builtin_prefetch(tables_[i + 1].data + home_slot(hash, tables_[i + 1].size));
+    }
+  }
+
   // log10 p(word | history). `next` must not be `history`.
   float score(const LmState& history, WordId word, LmState& next) const {
     const Ngram* ngram = &tables_[0][word];

@@ -1,5 +1,6 @@
 #include "table/pair_table.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace freshmt {
@@ -18,14 +19,19 @@ uint64_t extend_key(uint64_t key, Span<const Word> words) {
   return key;
 }
 
+uint64_t pair_key(Span<const Word> source, Span<const Word> target) {
+  return extend_key(combine(extend_key(0, source), kBetweenPhrases), target);
+}
+
 uint64_t extend_key(uint64_t key, Cursor phrase, const VocabularyBuilder& vocabulary) {
   while (!phrase.done()) key = combine(key, vocabulary.hash(phrase.number()));
   return key;
 }
 
-void put_number(std::string& bytes, uint64_t value) {
-  for (; value >= 128; value >>= 7) bytes.push_back(char(value | 128));
-  bytes.push_back(char(value));
+char* put_number(char* out, uint64_t value) {
+  for (; value >= 128; value >>= 7) *out++ = char(value | 128);
+  *out++ = char(value);
+  return out;
 }
 
 size_t number_size(uint64_t value) {
@@ -34,41 +40,52 @@ size_t number_size(uint64_t value) {
   return size;
 }
 
-void put_phrase(std::string& bytes, Span<const WordId> phrase) {
-  put_number(bytes, phrase.size);
-  for (const WordId word : phrase) put_number(bytes, word);
+char* put_phrase(char* out, Span<const WordId> phrase) {
+  out = put_number(out, phrase.size);
+  for (const WordId word : phrase) out = put_number(out, word);
+  return out;
 }
 
 }  // namespace
 
+// Room for this many more values in the record, each as wide as a varint can be.
+char* RecordBuffer::reserve(size_t values) {
+  const size_t size = record_size_ + 10 * values;
+  if (record_.size() < size) record_.resize(2 * size);
+  return record_.data() + record_size_;
+}
+
 void RecordBuffer::start_record(Span<const WordId> source) {
-  record_.clear();
-  put_phrase(record_, source);
+  record_size_ = 0;
+  const char* end = put_phrase(reserve(1 + source.size), source);
+  record_size_ = end - record_.data();
   longest_source_ = std::max(longest_source_, source.size);
 }
 
 void RecordBuffer::add_option(Span<const WordId> target, Span<const float> scores,
                               Span<const Link> links) {
-  put_phrase(record_, target);
+  char* out = put_phrase(reserve(2 + target.size + scores.size + links.size), target);
   size_t size = scores.size * sizeof(float);
   for (const auto& [from, to] : links) size += number_size(from * target.size + to);
-  put_number(record_, size);
-  record_.append(reinterpret_cast<const char*>(scores.data), scores.size * sizeof(float));
-  for (const auto& [from, to] : links) put_number(record_, from * target.size + to);
+  out = put_number(out, size);
+  out = std::copy_n(reinterpret_cast<const char*>(scores.data), scores.size * sizeof(float), out);
+  for (const auto& [from, to] : links) out = put_number(out, from * target.size + to);
+  record_size_ = out - record_.data();
 }
 
 void RecordBuffer::add_option(Span<const WordId> target,
                               const uint32_t (&counts)[kReorderingScores]) {
-  put_phrase(record_, target);
+  char* out = put_phrase(reserve(2 + target.size + kReorderingScores), target);
   size_t size = 0;
   for (const uint32_t count : counts) size += number_size(count);
-  put_number(record_, size);
-  for (const uint32_t count : counts) put_number(record_, count);
+  out = put_number(out, size);
+  for (const uint32_t count : counts) out = put_number(out, count);
+  record_size_ = out - record_.data();
 }
 
 void RecordBuffer::end_record() {
-  put_number(bytes_, record_.size());
-  bytes_ += record_;
+  char size[10];
+  bytes_.append(size, put_number(size, record_size_) - size).append(record_.data(), record_size_);
   ++records_;
 }
 
@@ -163,13 +180,16 @@ Cursor PairTable::find(Span<const Word> source) const {
 std::optional<StoredOption> PairTable::find(Span<const Word> source,
                                             Span<const Word> target) const {
   StoredOption option;
-  const uint64_t key = extend_key(combine(extend_key(0, source), kBetweenPhrases), target);
-  const bool found = search(key, [&](Cursor record) {
+  const bool found = search(pair_key(source, target), [&](Cursor record) {
     if (!spells(record.phrase(), source)) return false;
     option = StoredOption::read(record);
     return spells(option.target, target);
   });
   return found ? std::optional(option) : std::nullopt;
+}
+
+void PairTable::prefetch(Span<const Word> source, Span<const Word> target) const {
+  __builtin_prefetch(&index_[home_slot(pair_key(source, target), index_.size)]);
 }
 
 void PairTable::read_scores(const StoredOption& option, float* scores) const {

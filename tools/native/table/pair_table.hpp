@@ -46,8 +46,10 @@ class RecordBuffer {
 
  private:
   friend class TableWriter;
+  char* reserve(size_t values);
+
   std::string bytes_, record_;
-  size_t records_ = 0, longest_source_ = 0;
+  size_t record_size_ = 0, records_ = 0, longest_source_ = 0;
 };
 
 class TableWriter {
@@ -129,6 +131,9 @@ class PairTable {
   Cursor find(Span<const Word> source) const;
   // In a reordering table.
   std::optional<StoredOption> find(Span<const Word> source, Span<const Word> target) const;
+
+  // In a reordering table: starts reading the index for this pair, so that lookups overlap.
+  void prefetch(Span<const Word> source, Span<const Word> target) const;
 
   void read_scores(const StoredOption& option, float* scores) const;
   std::vector<Link> read_links(const StoredOption& option) const;

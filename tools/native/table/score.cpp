@@ -43,6 +43,8 @@ class TargetCounts {
     });
   }
 
+  void prefetch(size_t start) const { __builtin_prefetch(&small_[start * max_length_]); }
+
   size_t count(size_t start, size_t length) const {
     const size_t count = small_[start * max_length_ + length - 1];
     return count < kLarge ? count : *large_.find(hash_phrase(target_.phrase(start, length)));
@@ -111,6 +113,7 @@ class PhraseScorer {
   size_t add_options(size_t length, const std::vector<Instance>& instances, RecordBuffer& records) {
     length_ = length;
     options_.clear();
+    for (const Instance& instance : instances) target_counts_.prefetch(instance.other_start);
     for_each_pair(instances, [&](Span<const Instance> pair) { score(pair, instances.size()); });
     if (keep_best_ && options_.size() > keep_best_) {
       std::stable_sort(options_.begin(), options_.end(),
