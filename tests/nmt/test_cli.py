@@ -63,6 +63,7 @@ def test_tables(tiny, files, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("post_edits", "options", "message"),
     [
+        pytest.param("a\n" + "b" * 20_001, [], "s.de, line 2: longer than", id="long"),
         ("one\n", [], "has 2 lines but .* has 1"),
         ("a\nb\n", ["--strategy", "best"], "--strategy best: .*a-posteriori"),
         ("a\nb\n", ["--learning-rate", "nan"], "--learning-rate nan"),

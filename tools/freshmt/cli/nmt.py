@@ -145,7 +145,7 @@ def _inputs(
 ) -> tuple["NeuralSettings", tuple[str, str], list[tuple[str, str]], list[tuple[str, str]]]:
     from pydantic import ValidationError
 
-    from freshmt.config.neural import PAPER_PRESET, NeuralSettings
+    from freshmt.config.neural import MAX_SEGMENT_CHARACTERS, PAPER_PRESET, NeuralSettings
     from freshmt.nmt.extra import require_extra
 
     require_extra()
@@ -165,6 +165,13 @@ def _inputs(
     codes = [found[1] for found in endings if found and found[1] not in ("mt", "pe")]
     source, target = args.languages or (codes if len(set(codes)) == 2 else ("en", "de"))
     pairs = _read_pairs(args.source, args.post_edits)[: args.lines]
+    for number, pair in enumerate(pairs, 1):
+        if max(map(len, pair)) > MAX_SEGMENT_CHARACTERS:
+            path = args.source if len(pair[0]) > len(pair[1]) else args.post_edits
+            raise InputError(
+                f"{path}, line {number}: longer than {MAX_SEGMENT_CHARACTERS:,} characters. "
+                "Split it into sentences."
+            )
     return settings, (source, target), pairs, _read_pairs(*args.pool) if args.pool else []
 
 

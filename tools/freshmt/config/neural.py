@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+MAX_SEGMENT_CHARACTERS = 20_000
+
 Strategy = Literal[
     "static",
     "a-priori-no-pe",

@@ -8,10 +8,9 @@ from typing import Any
 import torch
 from transformers import DynamicCache, EncoderDecoderCache
 
+from freshmt.config.neural import MAX_SEGMENT_CHARACTERS
 from freshmt.errors import InputError
 from freshmt.nmt.model import Model
-
-MAX_SEGMENT_CHARACTERS = 20_000
 
 # Translates rows of source tokens into rows of target tokens.
 Search = Callable[[list[list[int]]], list[list[int]]]

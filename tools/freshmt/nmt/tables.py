@@ -1,5 +1,6 @@
 """The optimiser and strategy tables of Turchi et al. (2017), on any stream and model."""
 
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -77,9 +78,12 @@ def reproduce(
     # One setting is in two tables.
     outputs = {settings: folder / f"{table}.{row}.txt" for table, row, settings, _ in runs}
     done = dict.fromkeys(outputs, 0)
+    stopping = threading.Event()
 
     def run(settings: NeuralSettings) -> list[str]:
         def count(lines: int) -> None:
+            if stopping.is_set():  # Only the main thread hears of Ctrl-C.
+                raise KeyboardInterrupt
             done[settings] = lines
             advance(sum(done.values()) // len(done))
 
@@ -93,6 +97,9 @@ def reproduce(
 
     longest_first = sorted(outputs, key=lambda settings: -settings.epochs)
     with side_by_side(jobs, base.device) as workers:
-        results = dict(zip(longest_first, workers.map(run, longest_first), strict=True))
+        try:
+            results = dict(zip(longest_first, workers.map(run, longest_first), strict=True))
+        finally:
+            stopping.set()
     rows = [scored(table, row, results[settings], paper) for table, row, settings, paper in runs]
     return [scored("static", "static", static, _STATIC), *rows]
