@@ -5,21 +5,25 @@ ARGS ?=
 
 BIN := .venv/bin
 FRESHMT := $(BIN)/freshmt -C "$(PROJECT)"
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/base.txt
 NATIVE := CMakeLists.txt $(shell find tools/native -type f)
 LAYOUTS := old-new in-out 3-tables batch
 
-.PHONY: help install demo test lint slow quick tune status rollback serve $(LAYOUTS) generated
+.PHONY: help install install-nmt demo test lint slow quick tune status rollback serve nmt $(LAYOUTS) generated
 
 help:
 	@echo "make demo                 build a small system and update it twice"
 	@echo "make test                 run the linters and the tests"
 	@echo "make install              set up .venv, with .venv/bin/freshmt"
+	@echo "make install-nmt          add PyTorch and the rest of the neural track"
 	@echo "make slow | quick | tune  update PROJECT=dir, with ARGS=flags"
+	@echo "make nmt                  update the neural track alone"
 	@echo "make status | rollback | serve"
 	@echo "make old-new | in-out | 3-tables | batch   build that layout as a held release"
 
 install: .venv/installed
+
+install-nmt: .venv/installed-nmt
 
 demo: .venv/installed
 	@$(BIN)/freshmt demo
@@ -28,7 +32,10 @@ slow quick tune status rollback serve: .venv/installed
 	@$(FRESHMT) $@ $(ARGS)
 
 $(LAYOUTS): .venv/installed
-	@$(FRESHMT) slow --layout $@ --hold $(ARGS)
+	@$(FRESHMT) slow --layout $@ --engine smt --hold $(ARGS)
+
+nmt: .venv/installed-nmt
+	@$(FRESHMT) quick --engine nmt $(ARGS)
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
@@ -44,7 +51,7 @@ lint: .venv/installed-dev
 generated: .venv/installed
 	$(BIN)/python -m freshmt.config.template
 
-.venv/installed: pyproject.toml requirements.lock $(NATIVE)
+.venv/installed: pyproject.toml requirements/base.txt $(NATIVE)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 		|| { echo "freshmt needs Python 3.11 or later. Name one with PYTHON=..." >&2; exit 1; }
 	@for tool in cc c++ perl; do command -v $$tool >/dev/null \
@@ -56,6 +63,8 @@ generated: .venv/installed
 	@$(INSTALL) --editable .
 	@touch $@
 
-.venv/installed-dev: .venv/installed requirements-dev.txt
-	@$(INSTALL) --requirement requirements-dev.txt
+# An extra is installed by its pinned list, which spares a second compile of the kernels.
+.venv/installed-%: .venv/installed requirements/%.txt
+	@echo "Installing requirements/$*.txt into .venv." >&2
+	@$(INSTALL) --requirement requirements/$*.txt
 	@touch $@

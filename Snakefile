@@ -2,7 +2,7 @@
 # Flags: `--config gate=False hold=True tune=True full=True`. See docs/workflow.md.
 from freshmt.cycle import door
 
-update = door.Door(config, dry_run=workflow.dryrun)
+update = door.Door(workflow)
 
 
 wildcard_constraints:
@@ -16,6 +16,7 @@ include: "workflow/rules/align.smk"
 include: "workflow/rules/table.smk"
 include: "workflow/rules/lm.smk"
 include: "workflow/rules/tune.smk"
+include: "workflow/rules/neural.smk"
 include: "workflow/rules/release.smk"
 
 

@@ -146,3 +146,58 @@ moses:
   # Start mosesserver even where it cannot have a private network namespace. It then listens on
   # every interface, with no API key.
   accept_exposed_server: false
+
+# The neural track. It needs the extra freshmt[nmt].
+neural:
+  # Hugging Face name or folder of an encoder-decoder, such as Helsinki-NLP/opus-mt-en-de. Without
+  # one, the neural track is off.
+  model: null
+  # Text put before every source, such as '>>deu<< '. T5's is found by itself.
+  prefix: null
+  # The model's own code for the source language, such as NLLB's eng_Latn.
+  source_code: null
+  # The model's own code for the target language, such as NLLB's deu_Latn.
+  target_code: null
+  # Where the model runs: auto takes CUDA when it is present.
+  device: auto
+  # How a stream of post-edits is learned.
+  strategy: a-posteriori
+  # One of sgd, adam, adagrad and adadelta.
+  optimizer: adam
+  # One rate for all weights. Without it, adam takes relative_rate, sgd and adadelta take 0.1, and
+  # adagrad 0.001.
+  learning_rate: null
+  # Adam's rate as a share of the typical weight in each tensor, so that one figure suits layers,
+  # and models, of different scales.
+  relative_rate: 0.0005
+  # Adam's first beta. At 0, a post-edit takes its whole effect at once.
+  momentum: 0.0
+  # Steps taken on each pair.
+  epochs: 1
+  # Longest gradient allowed; 0 turns clipping off.
+  clip_norm: 1.0
+  # What is tuned: all, body (all but the word embeddings), encoder, decoder or attention.
+  layers: body
+  # Older pairs, drawn at random, that a stream learns with each post-edit.
+  replay: 0
+  # Retrieved pairs tuned on before a translation.
+  matches: 1
+  # A retrieved pair less similar than this is ignored.
+  min_similarity: 0.0
+  # Tune on a match of similarity s for int(4s) epochs, at least one, with the rate multiplied by
+  # the square root of s.
+  scale_by_similarity: false
+  # Pairs in each step of a quick or slow update.
+  batch_size: 16
+  # Multiplies the rate in a quick or slow update.
+  batch_rate_factor: 2.0
+  # Passes of a quick update over the new pairs.
+  quick_epochs: 2
+  # Older pairs that a quick update mixes in, for each new one.
+  quick_replay: 0.5
+  # Most passes of a slow update over the in-domain pairs.
+  max_epochs: 10
+  # A slow update stops after this many passes without a lower loss on dev.
+  patience: 2
+  # The server undoes an update that raises the probe set's loss by more than this share.
+  probe_tolerance: 0.05

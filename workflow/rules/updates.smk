@@ -17,6 +17,12 @@ rule tune:
         receipts=update.to("tune"),
 
 
+rule nmt:
+    """A quick update of the neural track alone."""
+    input:
+        receipts=update.to("quick", engine="nmt"),
+
+
 rule build:
     """Run a plan that the `freshmt` command has frozen."""
     input:

@@ -120,6 +120,191 @@ $defs:
         type: boolean
     title: Moses
     type: object
+  NeuralSettings:
+    additionalProperties: false
+    properties:
+      model:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: Hugging Face name or folder of an encoder-decoder, such as Helsinki-NLP/opus-mt-en-de.
+          Without one, the neural track is off.
+        title: Model
+      prefix:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: Text put before every source, such as '>>deu<< '. T5's is found by itself.
+        title: Prefix
+      source_code:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The model's own code for the source language, such as NLLB's eng_Latn.
+        title: Source Code
+      target_code:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The model's own code for the target language, such as NLLB's deu_Latn.
+        title: Target Code
+      device:
+        default: auto
+        description: 'Where the model runs: auto takes CUDA when it is present.'
+        enum:
+        - auto
+        - cpu
+        - cuda
+        title: Device
+        type: string
+      strategy:
+        default: a-posteriori
+        description: How a stream of post-edits is learned.
+        enum:
+        - static
+        - a-priori-no-pe
+        - a-priori-keep-general
+        - a-priori-keep-local
+        - a-posteriori
+        - double-update-general
+        - double-update-local
+        title: Strategy
+        type: string
+      optimizer:
+        default: adam
+        description: One of sgd, adam, adagrad and adadelta.
+        enum:
+        - sgd
+        - adam
+        - adagrad
+        - adadelta
+        title: Optimizer
+        type: string
+      learning_rate:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: One rate for all weights. Without it, adam takes relative_rate, sgd and adadelta
+          take 0.1, and adagrad 0.001.
+        title: Learning Rate
+      relative_rate:
+        default: 0.0005
+        description: Adam's rate as a share of the typical weight in each tensor, so that one figure
+          suits layers, and models, of different scales.
+        exclusiveMinimum: 0
+        title: Relative Rate
+        type: number
+      momentum:
+        default: 0.0
+        description: Adam's first beta. At 0, a post-edit takes its whole effect at once.
+        exclusiveMaximum: 1
+        minimum: 0
+        title: Momentum
+        type: number
+      epochs:
+        default: 1
+        description: Steps taken on each pair.
+        maximum: 100
+        minimum: 1
+        title: Epochs
+        type: integer
+      clip_norm:
+        default: 1.0
+        description: Longest gradient allowed; 0 turns clipping off.
+        minimum: 0
+        title: Clip Norm
+        type: number
+      layers:
+        default: body
+        description: 'What is tuned: all, body (all but the word embeddings), encoder, decoder or
+          attention.'
+        enum:
+        - all
+        - body
+        - encoder
+        - decoder
+        - attention
+        title: Layers
+        type: string
+      replay:
+        default: 0
+        description: Older pairs, drawn at random, that a stream learns with each post-edit.
+        maximum: 64
+        minimum: 0
+        title: Replay
+        type: integer
+      matches:
+        default: 1
+        description: Retrieved pairs tuned on before a translation.
+        maximum: 64
+        minimum: 1
+        title: Matches
+        type: integer
+      min_similarity:
+        default: 0.0
+        description: A retrieved pair less similar than this is ignored.
+        maximum: 1
+        minimum: 0
+        title: Min Similarity
+        type: number
+      scale_by_similarity:
+        default: false
+        description: Tune on a match of similarity s for int(4s) epochs, at least one, with the rate
+          multiplied by the square root of s.
+        title: Scale By Similarity
+        type: boolean
+      batch_size:
+        default: 16
+        description: Pairs in each step of a quick or slow update.
+        minimum: 1
+        title: Batch Size
+        type: integer
+      batch_rate_factor:
+        default: 2.0
+        description: Multiplies the rate in a quick or slow update.
+        exclusiveMinimum: 0
+        title: Batch Rate Factor
+        type: number
+      quick_epochs:
+        default: 2
+        description: Passes of a quick update over the new pairs.
+        minimum: 1
+        title: Quick Epochs
+        type: integer
+      quick_replay:
+        default: 0.5
+        description: Older pairs that a quick update mixes in, for each new one.
+        minimum: 0
+        title: Quick Replay
+        type: number
+      max_epochs:
+        default: 10
+        description: Most passes of a slow update over the in-domain pairs.
+        minimum: 1
+        title: Max Epochs
+        type: integer
+      patience:
+        default: 2
+        description: A slow update stops after this many passes without a lower loss on dev.
+        minimum: 1
+        title: Patience
+        type: integer
+      probe_tolerance:
+        default: 0.05
+        description: The server undoes an update that raises the probe set's loss by more than this
+          share.
+        minimum: 0
+        title: Probe Tolerance
+        type: number
+    title: NeuralSettings
+    type: object
   Search:
     additionalProperties: false
     properties:
@@ -506,6 +691,34 @@ properties:
       decoder: moses
       accept_exposed_server: false
     description: Used by the stages that run on Moses.
+  neural:
+    $ref: '#/$defs/NeuralSettings'
+    default:
+      model: null
+      prefix: null
+      source_code: null
+      target_code: null
+      device: auto
+      strategy: a-posteriori
+      optimizer: adam
+      learning_rate: null
+      relative_rate: 0.0005
+      momentum: 0.0
+      epochs: 1
+      clip_norm: 1.0
+      layers: body
+      replay: 0
+      matches: 1
+      min_similarity: 0.0
+      scale_by_similarity: false
+      batch_size: 16
+      batch_rate_factor: 2.0
+      quick_epochs: 2
+      quick_replay: 0.5
+      max_epochs: 10
+      patience: 2
+      probe_tolerance: 0.05
+    description: The neural track. It needs the extra freshmt[nmt].
 required:
 - source
 - target

@@ -129,6 +129,9 @@ def retract(args: Args) -> None:
         )
         effect = f"The live release knows it until the next {kind} update"
     print(f"Retracted batch {batch.id} ({batch.name}). {effect}.")
+    neural = live_manifest(project, "nmt")
+    if neural and batch.id in neural.batches:
+        print("The neural model knows it until the next slow update.")
 
 
 def readmit(args: Args) -> None:

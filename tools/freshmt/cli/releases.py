@@ -1,5 +1,7 @@
 """Commands for releases."""
 
+import argparse
+
 from freshmt.cli.common import Args, Commands, command, print_json, print_table, project_of
 
 
@@ -8,7 +10,16 @@ def add_commands(commands: Commands) -> None:
     parser = command(commands, "rollback", rollback)
     parser.add_argument("--engine", choices=["smt", "nmt"], default="smt")
     parser = command(commands, "promote", promote)
-    parser.add_argument("release", metavar="ID", nargs="?", help="default: the newest release")
+    parser.add_argument("release", metavar="ID", nargs="?", help="default: the newest")
+    parser = command(commands, "gc", gc)
+    parser.add_argument("--keep", type=_count, default=5, help="newest releases to keep (5)")
+    parser.add_argument("--dry-run", action="store_true", help="delete nothing")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number, 0 or more")
+    return int(text)
 
 
 def releases(args: Args) -> None:
@@ -29,7 +40,11 @@ def releases(args: Args) -> None:
             "live" if m.id in live else "",
             m.kind,
             m.created,
-            ", ".join(f"{name} {n:,}" for name, n in m.components.items() if "Table" in name),
+            ", ".join(
+                f"{name} {n:,}"
+                for name, n in m.components.items()
+                if name.startswith(("Table", "Neural"))
+            ),
             m.scores["gate"].get("bleu"),
             m.scores.get("test", {}).get("bleu"),
         ]
@@ -55,7 +70,20 @@ def promote(args: Args) -> None:
     from freshmt.release.manifest import release_ids
 
     project = project_of(args)
-    release = args.release or next(reversed(release_ids(project)), None)
-    if release is None:
+    known = release_ids(project)
+    if not known:
         raise InputError("There is no release yet. Run `freshmt slow` first.")
-    print(f"{release} is {'' if switching.promote(project, release) else 'already '}live.")
+    newest = [name for name in known if name.endswith("-" + known[-1].partition("-")[2])]
+    for release in [args.release] if args.release else newest:
+        print(f"{release} is {'' if switching.promote(project, release) else 'already '}live.")
+
+
+def gc(args: Args) -> None:
+    """delete old releases, and the models that only they need"""
+    from freshmt.cycle.garbage import collect_garbage
+
+    project = project_of(args)
+    garbage = collect_garbage(project, args.keep, args.dry_run)
+    releases = [path.name for path in garbage if path.parent == project.releases]
+    verb, others = "Would delete" if args.dry_run else "Deleted", len(garbage) - len(releases)
+    print(f"{verb} {others} folders of models and logs, and {', '.join(releases) or 'no release'}.")

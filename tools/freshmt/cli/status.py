@@ -31,6 +31,8 @@ def status(args: Args) -> None:
 def _overview(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
     yield "live release", state["live_release"] or "none yet: run `freshmt slow`"
     yield from ((f"- {name}", f"{pairs:,} pairs") for name, pairs in state["components"].items())
+    if neural := state["live_releases"]["nmt"]:
+        yield "live neural release", neural
     yield "in-domain pairs", state["pairs"]["in"]
     yield "out-of-domain pairs", state["pairs"]["out"]
     yield "pending for quick", state["pending_pairs"]

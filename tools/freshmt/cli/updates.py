@@ -18,6 +18,10 @@ def add_commands(commands: Commands) -> None:
         parser.add_argument("--dry-run", action="store_true", help="show the work; do none of it")
         parser.add_argument("--no-gate", action="store_true", help="release without comparing")
         parser.add_argument("--hold", action="store_true", help="leave the release for `promote`")
+        if run is tune:
+            parser.set_defaults(engine="smt")
+        else:
+            parser.add_argument("--engine", choices=["smt", "nmt"], help="update one track alone")
         if run is quick:
             parser.add_argument("--tune", action="store_true", help="tune the weights too")
         if run is slow:
@@ -65,7 +69,7 @@ def _update(args: Args, kind: str, overrides: dict[str, str], **flags: bool) -> 
     from freshmt.store.project import open_project
 
     project = open_project(args.project, overrides)
-    request = Request(kind, gate=not args.no_gate, hold=args.hold, **flags)
+    request = Request(kind, gate=not args.no_gate, hold=args.hold, engine=args.engine, **flags)
     if args.dry_run:
         plan = preview(project, request)
         for warning in plan.warnings:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from freshmt.config.neural import NeuralSettings
 from freshmt.config.section import Section
 from freshmt.config.server import Server
 
@@ -158,6 +159,9 @@ class Settings(Section):
     )
     server: Server = Field(default=Server(), description="`freshmt serve`.")
     moses: Moses = Field(default=Moses(), description="Used by the stages that run on Moses.")
+    neural: NeuralSettings = Field(
+        default=NeuralSettings(), description="The neural track. It needs the extra freshmt[nmt]."
+    )
 
     def toolchain_of(self, stage: str) -> Toolchain:
         chosen: Toolchain | None = getattr(self.stages, stage)

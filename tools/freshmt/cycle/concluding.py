@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from freshmt.cycle.frozen import FrozenPlan, facts_of
-from freshmt.cycle.scheduler import explain_failure
 from freshmt.errors import FreshmtError
 from freshmt.plan.candidates import Candidate, Request
 from freshmt.release.gate import judge
@@ -34,8 +33,6 @@ def conclude(
     project: Project, ledger: Ledger, plan: FrozenPlan, request: Request, candidate: Candidate
 ) -> Result:
     track = candidate.track
-    if not all((project.models / ref).is_dir() for ref in candidate.targets):
-        return Result(track, "failed", explain_failure(plan))
     scores = _scores(project, candidate)
     live = live_manifest(project, track)
     known = live.batches if live else {}

@@ -9,7 +9,7 @@ from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 from freshmt.cycle.frozen import FrozenPlan
-from freshmt.errors import FreshmtError
+from freshmt.errors import FreshmtError, InputError
 from freshmt.store.folder import Folder
 
 if TYPE_CHECKING:
@@ -48,27 +48,32 @@ def _plan(cycle: int | str) -> FrozenPlan:
     return FrozenPlan(Folder(Path()).cycle(int(cycle)))
 
 
+def _flag(key: str, value: object) -> bool:
+    if str(value).lower() not in ("true", "false"):
+        raise InputError(f"--config {key}={value}: write True or False.")
+    return str(value).lower() == "true"
+
+
 class Door:
     """Holds the update's lock in Snakemake's own process, from planning until the release."""
 
-    def __init__(self, config: dict[str, Any], dry_run: bool) -> None:
-        self._config = config
-        self._dry_run = dry_run
+    def __init__(self, workflow: Any) -> None:
+        self._workflow = workflow
         self._stack = ExitStack()
         self._update: Update | None = None
-        self._kind: str | None = None
+        self._asked: tuple[str, str | None] | None = None
         self._receipts: list[str] = []
 
-    def to(self, kind: str) -> Callable[[Any], list[str]]:
+    def to(self, kind: str, engine: str | None = None) -> Callable[[Any], list[str]]:
         """An input function: Snakemake calls it only if the user asked for this target."""
 
         def receipts(_: Any) -> list[str]:
             with self._reporting():
-                if self._kind is None:
-                    self._kind = kind
-                    self._open(kind)
-                elif self._kind != kind:
-                    raise FreshmtError("Ask for one of slow, quick and tune at a time.")
+                if self._asked is None:
+                    self._asked = kind, engine
+                    self._open(kind, engine)
+                elif self._asked != (kind, engine):
+                    raise InputError("Ask for one of slow, quick, tune and nmt at a time.")
             return self._receipts
 
         return receipts
@@ -87,18 +92,21 @@ class Door:
             print(summarize(results), end="", flush=True)
             raise_for(results)
 
-    def _open(self, kind: str) -> None:
+    def _open(self, kind: str, engine: str | None) -> None:
         from freshmt.cycle.summary import describe_plan
         from freshmt.cycle.update import preview, updating
         from freshmt.plan.candidates import Request
         from freshmt.store.project import open_project
 
-        flags = {key: bool(self._config[key]) for key in _FLAGS if key in self._config}
-        project = open_project(Path(), {k: v for k, v in self._config.items() if k not in flags})
-        if self._dry_run:
-            print(describe_plan(preview(project, Request(kind, **flags))))
+        workflow, config = self._workflow, self._workflow.config
+        flags = {key: _flag(key, config[key]) for key in _FLAGS if key in config}
+        request = Request(kind, engine=engine, **flags)
+        project = open_project(Path(), {k: v for k, v in config.items() if k not in flags})
+        # --dag, --summary and their like call input functions too, with no executor.
+        if workflow.executor_plugin is None or workflow.dryrun or workflow.touch:
+            print(describe_plan(preview(project, request)), file=sys.stderr)
             return
-        self._update = self._stack.enter_context(updating(project, Request(kind, **flags)))
+        self._update = self._stack.enter_context(updating(project, request))
         self._update.begin()
         if self._update.plan.steps:
             self._receipts = everything(self._update.frozen.folder.name)

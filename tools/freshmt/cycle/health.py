@@ -11,7 +11,7 @@ from freshmt.cycle.planning import programs_for
 from freshmt.errors import FreshmtError
 from freshmt.prepare.perl import find_perl
 from freshmt.release.engines import project_tools
-from freshmt.release.pointer import live_id
+from freshmt.release.pointer import TRACKS, live_id
 from freshmt.release.switching import probe
 from freshmt.store.project import Project
 
@@ -69,7 +69,7 @@ def _ledger(project: Project) -> str:
 
 
 def _live(project: Project) -> str:
-    releases = [release for track in ("smt", "nmt") if (release := live_id(project, track))]
+    releases = [release for track in TRACKS if (release := live_id(project, track))]
     for release in releases:
         probe(project, release)
     return ", ".join(releases) or "none yet"

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from freshmt.cycle.frozen import FrozenPlan
 from freshmt.cycle.worker import FAILURE_MARK
+from freshmt.plan.steps import Ref, Step
 from freshmt.store.project import Project
 
 _SNAKEMAKE_LOG = "snakemake.log"
@@ -55,10 +56,10 @@ def run_snakemake(project: Project, plan: FrozenPlan, tick: Callable[[FrozenPlan
                 os.killpg(snakemake.pid, signal.SIGKILL)
 
 
-def explain_failure(plan: FrozenPlan) -> str:
+def explain_failure(plan: FrozenPlan, steps: dict[Ref, Step]) -> str:
     """The stage, the cause and the log of each job that started but left no receipt."""
     failures = []
-    for ref, step in plan.steps.items():
+    for ref, step in steps.items():
         log = plan.log(ref)
         if log.exists() and not plan.receipt(ref).exists():
             _, found, cause = log.read_text("utf-8", "replace").rpartition(FAILURE_MARK)

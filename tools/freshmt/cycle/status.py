@@ -5,7 +5,7 @@ from typing import Any
 from freshmt.plan.lineage import Lineage, inherit_settings
 from freshmt.plan.phrase_based import TRACK, outgrown, pending_pairs
 from freshmt.release.handshake import server_state
-from freshmt.release.pointer import live_manifest
+from freshmt.release.pointer import TRACKS, live_id, live_manifest
 from freshmt.store.locks import is_locked
 from freshmt.store.project import Project
 from freshmt.store.snapshot import take_snapshot
@@ -30,6 +30,7 @@ def project_status(project: Project) -> dict[str, Any]:
         "target": settings.target,
         "layout": settings.layout,
         "live_release": live.id if live else None,
+        "live_releases": {track: live_id(project, track) for track in TRACKS},
         "components": live.components if live else {},
         "scores": live.scores if live else {},
         "pairs": {d: sum(b.pairs for b in training if b.domain == d) for d in ("in", "out")},

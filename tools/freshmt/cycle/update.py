@@ -10,13 +10,11 @@ from typing import Any
 
 from freshmt.cycle.concluding import Result, conclude
 from freshmt.cycle.frozen import FrozenPlan
-from freshmt.cycle.planning import Plan, make_plan, programs_for
-from freshmt.cycle.scheduler import run_snakemake
+from freshmt.cycle.planning import Plan, make_plan, tracks_of
+from freshmt.cycle.scheduler import explain_failure, run_snakemake
 from freshmt.errors import FreshmtError, GateRefusedError
 from freshmt.files import read_json
-from freshmt.plan.candidates import Request, Standing
-from freshmt.prepare.perl import find_perl
-from freshmt.release.engines import project_tools
+from freshmt.plan.candidates import Candidate, Request, Standing
 from freshmt.release.manifest import read_manifest
 from freshmt.store.edits import seal_edits
 from freshmt.store.ledger import Ledger
@@ -40,20 +38,16 @@ class Update:
         self.kind = request.kind
         self.reports: list[dict[str, Any]] = []
         self._ledger = ledger
-        self._request = request
+        self._requests = _first_requests(project, request)
         self._cycle: int | None = None
         self._started = 0.0
 
-    def begin(self, base: Standing | None = None) -> None:
+    def begin(self) -> None:
         project, ledger = self.project, self._ledger
         self._started = time.monotonic()
         seal_edits(project, ledger)
         snapshot = take_snapshot(project, ledger, with_unsealed=False)
-        self.plan = make_plan(project, snapshot, self._request, base)
-        if self.plan.steps:
-            find_perl()
-            for candidate in self.plan.candidates:
-                project_tools(project).require(programs_for(candidate.settings))
+        self.plan = make_plan(project, snapshot, self._requests)
         self._cycle = ledger.start_cycle(self.kind)
         self.frozen = FrozenPlan(project.cycle(self._cycle))
         if self.plan.candidates:
@@ -67,18 +61,17 @@ class Update:
 
     def finish(self, tick: Tick) -> list[Result]:
         """Gate and release what was built. If the ground has moved meanwhile, go round again."""
-        settled: dict[str, Result] = {}
+        settled = []
         for _ in range(_MAX_ROUNDS):
-            results = [
-                conclude(self.project, self._ledger, self.frozen, self._request, candidate)
-                for candidate in self.plan.candidates
-            ]
+            results = [self._conclude(candidate) for candidate in self.plan.candidates]
+            results += [Result(t, "failed", str(error)) for t, error in self.plan.failures.items()]
             self.end(_worst(results), results)
-            again = [r for r in results if r.outcome in ("overtaken", "withdrawn")]
-            settled |= {r.track: r for r in results if r not in again}
-            if not again:
-                return list(settled.values())
-            self._go_round(again[0])
+            stale = [result for result in results if result.outcome in ("overtaken", "withdrawn")]
+            settled += [result for result in results if result not in stale]
+            if not stale:
+                return settled
+            self._requests = {result.track: self._next_request(result) for result in stale}
+            self.begin()
             self.build(tick)
         raise FreshmtError("The live release keeps changing under this update. Run it again.")
 
@@ -96,14 +89,20 @@ class Update:
         self.reports.append({"id": self._cycle, "kind": self.kind, "outcome": outcome} | report)
         self._cycle = None
 
-    def _go_round(self, stale: Result) -> None:
+    def _conclude(self, candidate: Candidate) -> Result:
+        track = candidate.track
+        if not all((self.project.models / ref).is_dir() for ref in candidate.targets):
+            return Result(track, "failed", explain_failure(self.frozen, self.plan.work[track]))
+        request, _ = self._requests[track]
+        return conclude(self.project, self._ledger, self.frozen, request, candidate)
+
+    def _next_request(self, stale: Result) -> tuple[Request, Standing | None]:
         """A slow update is too costly to repeat: a quick one on top of it catches up."""
+        request, _ = self._requests[stale.track]
         if self.kind == "slow" and stale.outcome == "overtaken" and stale.release:
-            self._request = replace(self._request, kind="quick")
-            self.begin(read_manifest(self.project, stale.release).standing)
-        else:
-            self._request = replace(self._request, kind=self.kind)
-            self.begin()
+            base = read_manifest(self.project, stale.release).standing
+            return replace(request, kind="quick"), base
+        return replace(request, kind=self.kind), None
 
     def _work_done(self) -> dict[str, Any]:
         steps = []
@@ -138,7 +137,10 @@ def updating(project: Project, request: Request) -> Iterator[Update]:
 
 def preview(project: Project, request: Request) -> Plan:
     with project.ledger() as ledger:
-        return make_plan(project, take_snapshot(project, ledger, with_unsealed=True), request)
+        snapshot = take_snapshot(project, ledger, with_unsealed=True)
+    plan = make_plan(project, snapshot, _first_requests(project, request))
+    plan.warnings += [f"The {track} track would fail: {e}" for track, e in plan.failures.items()]
+    return plan
 
 
 def raise_for(results: list[Result]) -> None:
@@ -146,6 +148,12 @@ def raise_for(results: list[Result]) -> None:
         if any(result.outcome == outcome for result in results):
             bad = [r.message for r in results if r.outcome in ("failed", "refused")]
             raise error("\n".join(bad))
+
+
+def _first_requests(
+    project: Project, request: Request
+) -> dict[str, tuple[Request, Standing | None]]:
+    return dict.fromkeys(tracks_of(project, request), (request, None))
 
 
 def _worst(results: list[Result]) -> str:

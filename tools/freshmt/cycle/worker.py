@@ -1,6 +1,7 @@
 """Runs one step of a frozen plan: `python -m freshmt.cycle.worker CYCLE STAGE/NAME THREADS`."""
 
 import errno
+import os
 import sys
 import tempfile
 import time
@@ -25,6 +26,7 @@ _MODULES = {
     "models": ("extract", "score", "table", "reordering", "lm"),
     "pack": ("pack",),
     "system": ("tune", "system"),
+    "neural": ("finetune", "adapt"),
     "translate": ("translate",),
 }
 
@@ -52,6 +54,7 @@ def run_step(folder: Folder, plan: FrozenPlan, ref: Ref, threads: int) -> None:
 def main() -> int:
     cycle, ref, threads = sys.argv[1:]
     folder = Folder(Path.cwd())
+    os.environ["OMP_NUM_THREADS"] = threads
     try:
         run_step(folder, FrozenPlan(folder.cycle(int(cycle))), ref, int(threads))
     except Exception as error:

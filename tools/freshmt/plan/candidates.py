@@ -18,6 +18,8 @@ class Request:
     full: bool = False
     gate: bool = True
     hold: bool = False
+    # One track alone: smt or nmt.
+    engine: str | None = None
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from freshmt.moses.configured import toolbox
 from freshmt.moses.tools import Toolbox
+from freshmt.release.system import describe
 from freshmt.release.translator import open_translator
 
 if TYPE_CHECKING:
@@ -22,6 +23,10 @@ class Engine(Protocol):
 
 
 def open_engine(system: Path, tools: Toolbox, threads: int) -> Engine:
+    if describe(system)["track"] == "nmt":
+        from freshmt.release.neural import NeuralTranslator
+
+        return NeuralTranslator(system)
     return open_translator(system, tools, threads)
 
 

@@ -7,6 +7,8 @@ from freshmt.files import atomically
 from freshmt.release.manifest import Manifest, read_manifest
 from freshmt.store.folder import Folder
 
+TRACKS = ("smt", "nmt")
+
 
 def live_id(folder: Folder, track: str) -> str | None:
     try:

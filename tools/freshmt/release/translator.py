@@ -7,12 +7,9 @@ from pathlib import Path
 from freshmt.decode.compose import INI
 from freshmt.decode.programs import open_decoder
 from freshmt.decode.results import Decoder
-from freshmt.errors import FreshmtError
 from freshmt.moses.tools import Toolbox
 from freshmt.prepare.pipeline import TextPipeline
-from freshmt.release.system import CASING_MODELS, read_about
-
-_PROBE = "This is a test."
+from freshmt.release.system import CASING_MODELS, probe_with, read_about
 
 
 class Translator:
@@ -33,8 +30,7 @@ class Translator:
         return self.text.decode(encoded, [list(islice(best, len(e.sentences))) for e in encoded])
 
     def probe(self) -> None:
-        if not self.translate([_PROBE])[0].strip():
-            raise FreshmtError("it gave an empty translation of a test sentence")
+        probe_with(self.translate)
 
     def close(self) -> None:
         self.text.close()

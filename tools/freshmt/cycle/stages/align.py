@@ -46,7 +46,7 @@ def align(job: Job) -> None:
     else:
         _eflomal(job, links)
     lines = read_lines(links)
-    for piece in job.data:
+    for piece in job.slices():
         aligned = set(piece.rows())
         by_row = (next(lines) if row in aligned else "" for row in range(piece.stop))
         write_lines(job.out / f"{piece.batch}.links", by_row)

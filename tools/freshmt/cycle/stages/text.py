@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from freshmt.cycle.job import Job
 from freshmt.files import share, write_lines
 from freshmt.prepare.casing import Caser, train_casing
+from freshmt.store.batchfiles import read_pairs
 
 SIDES = ("source", "target")
 
 
 def tokenize(job: Job) -> None:
     from freshmt.prepare.tokenizer import tokenize_corpus
-    from freshmt.store.batchfiles import read_pairs
 
     def one_side(side: int) -> None:
         scratch = job.scratch / SIDES[side]

@@ -1,20 +1,17 @@
 """Translates held-out pairs with a finished system, exactly as a user would."""
 
 from contextlib import closing
-from functools import partial
 
 from freshmt.cycle.job import Facts, Job
 from freshmt.files import write_lines
 from freshmt.release.engines import open_engine
-from freshmt.store.batchfiles import read_pairs
-from freshmt.store.normalize import normalize
 
 
 def translate(job: Job) -> Facts:
-    pairs = list(job.select(partial(read_pairs, job.folder.store)))
-    references = [normalize(target) for _, target in pairs]
+    pairs = job.pairs()
+    references = [target for _, target in pairs]
     with closing(open_engine(job.input("system"), job.tools, job.threads)) as engine:
-        outputs = engine.translate([normalize(source) for source, _ in pairs])
+        outputs = engine.translate([source for source, _ in pairs])
     write_lines(job.out / "output.txt", outputs)
     write_lines(job.out / "reference.txt", references)
     if "score" not in job.spec:

@@ -1,0 +1,152 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from freshmt.cycle.scheduler import workflow_root
+from freshmt.cycle.update import updating
+from freshmt.plan.candidates import Request
+from freshmt.store.project import open_project
+from toy import add, ask, bleu, configure, freshmt, pairs
+
+NIGHT = pairs(100, 2, topic=2)
+
+
+def snakemake(project, *args):
+    command = [sys.executable, "-m", "snakemake", "-s", workflow_root() / "Snakefile"]
+    return subprocess.run([*command, *args], cwd=project, capture_output=True, text=True)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_snakemake_is_a_door_to_the_same_update(project):
+    add(project, NIGHT)
+    assert "table (NEW): 205 pairs" in snakemake(project, "--dry-run", "quick").stderr
+    assert snakemake(project, "quick", "--dag").stdout.startswith("digraph")
+    assert len(ask(project, "status")["cycles"]) == 1
+    with updating(open_project(project), Request("quick")):
+        assert snakemake(project, "quick").returncode == 4
+        assert "already running" in freshmt(project, "quick", check=4).stderr
+    done = snakemake(project, "quick")
+    assert (done.returncode, done.stdout.partition("\n")[0]) == (0, "smt-0002 is live."), done
+    assert "Nothing to do" in snakemake(project, "quick").stdout
+
+    sources, _ = zip(*pairs(1500, 5, topic=1), strict=True)
+    _, wrong = zip(*pairs(1500, 5, topic=3), strict=True)
+    add(project, list(zip(sources, wrong, strict=True)))
+    assert snakemake(project, "quick").returncode == 3
+    assert ask(project, "status")["live_release"] == "smt-0002"
+
+
+def test_a_killed_update_leaves_no_job_behind_and_the_next_resumes(project):
+    add(project, NIGHT)
+    head = psutil.Popen([sys.executable, "-m", "freshmt", "-C", project, "quick"])
+    wait_for(lambda: any(project.glob("cycles/2/align/*.log")))
+    jobs = head.children(recursive=True)
+    head.kill()
+    head.wait()
+
+    def running(job):
+        try:
+            return job.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    wait_for(lambda: not any(map(running, jobs)))
+    status = ask(project, "status")
+    assert (status["live_release"], status["cycles"][0]["outcome"]) == ("smt-0001", "interrupted")
+    assert "tokenize" not in ask(project, "quick")["stages"]
+    assert not (project / "cycles/2/scratch").exists()
+
+
+def test_a_failure_names_the_stage_the_cause_and_the_log(project):
+    batch = add(project, NIGHT)
+    (project / "store" / batch / "pairs.jsonl").unlink()
+    stage, log = freshmt(project, "quick", check=1).stderr.splitlines()
+    assert stage.startswith("freshmt: Stage tokenize (input.en, input.fr) failed: ")
+    assert "pairs.jsonl" in stage
+    assert Path(log.removeprefix("Log: ")).is_file()
+    status = ask(project, "status")
+    assert (status["live_release"], status["cycles"][0]["outcome"]) == ("smt-0001", "failed")
+
+
+def test_under_cron(project):
+    add(project, NIGHT)
+    bare = {"PATH": "/usr/bin:/bin", "HOME": os.devnull}
+    done = freshmt(project, "quick", "--no-gate", env=bare)
+    assert (done.stdout.partition("\n")[0], done.stderr) == ("smt-0002 is live.", "")
+    assert freshmt(project, "translate", stdin="é\n", env=bare).stdout == "é\n"
+
+
+def test_a_slow_update_catches_up_with_the_quick_ones_that_passed_it(project):
+    week = pairs(100, 3, topic=3)
+    add(project, week)
+    with updating(open_project(project), Request("slow", gate=False)) as slow:
+        slow.begin()
+        add(project, NIGHT)
+        freshmt(project, "quick", "--no-gate")
+        slow.build(lambda _: None)
+        (result,) = slow.finish(lambda _: None)
+    assert (result.outcome, result.release) == ("live", "smt-0004")
+    assert (result.components["TableIn"], result.components["TableNew"]) == (155, 255)
+    assert min(bleu(project, NIGHT), bleu(project, week)) > 80
+
+
+def test_a_rollback_during_an_update_is_not_undone_by_it(project):
+    bad = add(project, pairs(100, 3, topic=3))
+    freshmt(project, "quick", "--no-gate")
+    add(project, NIGHT)
+    with updating(open_project(project), Request("quick", gate=False)) as quick:
+        quick.begin()
+        freshmt(project, "rollback")
+        quick.build(lambda _: None)
+        (result,) = quick.finish(lambda _: None)
+    assert (result.outcome, result.components["TableNew"]) == ("live", 205)
+    assert ask(project, "status")["quarantined"] == [bad]
+
+
+def test_a_release_that_cannot_translate_does_not_go_live(project):
+    add(project, NIGHT)
+    freshmt(project, "quick", "--hold", "--no-gate")
+    (project / "releases/smt-0002/TableNew/model.bin").write_bytes(b"")
+    assert "does not translate" in freshmt(project, "promote", check=1).stderr
+    assert ask(project, "status")["live_release"] == "smt-0001"
+
+
+def test_a_missing_program_stops_the_run_before_any_work(project):
+    configure(project, stages={"lm": "moses"}, moses={"programs": {"lmplz": "absent"}})
+    assert "Cannot find lmplz" in freshmt(project, "slow", check=2).stderr
+    assert not (project / "cycles/2").exists()
+    checks = {check["name"]: check["state"] for check in ask(project, "doctor", check=1)}
+    assert (checks["lmplz"], checks["live releases"], checks["ledger"]) == ("fault", "ok", "ok")
+
+
+@pytest.mark.parametrize("release", ["smt-0099", "../store"])
+def test_an_unknown_release(project, release):
+    done = freshmt(project, "translate", "--release", release, stdin="", check=2)
+    assert "There is no release" in done.stderr
+
+
+def test_gc_keeps_what_updates_and_a_rollback_need(project):
+    for seed in range(3):
+        add(project, pairs(20, seed, topic=2))
+        freshmt(project, "quick", "--no-gate")
+    before = set(project.glob("*/*/*"))
+    assert "smt-0001, smt-0002." in freshmt(project, "gc", "--keep", 1, "--dry-run").stdout
+    assert set(project.glob("*/*/*")) == before
+    freshmt(project, "gc", "--keep", 1)
+    assert [release["id"] for release in ask(project, "releases")] == ["smt-0003", "smt-0004"]
+    assert len(list(project.glob("models/table/*"))) == 4
+    freshmt(project, "rollback")
+    add(project, NIGHT)
+    assert ask(project, "quick")["stages"]["tokenize"]["pairs"] == 100
+    assert "OUT" not in {step["label"] for step in ask(project, "slow", "--dry-run")["steps"]}

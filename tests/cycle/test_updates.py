@@ -1,0 +1,119 @@
+import os
+import random
+
+import pytest
+
+import toy
+from toy import add, ask, bleu, freshmt, pairs
+
+NIGHT, UNSEEN = pairs(180, 2, topic=2)[:150], pairs(180, 2, topic=2)[150:]
+
+
+def files_under(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_quick_update_learns_the_night_and_leaves_the_rest_alone(project):
+    assert bleu(project, pairs(30, 9, topic=1)) > 90
+    assert bleu(project, UNSEEN) < 20
+    batch = add(project, NIGHT)
+    assert ask(project, "status")["pending_pairs"] == 150
+    planned = ask(project, "quick", "--dry-run")["steps"]
+    assert len(ask(project, "status")["cycles"]) == 1
+
+    for path in files_under(project):
+        os.utime(path, ns=(1, random.randrange(10**18)))
+    before = files_under(project / "models")
+    cycle = ask(project, "quick")
+    assert [step["output"] for step in cycle["steps"]] == [step["output"] for step in planned]
+    assert {stage: work["pairs"] for stage, work in cycle["stages"].items()} == {
+        "tokenize": 150, "align": 150, "table": 255, "lm": 255, "system": 0, "translate": 120
+    }  # fmt: skip
+    assert before.items() <= files_under(project / "models").items()
+    (result,) = cycle["results"]
+    assert (result["new_batches"], result["scores"]["gate"]["pairs"]) == ({batch: 150}, 60)
+    assert bleu(project, UNSEEN) > 80
+
+    assert "Nothing to do" in freshmt(project, "quick").stdout
+    status = ask(project, "status")
+    assert (status["live_release"], status["pending_pairs"]) == ("smt-0002", 0)
+    assert status["pairs"] == {"in": 360, "out": 300}
+    assert [c["outcome"] for c in status["cycles"]] == ["nothing", "live", "live"]
+    assert "smt-0002" in freshmt(project, "status").stdout
+
+
+def test_the_gate_refuses_a_harmful_night(project):
+    sources, _ = zip(*pairs(1500, 5, topic=1), strict=True)
+    _, wrong = zip(*pairs(1500, 5, topic=3), strict=True)
+    batch = add(project, list(zip(sources, wrong, strict=True)))
+    refusal = freshmt(project, "quick", check=3).stderr
+    assert "smt-0001 stays live" in refusal
+    assert batch in refusal
+    status = ask(project, "status")
+    assert (status["live_release"], status["pending_pairs"]) == ("smt-0001", 1500)
+    assert [release["id"] for release in ask(project, "releases")] == ["smt-0001"]
+
+    assert "smt-0003 is live" in freshmt(project, "quick", "--no-gate").stdout
+    assert "next quick update" in freshmt(project, "retract", batch).stdout
+    freshmt(project, "quick")
+    assert bleu(project, pairs(30, 9, topic=1)) > 90
+
+
+def test_a_rollback_stays_put(project):
+    assert "no release before" in freshmt(project, "rollback", check=2).stderr
+    batch = add(project, NIGHT)
+    freshmt(project, "quick", "--no-gate")
+    freshmt(project, "rollback")
+    assert "Nothing to do" in freshmt(project, "quick").stdout
+    assert "Nothing to do" in freshmt(project, "slow").stdout
+    status = ask(project, "status")
+    assert (status["live_release"], status["pending_pairs"]) == ("smt-0001", 0)
+    assert status["quarantined"] == [batch]
+    assert bleu(project, UNSEEN) < 20 < bleu(project, UNSEEN, "--release", "smt-0002")
+    assert "readmit" in freshmt(project, "promote", "smt-0002", check=2).stderr
+    freshmt(project, "readmit", batch)
+    assert ask(project, "status")["pending_pairs"] == 150
+    freshmt(project, "promote", "smt-0002")
+    assert bleu(project, UNSEEN) > 80
+
+
+@pytest.mark.parametrize("layout", ["old-new", "in-out", "batch"])
+def test_another_layout_is_held_then_promoted_and_updated(project, layout):
+    freshmt(project, "slow", "--layout", layout, "--hold", "--no-gate")
+    assert ask(project, "status")["live_release"] == "smt-0001"
+    freshmt(project, "promote")
+    add(project, NIGHT)
+    assert "(layout)" in freshmt(project, "quick", "--no-gate").stderr
+    assert ask(project, "status")["layout"] == layout
+    assert bleu(project, UNSEEN) > 80
+
+
+def test_tune_changes_only_the_weights_and_reports_the_test_set(project):
+    add(project, NIGHT)
+    add(project, pairs(20, 7, topic=1), "--role", "test")
+    cycle = ask(project, "tune", "--no-gate")
+    assert set(cycle["stages"]) == {"tune", "system", "translate"}
+    assert cycle["results"][0]["scores"]["test"]["bleu"] > 90
+    assert ask(project, "status")["pending_pairs"] == 150
+
+
+@pytest.mark.parametrize("domain", ["in", "out"])
+def test_one_domain_alone_and_nights_of_one_and_five_pairs(tmp_path, domain):
+    folder = toy.make_project(tmp_path, casing="lower")
+    add(folder, pairs(150, 1), "--domain", domain)
+    assert "not tuned" in freshmt(folder, "slow").stderr
+    for night in ([("Hello", "Bonjour")], NIGHT[:5]):
+        add(folder, night)
+        assert "only a check that it translates" in freshmt(folder, "quick").stdout
+    assert freshmt(folder, "translate", stdin="Hello\n").stdout == "Bonjour\n"
+    assert bleu(folder, pairs(30, 9)) > 80
+
+
+def test_awkward_text_trains_and_comes_through_line_for_line(project):
+    awkward = ["a|b", "|||", "[word]", "[]", "<s>", "</s>", "<unk>", "@-@", "&amp;", "%s", "COVID"]
+    add(project, [(f"{text} bal", f"{text} labet") for text in awkward] + [("<b></b>", "<b></b>")])
+    freshmt(project, "quick", "--no-gate")
+    source, target = pairs(1, 9, topic=1)[0]
+    lines = [*awkward, "", source.replace(" ", "\u2028", 1), "iPhone"]
+    output = freshmt(project, "translate", stdin="\n".join(lines)).stdout
+    assert output.split("\n") == [*awkward, "", target, "iPhone", ""]

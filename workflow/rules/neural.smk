@@ -1,0 +1,32 @@
+rule finetune:
+    """The base model, tuned on all the in-domain pairs until dev stops improving."""
+    input:
+        needs=door.needs("finetune"),
+    output:
+        receipt=door.receipt("finetune"),
+    log:
+        door.log("finetune"),
+    conda:
+        "../../envs/tools.yaml"
+    threads: workflow.cores
+    resources:
+        mem_mb=door.memory_mb,
+    shell:
+        door.command("finetune")
+
+
+rule adapt:
+    """The live neural model, tuned on the new pairs."""
+    input:
+        needs=door.needs("adapt"),
+    output:
+        receipt=door.receipt("adapt"),
+    log:
+        door.log("adapt"),
+    conda:
+        "../../envs/tools.yaml"
+    threads: workflow.cores
+    resources:
+        mem_mb=door.memory_mb,
+    shell:
+        door.command("adapt")
