@@ -109,6 +109,13 @@ def test_one_domain_alone_and_nights_of_one_and_five_pairs(tmp_path, domain):
     assert bleu(folder, pairs(30, 9)) > 80
 
 
+def test_a_single_correction_teaches_a_word_for_other_sentences(project):
+    add(project, [("The zorb dor the dar.", "Le blarg rodet le radet.")])
+    freshmt(project, "quick", "--no-gate")
+    translation = freshmt(project, "translate", stdin="The dal dul the zorb.\n").stdout
+    assert translation == "Le ladet ludet le blarg.\n"
+
+
 def test_awkward_text_trains_and_comes_through_line_for_line(project):
     awkward = ["a|b", "|||", "[word]", "[]", "<s>", "</s>", "<unk>", "@-@", "&amp;", "%s", "COVID"]
     add(project, [(f"{text} bal", f"{text} labet") for text in awkward] + [("<b></b>", "<b></b>")])

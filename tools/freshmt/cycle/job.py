@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -55,10 +55,11 @@ class Job:
         """The items of this job's data, reading a batch once for all its adjacent slices."""
         for batch, pieces in groupby(self.slices(key), key=lambda piece: piece.batch):
             rows = {row for piece in pieces for row in piece.rows()}
-            yield from (item for row, item in enumerate(read_batch(batch)) if row in rows)
+            items = islice(read_batch(batch), max(rows, default=-1) + 1)
+            yield from (item for row, item in enumerate(items) if row in rows)
 
-    def tokens(self, side: str) -> Iterator[str]:
-        return self.select(lambda batch: read_lines(self.input(batch) / f"{side}.txt"))
+    def tokens(self, side: str, key: str = "data") -> Iterator[str]:
+        return self.select(lambda batch: read_lines(self.input(batch) / f"{side}.txt"), key)
 
     def pairs(self, key: str = "data") -> list[Pair]:
         """As raw text, under the whitespace rule."""

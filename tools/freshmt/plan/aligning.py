@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from freshmt.plan.lineage import Aligned, Alignments
 from freshmt.plan.recipes import Recipes
-from freshmt.plan.slices import Slice, size_of, split_newest
+from freshmt.plan.slices import Slice, size_of
 
-# MGIZA learns from nothing but the text it is given, so a small night is filled up to this size.
-_MGIZA_MIN_PAIRS = 1000
+# A smaller text is filled up with older pairs. MGIZA learns from nothing else, and in a few pairs
+# eflomal cannot tell a new word from one that translates nothing, so it leaves it unlinked.
+_MIN_PAIRS = 1000
 
 
 def unaligned(known: Alignments, slices: Sequence[Slice]) -> list[Slice]:
@@ -34,22 +35,32 @@ def align_for_slow(
         out_priors = [*out_priors, recipes.alignment("out-of-domain", missing, out_priors)]
         batches |= _records(missing, out_priors[-1])
     if in_domain:
-        in_priors = [recipes.alignment("in-domain", in_domain, out_priors)]
+        context = _filling(in_domain, out)
+        in_priors = [recipes.alignment("in-domain", in_domain, out_priors, context)]
         batches |= _records(in_domain, in_priors[-1])
     return Alignments(
         made_by=kept.made_by, batches=batches, out_priors=out_priors, in_priors=in_priors
     )
 
 
-def align_for_quick(recipes: Recipes, known: Alignments, in_domain: Sequence[Slice]) -> Alignments:
+def align_for_quick(
+    recipes: Recipes, known: Alignments, out: Sequence[Slice], in_domain: Sequence[Slice]
+) -> Alignments:
     missing = unaligned(known, in_domain)
     if not missing:
         return known
-    others = [piece for piece in in_domain if piece not in missing]
-    _, context = split_newest(others, max(0, _MGIZA_MIN_PAIRS - size_of(missing)))
+    context = _filling(missing, [*(p for p in reversed(in_domain) if p not in missing), *out])
     priors = known.out_priors + known.in_priors
     ref = recipes.alignment("new pairs", missing, priors, context, save=False)
     return known.model_copy(update={"batches": known.batches | _records(missing, ref)})
+
+
+def _filling(data: Sequence[Slice], others: Sequence[Slice]) -> list[Slice]:
+    filling: list[Slice] = []
+    for piece in others:
+        if (lacking := _MIN_PAIRS - size_of([*data, *filling])) > 0:
+            filling.append(piece.cut(piece.start, min(piece.stop, piece.start + lacking)))
+    return filling
 
 
 def _records(slices: Sequence[Slice], ref: str) -> dict[str, Aligned]:

@@ -75,7 +75,8 @@ def plan_quick(graph: Graph, selection: Selection, settings: Settings, base: Lin
     alignments = base.alignments
     if updates_quickly(settings, "table"):
         in_domain = selection.parallel(joined(selection.trainable(base.parts[IN]) + new))
-        alignments = align_for_quick(recipes, alignments, in_domain)
+        out = selection.parallel(selection.still_there(base.parts[OUT]))
+        alignments = align_for_quick(recipes, alignments, out, in_domain)
     lineage = base.model_copy(
         update={
             "parts": base.parts | {NEW: new},

@@ -45,18 +45,20 @@ class Recipes:
     def alignment(
         self, label: str, data: Slices, priors: list[Ref], context: Slices = (), save: bool = True
     ) -> Ref:
-        """eflomal starts from `priors`, and may `save` its own. MGIZA learns from `context`."""
+        """`context` is aligned too, but not kept. eflomal reads `priors`, and may `save` some."""
         pairs, add = size_of(data), self._graph.add
+        tokens = self.tokens([*data, *context])
         if self._settings.toolchain_of("align") == "embedded":
-            needs = self.tokens(data) | {f"priors{n}": ref for n, ref in enumerate(priors)}
-            spec = {"data": data, "effort": self._settings.alignment.effort, "save_priors": save}
-            return add("align", label, pairs, needs, tool="eflomal", **spec)
-        both = [*data, *context]
-        corpus = {"corpus": add("corpus", label, pairs, self.tokens(both), data=both)}
+            needs = tokens | {f"priors{n}": ref for n, ref in enumerate(priors)}
+            spec = {"context": context, "effort": self._settings.alignment.effort}
+            return add(
+                "align", label, pairs, needs, data=data, tool="eflomal", save_priors=save, **spec
+            )
+        corpus = {"corpus": add("corpus", label, pairs, tokens, data=[*data, *context])}
         sides = ("source", "target")
         classes = {side: add("classes", label, pairs, corpus, side=side) for side in sides}
         halves = {side: add("giza", label, pairs, corpus | classes, side=side) for side in sides}
-        return add("align", label, pairs, halves, data=data, tool="symal")
+        return add("align", label, pairs, halves | tokens, data=data, tool="symal")
 
     def table(
         self, label: str, data: Slices, text: Text, links: dict[str, Ref], with_reordering: bool

@@ -45,11 +45,11 @@ class Selection:
         for batch, row in getattr(self.sample, role, []):
             rows[batch].add(row)
         runs = [Slice(batch, row, row + 1) for batch in sorted(rows) for row in sorted(rows[batch])]
-        return self._still_there(runs)
+        return self.still_there(runs)
 
     def trainable(self, slices: Iterable[Slice]) -> list[Slice]:
         """Less what was retracted, replaced or quarantined, and what equals a held-out pair."""
-        return self._unlike(self._still_there(slices), self._held_out_keys)
+        return self._unlike(self.still_there(slices), self._held_out_keys)
 
     def unlike(self, slices: Iterable[Slice], others: Iterable[Slice]) -> list[Slice]:
         """Less the pairs that equal one of `others`."""
@@ -58,7 +58,7 @@ class Selection:
     def parallel(self, slices: Iterable[Slice]) -> list[Slice]:
         return [piece for piece in slices if self._batches[piece.batch].role != "mono"]
 
-    def _still_there(self, slices: Iterable[Slice]) -> list[Slice]:
+    def still_there(self, slices: Iterable[Slice]) -> list[Slice]:
         left = [
             piece.without(batch.removed)
             for piece in slices

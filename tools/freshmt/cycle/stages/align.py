@@ -1,5 +1,6 @@
 """Word alignment. The result is `<batch>.links`, with a line for each row of the batch."""
 
+from itertools import chain, product
 from pathlib import Path
 
 from freshmt.cycle.job import Job
@@ -7,6 +8,7 @@ from freshmt.cycle.stages.text import SIDES, cased_tokens
 from freshmt.files import read_lines, write_lines
 
 _PRIORS = "priors.bin"
+_LONGEST_ENTRY = 4
 
 
 def corpus(job: Job) -> None:
@@ -45,19 +47,28 @@ def align(job: Job) -> None:
         symmetrize(job.tools, job.input("source"), job.input("target"), links)
     else:
         _eflomal(job, links)
-    lines = read_lines(links)
+    lines = map(_or_whole, read_lines(links), job.tokens("source"), job.tokens("target"))
     for piece in job.slices():
         aligned = set(piece.rows())
         by_row = (next(lines) if row in aligned else "" for row in range(piece.stop))
         write_lines(job.out / f"{piece.batch}.links", by_row)
 
 
+def _or_whole(links: str, source: str, target: str) -> str:
+    """A short pair with no link at all, such as a glossary entry, is learnt as one phrase."""
+    if links:
+        return links
+    sizes = len(source.split()), len(target.split())
+    every = product(*map(range, sizes)) if max(sizes) <= _LONGEST_ENTRY else ()
+    return " ".join(f"{i}-{j}" for i, j in every)
+
+
 def _eflomal(job: Job, links: Path) -> None:
     from freshmt.align import eflomal
 
     source, target = (job.scratch / f"{side}.txt" for side in SIDES)
-    write_lines(source, job.tokens("source"))
-    write_lines(target, job.tokens("target"))
+    for side, path in zip(SIDES, (source, target), strict=True):
+        write_lines(path, chain(job.tokens(side), job.tokens(side, "context")))
     eflomal.align(
         source,
         target,
