@@ -108,7 +108,8 @@ async def _read(request: Request, model: type[_Model]) -> _Model:
 
 
 def _described(model: type[_Asked], source: str, target: str) -> dict[str, Any]:
-    schema = model.model_json_schema() | {"title": model.__name__.lstrip("_")}
+    schema = model.model_json_schema()
+    schema["title"] = model.__name__.lstrip("_")
     for side, code in (("source", source), ("target", target)):
         schema["properties"][side]["examples"] = [code]
     kinds = ("application/json", "application/x-www-form-urlencoded", "multipart/form-data")

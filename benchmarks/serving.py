@@ -1,0 +1,146 @@
+"""Eight clients translate while the live release is rolled back and promoted again.
+
+    python benchmarks/serving.py PROJECT SENTENCES
+
+PROJECT needs a live release and the one before it, and no running server. It is left as it was,
+unless the run is interrupted. SENTENCES has one source segment on each line.
+"""
+
+import argparse
+import http.client
+import itertools
+import json
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from freshmt.store.textfile import user_lines
+
+CLIENTS = 8
+SETTLE_SECONDS = 1
+
+
+def freshmt(project: Path, *args: str) -> str:
+    command = [sys.executable, "-m", "freshmt", "-C", str(project), *args]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def client(address: str, sentences: list[str], first: int, stop: threading.Event) -> list:
+    """(start, end, whether it succeeded) of each request."""
+    requests = []
+    with closing(http.client.HTTPConnection(address, timeout=600)) as connection:
+        for sentence in itertools.islice(itertools.cycle(sentences), first, None):
+            if stop.is_set():
+                break
+            body, started = json.dumps({"text": sentence}), time.monotonic()
+            try:
+                headers = {"Content-Type": "application/json"}
+                connection.request("POST", "/v1/translate", body, headers)
+                reply = connection.getresponse()
+                answer = json.load(reply)
+                succeeded = reply.status == 200 and bool(answer["translations"][0]["text"])
+            except (OSError, ValueError, http.client.HTTPException):
+                connection.close()
+                succeeded = False
+            requests.append((started, time.monotonic(), succeeded))
+    return requests
+
+
+def footprint(server: psutil.Process) -> tuple[int, int, float, float]:
+    """The least seen in a second, since requests in progress hold descriptors of their own."""
+    samples = []
+    for _ in range(10):
+        with suppress(psutil.NoSuchProcess):
+            family = [server, *server.children(recursive=True)]
+            descriptors = sum(process.num_fds() for process in family)
+            sizes = [process.memory_info().rss / 2**20 for process in family]
+            samples.append((len(family), descriptors, sizes[0], sum(sizes)))
+        time.sleep(0.1)
+    return tuple(map(min, zip(*samples, strict=True)))
+
+
+def swap(project: Path, *args: str) -> tuple[float, float]:
+    """From the start of the command, which loads the release too, until the old one is gone."""
+    started = time.monotonic()
+    freshmt(project, *args)
+    time.sleep(SETTLE_SECONDS)
+    return started, time.monotonic()
+
+
+def exercise(project: Path, server: psutil.Process, rounds: int, steady_s: float) -> tuple:
+    while not (status := json.loads(freshmt(project, "status", "--json")))["server"]["serving"]:
+        if status["server"]["failed"] or not status["live_release"]:
+            sys.exit("The project has no live release that starts.")
+    time.sleep(SETTLE_SECONDS)
+    started = time.monotonic()
+    time.sleep(steady_s)
+    steady, swaps, footprints = [(started, time.monotonic())], [], []
+    for number in range(1, rounds + 1):
+        swaps.append(swap(project, "rollback"))
+        quarantined = json.loads(freshmt(project, "status", "--json"))["quarantined"]
+        if brought := set(quarantined) - set(status["quarantined"]):
+            freshmt(project, "readmit", *brought)
+        swaps.append(swap(project, "promote", status["live_release"]))
+        if number in (1, rounds // 2, rounds):
+            footprints.append((number, *footprint(server)))
+    return steady, swaps, footprints
+
+
+def report(requests: list, steady: list, swaps: list, footprints: list) -> int:
+    failures = sum(not succeeded for _, _, succeeded in requests)
+    print(f"{len(requests):,} requests, {len(swaps)} switches, {failures} failures\n")
+    print("| | requests | p50 ms | p99 ms |\n| --- | --- | --- | --- |")
+    for name, spans in (("steady", steady), ("during a swap", swaps)):
+        taken = [
+            1000 * (end - start)
+            for start, end, _ in requests
+            if any(first <= start < last for first, last in spans)
+        ]
+        p50, p99 = np.percentile(taken, [50, 99])
+        print(f"| {name} | {len(taken):,} | {p50:.0f} | {p99:.0f} |")
+    print("\n| after round | processes | descriptors | server MB | all MB |")
+    print("| --- | --- | --- | --- | --- |")
+    for row in footprints:
+        print("| {} | {} | {} | {:.0f} | {:.0f} |".format(*row))
+    return failures
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("project", type=Path)
+    parser.add_argument("sentences", type=Path)
+    parser.add_argument("--rounds", type=int, default=20, help="each a rollback and a promotion")
+    parser.add_argument("--steady", type=float, default=20, help="seconds before the first")
+    args = parser.parse_args()
+    sentences = [line for line in user_lines(args.sentences) if line.strip()]
+    command = [sys.executable, "-m", "freshmt", "-C", args.project, "serve"]
+    with (
+        subprocess.Popen(
+            [*command, "--host", "127.0.0.1", "--port", "0"], stdout=subprocess.PIPE, text=True
+        ) as server,
+        ThreadPoolExecutor(CLIENTS) as pool,
+    ):
+        stop = threading.Event()
+        try:
+            address = server.stdout.readline().partition("http://")[2].strip()
+            if not address:
+                return server.wait()
+            firsts = (number * len(sentences) // CLIENTS for number in range(CLIENTS))
+            clients = [pool.submit(client, address, sentences, first, stop) for first in firsts]
+            measured = exercise(args.project, psutil.Process(server.pid), args.rounds, args.steady)
+        finally:
+            stop.set()
+            pool.shutdown()
+            server.terminate()
+    return int(report([request for one in clients for request in one.result()], *measured) > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

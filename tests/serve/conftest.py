@@ -1,0 +1,53 @@
+from contextlib import ExitStack, closing
+from functools import cache
+
+import pytest
+
+import toy
+from serve.harness import Server
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A project with two releases, built once for each toolchain. Copy it before use."""
+
+    @cache
+    def build(toolchain):
+        folder = tmp_path_factory.mktemp(toolchain)
+        toy.make_project(folder, toolchain=toolchain, threads=2)
+        toy.add(folder, toy.pairs(300, 1))
+        toy.freshmt(folder, "slow")
+        toy.add(folder, toy.pairs(100, 2, topic=1))
+        toy.freshmt(folder, "quick")
+        return folder
+
+    return build
+
+
+@pytest.fixture(params=["embedded", pytest.param("moses", marks=pytest.mark.moses)])
+def toolchain(request):
+    return request.param
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as servers:
+        yield lambda folder, env=None: servers.enter_context(closing(Server(folder, env)))
+
+
+@pytest.fixture
+def copied(trained, tmp_path):
+    def copy(toolchain="embedded", **server_settings):
+        folder = toy.copy_project(trained(toolchain), tmp_path / "project")
+        toy.configure(folder, server=server_settings)
+        return folder
+
+    return copy
+
+
+@pytest.fixture(scope="session")
+def server(trained, tmp_path_factory):
+    """Shared, with default settings. Leave its releases alone."""
+    folder = toy.copy_project(trained("embedded"), tmp_path_factory.mktemp("shared") / "project")
+    with closing(Server(folder)) as shared:
+        yield shared.ready()

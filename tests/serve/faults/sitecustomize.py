@@ -1,0 +1,25 @@
+"""On PYTHONPATH, this lets a test's segment make the worker crash or wait."""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+if "freshmt.serve.worker_main" in sys.orig_argv:
+    from freshmt.release.translator import Translator
+
+    translate = Translator.translate
+
+    def translate_or_misbehave(self, segments):
+        for segment in segments:
+            if segment == "crash":
+                os.kill(os.getpid(), signal.SIGKILL)
+            if segment.startswith("wait for "):
+                signal_file = Path(segment.removeprefix("wait for "))
+                signal_file.with_suffix(".reached").touch()
+                while not signal_file.exists():
+                    time.sleep(0.01)
+        return translate(self, segments)
+
+    Translator.translate = translate_or_misbehave

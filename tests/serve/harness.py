@@ -1,0 +1,137 @@
+"""A real `freshmt serve` on a copy of a toy project, and clients for it."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+from freshmt.release.handshake import await_server
+from freshmt.release.pointer import point
+from freshmt.store.project import open_project
+
+OLD, NEW = "smt-0001", "smt-0002"
+# Both releases know the first sentence. Only the new one knows the second.
+SOURCE, TARGET = "The bis bem bur the bal.", "Le mebet sibet rubet le labet."
+NEW_SOURCE, NEW_TARGET = "The dim den dor the dal.", "Le nedet midet rodet le ladet."
+
+
+def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.03)
+    return value
+
+
+def running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Server:
+    def __init__(self, folder, env=None):
+        self.folder = folder
+        self.project = open_project(folder)
+        self._log = folder / "serve.log"
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("FRESHMT_")}
+        faults = {"PYTHONPATH": str(Path(__file__).with_name("faults"))}
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "freshmt", "-C", folder, "serve", "--port", "0"],
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                env=inherited | faults | (env or {}),
+            )
+        self.url = self.process.stdout.readline().removeprefix("Listening on ").strip()
+        assert self.url, self.log
+        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def ready(self):
+        until(lambda: self.http.get("/health").status_code == 200)
+        return self
+
+    def translate(self, text, **fields):
+        return self.http.post("/v1/translate", json={"text": text, **fields})
+
+    def text(self, segment):
+        reply = self.translate(segment)
+        assert reply.status_code == 200, reply.text
+        return reply.json()["translations"][0]["text"]
+
+    def engine(self):
+        return self.http.get("/v1/status").json()["engines"]["smt"]
+
+    def switch(self, release):
+        since = time.time()
+        point(self.project, "smt", release)
+        await_server(self.project, "smt", release, since)
+
+    def edits(self):
+        with self.project.ledger() as ledger:
+            rows = ledger.db.execute("SELECT segment, source, target FROM edits ORDER BY id")
+            return [tuple(row) for row in rows]
+
+    def workers(self):
+        return psutil.Process(self.process.pid).children()
+
+    def family(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def close(self):
+        self.http.close()
+        with self.process:
+            self.process.terminate()
+        assert "Traceback" not in self.log, self.log
+
+    @contextmanager
+    def clients(self, count=8):
+        """They translate throughout the block. Each reply must be its release's own."""
+        stop, releases = threading.Event(), set()
+
+        def client():
+            while True:
+                last = stop.wait(0.05)
+                reply = self.translate([SOURCE, NEW_SOURCE])
+                assert reply.status_code == 200, reply.text
+                known, new = (one["text"] for one in reply.json()["translations"])
+                release = reply.json()["release"]
+                assert (known, new == NEW_TARGET) == (TARGET, release == NEW)
+                assert reply.headers["x-freshmt-release"] == release
+                releases.add(release)
+                if last:
+                    return
+
+        with ThreadPoolExecutor(count) as pool:
+            clients = [pool.submit(client) for _ in range(count)]
+            try:
+                until(lambda: releases or any(one.done() for one in clients))
+                yield releases
+            finally:
+                stop.set()
+        for one in clients:
+            one.result()
+
+    @contextmanager
+    def stalled_request(self, *others):
+        """A request that the decoder is working on throughout the block."""
+        go = self.folder / f"go-{time.monotonic_ns()}"
+        with ThreadPoolExecutor(1) as pool:
+            request = pool.submit(self.translate, [f"wait for {go}", *others])
+            try:
+                until(go.with_suffix(".reached").exists)
+                yield request
+            finally:
+                go.touch()

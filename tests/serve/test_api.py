@@ -1,0 +1,143 @@
+import json
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+import toy
+from serve.harness import NEW, SOURCE, TARGET
+
+JSON = {"Content-Type": "application/json"}
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("", ""),
+        (f"{SOURCE} {SOURCE}\n{SOURCE}", f"{TARGET} {TARGET}\n{TARGET}"),
+        ("The <b>bis</b> bem bur the bal.", "Le mebet <b>sibet</b> rubet le labet."),
+        ('The bis bem bur the bal.<x id="1"/>', f'{TARGET}<x id="1"/>'),
+        ("%s", "%s"),
+        ("a|b\x00", "a|b"),
+    ],
+)
+def test_real_segments(server, source, target):
+    assert server.translate(source).json() == {"release": NEW, "translations": [{"text": target}]}
+
+
+def test_a_long_request_keeps_its_order(server):
+    texts = [
+        one["text"] for one in server.translate(list(map(str, range(1000)))).json()["translations"]
+    ]
+    assert texts == list(map(str, range(1000)))
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "words"),
+    [
+        ("translate", {"text": "a", "engine": "nmt"}, 409, "no live nmt release"),
+        ("translate", {"text": "a", "engine": "x"}, 422, "body.engine"),
+        ("translate", {"txt": "a"}, 422, "body.text: Field required"),
+        ("translate", {"text": "\ud800"}, 422, "surrogate"),
+        ("translate", {"text": "a", "\ud800": 1}, 422, "body"),
+        ("translate", {"text": "a" * 5001}, 413, "server.max_segment_chars"),
+        ("translate", {"text": ["a"] * 1001}, 413, "server.max_segments"),
+        ("translate", {"text": ["a" * 5000] * 201}, 413, "server.max_body_bytes"),
+        ("post-edits", {"source": "a", "target": "\udfff"}, 422, "surrogate"),
+        ("post-edits", {"source": "a", "target": "b" * 5001}, 413, "server.max_segment_chars"),
+        ("post-edits/bulk", {"edits": [{"source": "a", "target": "b"}, {}]}, 422, "edits.1.source"),
+        ("nowhere", {}, 404, "Not Found"),
+    ],
+)
+def test_refusals(server, path, body, status, words):
+    before = server.edits()
+    reply = server.http.post(f"/v1/{path}", content=json.dumps(body), headers=JSON)
+    assert (reply.status_code, reply.headers["x-freshmt-release"]) == (status, NEW)
+    assert words in reply.json()["error"]
+    assert server.edits() == before
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "status"),
+    [
+        (b'{"text": "a"}', {}, 415),
+        (b"{", JSON, 422),
+        (b"[" * 99999, JSON, 400),
+        (b"\xff", JSON, 400),
+    ],
+    ids=["no type", "cut short", "deep", "not UTF-8"],
+)
+def test_bodies_that_are_not_json(server, body, headers, status):
+    reply = server.http.post("/v1/translate", content=body, headers=headers)
+    assert (reply.status_code, list(reply.json())) == (status, ["error"])
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_client_that_is_still_sending_gets_its_413(server, chunked):
+    body = [b"a" * 2**20] * 10
+    with pytest.raises(urllib.error.HTTPError) as refused:
+        urllib.request.urlopen(f"{server.url}/translate", iter(body) if chunked else b"".join(body))
+    with refused.value:
+        assert refused.value.status == 413
+
+
+def test_post_edits_reach_the_next_update_and_the_later_one_wins(copied, serve):
+    server = serve(copied()).ready()
+    source = "The zork bur the bal."
+    first, second = (
+        {"id": "7", "source": source, "target": f"Le {word} rubet le labet."}
+        for word in ("wrong", "krozet")
+    )
+    assert server.http.post("/v1/post-edits", json=first).json() == {
+        "status": "added",
+        "reason": None,
+    }
+    bulk = {"edits": [second, second, {"source": "a", "target": " "}]}
+    assert server.http.post("/v1/post-edits/bulk", json=bulk).json()["receipts"] == [
+        {"status": "replaced", "reason": None},
+        {"status": "unchanged", "reason": None},
+        {"status": "set_aside", "reason": "empty target"},
+    ]
+    assert toy.ask(server.folder, "status")["pending_pairs"] == 1
+    toy.freshmt(server.folder, "quick")
+    assert server.translate(source).json() == {
+        "release": "smt-0003",
+        "translations": [{"text": second["target"]}],
+    }
+
+
+def test_status_health_and_metrics(server):
+    def sample(name, **labels):
+        families = text_string_to_metric_families(server.http.get("/metrics").text)
+        samples = (one for family in families for one in family.samples)
+        return sum(one.value for one in samples if (one.name, one.labels) == (name, labels))
+
+    assert server.http.get("/health").json() == {"status": "ok", "release": NEW}
+    assert server.http.head("/health").status_code == 200
+    assert server.http.get("/v1/status").json()["engines"] == {
+        "smt": {"live": NEW, "serving": NEW, "failed": None},
+        "nmt": {"live": None, "serving": None, "failed": None},
+    }
+    before = sample("freshmt_requests_total", route="/v1/translate", status="200")
+    server.text(SOURCE)
+    assert sample("freshmt_requests_total", route="/v1/translate", status="200") == before + 1
+    assert sample("freshmt_serving", engine="smt", release=NEW) == 1
+
+
+def test_schemathesis_finds_no_fault(server, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
+    options = [
+        "--checks",
+        f"{checks},content_type_conformance",
+        "--max-examples",
+        "15",
+        "--seed",
+        "1",
+    ]
+    done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Tested: 15" in done.stdout

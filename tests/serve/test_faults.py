@@ -1,0 +1,121 @@
+import itertools
+import signal
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import httpx
+import psutil
+import pytest
+
+import toy
+from serve.harness import NEW, SOURCE, TARGET, running, until
+
+
+def decoder(server):
+    """The process that holds the models."""
+    return next((p for p in server.family() if p.name() == "mosesserver"), server.workers()[0])
+
+
+def restarts(server):
+    return server.log.count("Restarting")
+
+
+def test_a_killed_or_frozen_decoder_costs_only_delay(toolchain, copied, serve):
+    server = serve(copied(toolchain, deadline_s=3)).ready()
+    for blow in (signal.SIGKILL, signal.SIGSTOP):
+        before = server.family()
+        with server.clients():
+            decoder(server).send_signal(blow)
+            until(lambda before=before: not any(map(running, before)))
+    assert restarts(server) >= 2
+    assert 'freshmt_decoder_restarts_total{engine="smt"}' in server.http.get("/metrics").text
+
+
+def test_an_idle_decoder_that_freezes_is_found_by_the_probe(copied, serve):
+    server = serve(copied(deadline_s=2)).ready()
+    frozen = server.family()
+    for process in frozen:
+        process.suspend()
+    until(lambda: restarts(server) and not any(map(running, frozen)))
+    assert server.text(SOURCE) == TARGET
+
+
+def test_a_request_that_crashes_every_decoder_fails_alone(copied, serve):
+    server = serve(copied()).ready()
+    with server.clients():
+        reply = server.translate("crash")
+    assert reply.status_code == 500
+    assert reply.json()["error"].startswith(f"{NEW} could not translate this text: each time")
+    assert restarts(server) == 3
+
+
+def test_kill_9_loses_no_acknowledged_edit_and_leaves_no_process(toolchain, copied, serve):
+    server = serve(copied(toolchain)).ready()
+    family, acknowledged, numbers = server.family(), [], itertools.count()
+
+    def send(size):
+        with suppress(httpx.TransportError):
+            while True:
+                names = [str(next(numbers)) for _ in range(size)]
+                edits = [{"id": name, "source": SOURCE, "target": TARGET} for name in names]
+                path, body = ("/bulk", {"edits": edits}) if size > 1 else ("", edits[0])
+                server.http.post(f"/v1/post-edits{path}", json=body).raise_for_status()
+                acknowledged.extend(names)
+
+    decoder(server).suspend()
+    with ThreadPoolExecutor(8) as pool:
+        senders = [pool.submit(send, size) for size in (1, 1, 1, 1, 1, 1, 5, 20)]
+        try:
+            until(lambda: len(acknowledged) > 500)
+        finally:
+            server.process.kill()
+    assert [sender.result() for sender in senders] == [None] * 8
+    assert set(acknowledged) <= {name for name, _, _ in server.edits()}
+    until(lambda: not any(map(running, family)))
+    assert toy.ask(server.folder, "status")["server"] is None
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_clean_stop_finishes_its_requests(stop, copied, serve):
+    server = serve(copied()).ready()
+    family, own = server.family(), psutil.Process(server.process.pid)
+    with server.stalled_request(SOURCE) as request:
+        server.process.send_signal(stop)
+        until(lambda: all(one.status != psutil.CONN_LISTEN for one in own.net_connections()))
+    assert request.result().json()["translations"][1] == {"text": TARGET}
+    assert server.process.wait(60) == 0
+    assert not any(map(running, family))
+
+
+def test_full_queues_are_refused_at_once(copied, serve):
+    server = serve(copied(max_queue=1)).ready()
+    with server.stalled_request():
+        refused = server.translate(SOURCE)
+        assert server.http.get("/health").status_code == 200
+    assert (refused.status_code, refused.headers["retry-after"]) == (429, "1")
+
+    def edit():
+        return server.http.post("/v1/post-edits", json={"source": "a", "target": "b"})
+
+    waiting = threading.Thread(target=edit)
+    with server.project.ledger() as ledger, ledger.transaction():
+        waiting.start()
+        until(lambda: '{queue="post-edits"} 1.0' in server.http.get("/metrics").text)
+        assert edit().status_code == 429
+        assert server.text(SOURCE) == TARGET
+    waiting.join()
+    assert server.edits() == [(None, "a", "b")]
+
+
+def test_a_second_server_is_refused(server):
+    done = toy.freshmt(server.folder, "serve", "--port", 0, check=4)
+    assert "already running" in done.stderr
+
+
+def test_a_port_in_use_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = toy.freshmt(toy.make_project(tmp_path), "serve", "--port", port, check=1)
+    assert f"port {port}: Address already in use" in done.stderr

@@ -1,0 +1,178 @@
+import xmlrpc.client
+
+import pytest
+from libretranslatepy import LibreTranslateAPI
+
+from serve.harness import NEW, SOURCE, TARGET
+
+TOKENS, TRANSLATED = "the bis bem bur the bal .", "le mebet sibet rubet le labet ."
+PAIR = {"source": "en", "target": "fr"}
+
+
+def rpc(server, *parameters):
+    with xmlrpc.client.ServerProxy(f"{server.url}/RPC2") as proxy:
+        return proxy.translate(*parameters)
+
+
+@pytest.mark.parametrize(
+    ("text", "translation"),
+    [
+        (TOKENS, TRANSLATED),
+        ("", ""),
+        (" the\tbal\n", "le labet"),
+        ("|", "&#124;"),
+        ("&#124;", "&#124;"),
+        ("<s>", "&lt;s&gt;"),
+        ("é😀", "é😀"),
+    ],
+)
+def test_xml_rpc_takes_tokens(server, text, translation):
+    assert rpc(server, {"text": text}) == {"text": translation, "release": NEW}
+
+
+def test_xml_rpc_alignments_and_nbest(toolchain, copied, serve):
+    server = serve(copied(toolchain))
+    switches = {"align": True, "word-align": "true", "add-score-breakdown": 1}
+    answer = rpc(server, {"text": TOKENS, "nbest": 3, "nbest-distinct": "true", **switches})
+    links = {(link["source-word"], link["target-word"]) for link in answer["word-align"]}
+    assert {(1, 2), (2, 1), (3, 3), (5, 5)} <= links
+    for side in ("src", "tgt"):
+        spans = (range(p[f"{side}-start"], p[f"{side}-end"] + 1) for p in answer["align"])
+        assert sorted(word for span in spans for word in span) == list(range(7))
+    best, *others = answer["nbest"]
+    assert (best["hyp"], best["align"]) == (TRANSLATED, answer["align"])
+    assert len({one["hyp"] for one in others} - {TRANSLATED}) == 2
+    assert best["totalScore"] >= others[0]["totalScore"] >= others[1]["totalScore"]
+    assert best["scores"]["WordPenalty0"] == [[-7], {}]
+    assert "WordPenalty0= -7" in best["fvals"]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [
+        ([], "one struct"),
+        ([{"text": 1}], "one struct"),
+        ([{"text": "a", "nbest": 1001}], "nbest must be"),
+        ([{"text": "a", "nbest": "2"}], "nbest must be"),
+        ([{"text": "a", "sg": "true"}], "does not offer sg"),
+    ],
+)
+def test_xml_rpc_faults(server, parameters, words):
+    with pytest.raises(xmlrpc.client.Fault, match=words):
+        rpc(server, *parameters)
+
+
+def test_xml_rpc_methods_and_limit(server):
+    with xmlrpc.client.ServerProxy(f"{server.url}/RPC2") as proxy:
+        assert proxy.system.listMethods() == ["system.listMethods", "translate"]
+        with pytest.raises(xmlrpc.client.Fault, match="only methods"):
+            proxy.updater({})
+        with pytest.raises(xmlrpc.client.ProtocolError, match="413"):
+            proxy.translate({"text": "a " * 251})
+
+
+_CALL = xmlrpc.client.dumps(({"text": "TEXT"},), "translate").partition("\n")[2]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "",
+        '<!DOCTYPE a [<!ENTITY e "bal">]>' + _CALL.replace("TEXT", "&e;"),
+        '<!DOCTYPE a [<!ENTITY e SYSTEM "config.yaml">]>' + _CALL.replace("TEXT", "&e;"),
+        '<?xml version="1.0" encoding="none"?>' + _CALL,
+        _CALL.replace("string>", "int>"),
+    ],
+)
+def test_xml_is_read_without_entities(server, body):
+    with pytest.raises(xmlrpc.client.Fault, match="not an XML-RPC call"):
+        xmlrpc.client.loads(server.http.post("/RPC2", content=body).content)
+
+
+def test_xml_rpc_with_raw_text(copied, serve):
+    server = serve(copied(xmlrpc_text="raw"))
+    assert rpc(server, {"text": SOURCE}) == {"text": TARGET, "release": NEW}
+    with pytest.raises(xmlrpc.client.Fault, match="xmlrpc_text"):
+        rpc(server, {"text": SOURCE, "align": True})
+
+
+def test_a_libretranslate_client(server):
+    client = LibreTranslateAPI(server.url)
+    assert client.languages() == [
+        {"code": "en", "name": "en", "targets": ["fr"]},
+        {"code": "fr", "name": "fr", "targets": []},
+    ]
+    assert client.translate(SOURCE, "en", "fr") == TARGET
+
+
+@pytest.mark.parametrize(
+    ("sent", "translated"),
+    [
+        ({"json": {"q": [SOURCE, ""], **PAIR, "format": "html"}}, [TARGET, ""]),
+        ({"json": {"q": [], **PAIR, "api_key": None, "alternatives": 3}}, []),
+        ({"json": {"q": SOURCE, "source": "auto", "target": "FR-ca"}}, TARGET),
+        ({"data": {"q": SOURCE, **PAIR}}, TARGET),
+        ({"files": {"q": (None, "é".encode())}, "data": PAIR}, "é"),
+        ({"content": "q=é&source=en&target=fr"}, "é"),
+        ({"params": {"q": SOURCE, **PAIR}}, TARGET),
+    ],
+)
+def test_libretranslate_requests(server, sent, translated):
+    reply = server.http.post("/translate", **sent)
+    assert reply.json() == {"translatedText": translated, "release": NEW}
+
+
+@pytest.mark.parametrize(
+    ("path", "sent", "error"),
+    [
+        ("/translate", {"json": PAIR}, "q: Field required"),
+        ("/translate", {"content": "q=%FF&source=en&target=fr"}, "The form is not in UTF-8."),
+        (
+            "/suggest",
+            {"data": {"q": "a", "s": "b", "source": "fr", "target": "en"}},
+            "This server translates only en to fr.",
+        ),
+        ("/suggest", {"data": {"q": "a", "s": "", **PAIR}}, "It is set aside: empty target."),
+    ],
+)
+def test_libretranslate_errors(server, path, sent, error):
+    reply = server.http.post(path, **sent)
+    assert (reply.status_code, reply.json()) == (400, {"error": error})
+
+
+def test_a_suggestion_is_a_post_edit(server):
+    reply = server.http.post("/suggest", data={"q": "Tea & cake", "s": "Thé & gâteau", **PAIR})
+    assert reply.json() == {"success": True}
+    assert server.edits()[-1] == (None, "Tea & cake", "Thé & gâteau")
+
+
+@pytest.mark.parametrize("spelling", [str, str.lower, str.upper])
+@pytest.mark.parametrize(
+    ("call", "query", "answer"),
+    [
+        (
+            "TranslateJson",
+            {"input": SOURCE, "srcLangCode": "en", "trgLangCode": "fr", "modelTag": ""},
+            {"translation": TARGET, "release": NEW},
+        ),
+        (
+            "TranslateJson",
+            {"trgLangCode": "de"},
+            {"error": "This server translates only en to fr."},
+        ),
+        ("ListSupportedLanguagePairs", {"tokenCode": "0"}, ["en-fr"]),
+        ("GetLanguagePairModelTags", {"srcLangCode": "en", "trgLangCode": "fr"}, ["smt"]),
+        ("GetLanguagePairModelTags", {"srcLangCode": "fi", "trgLangCode": "fr"}, []),
+        (
+            "CheckModelStatus",
+            {"sourceCode": "en", "targetCode": "fr"},
+            f"freshmt is serving {NEW}.",
+        ),
+    ],
+)
+def test_opus_cat(server, spelling, call, query, answer):
+    assert server.http.get(spelling(f"/MtRestService/{call}"), params=query).json() == answer
+
+
+def test_opus_cat_pre_order(server):
+    assert server.http.post("/MTRestService/PreOrderBatch", json=[SOURCE]).status_code == 200
