@@ -54,6 +54,7 @@ def test_features_links_and_phrases(toy):
     [
         ("", {}, ""),
         (" \t", {}, ""),
+        ("\ud800", {}, "?"),
         ("the  Ünknown\u00a0😀", {}, "la Ünknown\u00a0😀"),
         ("the red house", {"max-phrase-length": ["1"]}, "la maison rouge"),
         (

@@ -77,7 +77,7 @@ class EmbeddedDecoder:
     ) -> list[list[Hypothesis]]:
         """For each sentence, at least one and at most `nbest` translations, best first."""
         check_range("The n-best size", nbest, 1, MAX_NBEST)
-        lists = self._require_open().translate(list(sentences), nbest, distinct, self._threads)
+        lists = self._require_open().translate(_as_utf8(sentences), nbest, distinct, self._threads)
         columns = self._columns.items()
         return [
             [
@@ -96,7 +96,7 @@ class EmbeddedDecoder:
         weights = self._weights | weights
         check_weights(self._features, weights)
         decoder = self._with_weights(weights)
-        sizes, texts, values = decoder.nbest_lists(list(sentences), size, self._threads)
+        sizes, texts, values = decoder.nbest_lists(_as_utf8(sentences), size, self._threads)
         columns = {name: span.stop - span.start for name, span in self._columns.items()}
         features = np.frombuffer(values, dtype=np.float32).reshape(len(texts), self._width + 1)
         return NBestLists(
@@ -136,6 +136,11 @@ class EmbeddedDecoder:
             stack_size=self._limits.stack,
             max_phrase_length=self._limits.phrase_length,
         )
+
+
+def _as_utf8(sentences: Sequence[str]) -> list[str]:
+    """A lone surrogate, which JSON can carry and UTF-8 cannot, becomes a question mark."""
+    return [sentence.encode(errors="replace").decode() for sentence in sentences]
 
 
 def _column_order(feature: Feature) -> tuple[bool, bool]:

@@ -101,6 +101,7 @@ class LanguageModel {
     }
     float score = ngram->probability();
     for (size_t i = matched - 1; i < history.length; ++i) score += history.backoffs[i];
+    if (!(std::fabs(score) < 1000)) file_.damaged();  // A NaN would derail the decoder's sorts.
     return score;
   }
 
