@@ -33,7 +33,7 @@ def test_xml_rpc_takes_tokens(server, text, translation):
 def test_xml_rpc_alignments_and_nbest(toolchain, copied, serve):
     server = serve(copied(toolchain))
     switches = {"align": True, "word-align": "true", "add-score-breakdown": 1}
-    answer = rpc(server, {"text": TOKENS, "nbest": 3, "nbest-distinct": "true", **switches})
+    answer = rpc(server, {"text": TOKENS, "nbest": 3, **switches})
     links = {(link["source-word"], link["target-word"]) for link in answer["word-align"]}
     assert {(1, 2), (2, 1), (3, 3), (5, 5)} <= links
     for side in ("src", "tgt"):
@@ -41,10 +41,11 @@ def test_xml_rpc_alignments_and_nbest(toolchain, copied, serve):
         assert sorted(word for span in spans for word in span) == list(range(7))
     best, *others = answer["nbest"]
     assert (best["hyp"], best["align"]) == (TRANSLATED, answer["align"])
-    assert len({one["hyp"] for one in others} - {TRANSLATED}) == 2
     assert best["totalScore"] >= others[0]["totalScore"] >= others[1]["totalScore"]
     assert best["scores"]["WordPenalty0"] == [[-7], {}]
     assert "WordPenalty0= -7" in best["fvals"]
+    distinct = rpc(server, {"text": "bal bur", "nbest": 2, "nbest-distinct": "true"})["nbest"]
+    assert len({one["hyp"] for one in distinct}) == 2
 
 
 @pytest.mark.parametrize(
