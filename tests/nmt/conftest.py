@@ -56,7 +56,7 @@ def _build(family, folder):
     trained = sentencepiece.SentencePieceProcessor(model_proto=proto.getvalue())
     pieces = [trained.id_to_piece(n) for n in range(3, trained.get_piece_size())]
     fairseq = {piece: n for n, piece in enumerate(["<s>", "<pad>", "</s>", "<unk>", *pieces])}
-    sizes = {"d_model": 32, "max_position_embeddings": 128, "init_std": 0.2, "dropout": 0.3}
+    sizes = {"d_model": 32, "max_position_embeddings": 80, "init_std": 0.2, "dropout": 0.3}
     for side in "encoder", "decoder":
         sizes |= {f"{side}_layers": 1, f"{side}_attention_heads": 2, f"{side}_ffn_dim": 64}
 

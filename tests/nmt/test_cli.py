@@ -37,7 +37,8 @@ def test_settings_and_commands_load_without_torch():
 
 def test_stream(tiny, files, tmp_path, capsys):
     files[0].write_bytes(b"\xef\xbb\xbfopen the file\r\nopen the file\r\n\r\n")
-    options = ["--epochs", 60, "--learning-rate", 0.01, "--output", tmp_path / "new/out"]
+    options = ["--epochs", 60, "--learning-rate", 0.01, "--momentum", 0.9]
+    options += ["--output", tmp_path / "new/out"]
     freshmt("stream", *files, "--model", tiny(), *options, "--json")
     report = json.loads(capsys.readouterr().out)
     lines = (tmp_path / "new/out").read_text(encoding="utf-8").splitlines()

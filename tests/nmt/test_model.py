@@ -15,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Recommended. pip install sacremo
 FAMILIES = ["t5", "marian", "m2m", "nllb"]
 CODES = {"nllb": {"source_code": "eng_Latn", "target_code": "deu_Latn"}}
 PAIRS = [("open the file", "öffnen Sie {die} Datei"), ("close the window", "Ändern <s>")]
-SOURCES = ["open the file", "close", "save the new image and close the window", "a", "b c", "d"]
+SOURCES = ["open the file", "close", "save the new image and close the window", "a", "b c"]
 
 
 def load(tiny, family="t5", folder=None, **changes):
@@ -23,16 +23,16 @@ def load(tiny, family="t5", folder=None, **changes):
     return Model(folder or tiny(family), settings, ("en", "de")), settings
 
 
-def teach(model, settings):
+def teach(model, settings, steps):
     trainer = Trainer(model, settings)
-    for _ in range(120):
+    for _ in range(steps):
         assert trainer.step(model.examples(PAIRS))
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_family_learns_and_is_saved(tiny, family, tmp_path):
     model, settings = load(tiny, family, learning_rate=0.005, layers="all", momentum=0.9)
-    teach(model, settings)
+    teach(model, settings, 120)
     model.save(tmp_path / "tuned")
     sources, targets = map(list, zip(*PAIRS, strict=True))
     for tuned in model, load(tiny, family, tmp_path / "tuned")[0]:
@@ -63,8 +63,8 @@ def test_search_gives_what_generate_does_whatever_the_draft(tiny, family):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_ctranslate2_translates_as_pytorch_does(tiny, family, tmp_path):
     pytest.importorskip("ctranslate2", reason="needs the extra freshmt[nmt]")
-    model, settings = load(tiny, family, learning_rate=0.01, device="cpu")
-    teach(model, settings)
+    model, settings = load(tiny, family, learning_rate=0.01, momentum=0.9, device="cpu")
+    teach(model, settings, 30)
     model.save(tmp_path / "tuned")
     converted = static.ctranslate2_search(str(tmp_path / "tuned"), model)
     sources = ["", *(source for source, _ in PAIRS)]

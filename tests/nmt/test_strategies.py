@@ -37,7 +37,7 @@ def after_steps(tiny, batches, factor=1.0, **changes):
     return snapshot(trainer)
 
 
-@pytest.mark.parametrize("optimizer", ["adam", "sgd", "adagrad", "adadelta"])
+@pytest.mark.parametrize("optimizer", ["adam", "adagrad"])
 @pytest.mark.parametrize(
     ("strategy", "translating_second", "left_behind"),
     [

@@ -18,7 +18,9 @@ NEW = ("close a window", "Fenster schließen")
 
 
 def settings(**changes):
-    return NeuralSettings(**{"learning_rate": 0.01, "batch_rate_factor": 1} | changes)
+    # Many large steps on one pair settle only with momentum.
+    pinned = {"learning_rate": 0.01, "momentum": 0.9, "batch_rate_factor": 1}
+    return NeuralSettings(**pinned | changes)
 
 
 def loss(folder, pair):

@@ -55,7 +55,8 @@ class NeuralSettings(BaseModel):
     )
 
     strategy: Strategy = Field(
-        default="a-posteriori", description="How a stream of post-edits is learned."
+        default="a-posteriori",
+        description="How `nmt stream` learns. The server always learns a posteriori.",
     )
     optimizer: Literal["sgd", "adam", "adagrad", "adadelta"] = Field(
         default="adam", description="One of sgd, adam, adagrad and adadelta."

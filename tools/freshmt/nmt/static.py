@@ -15,10 +15,14 @@ from freshmt.nmt.model import Model
 from freshmt.nmt.subwords import Languages
 
 # Converting a model for CTranslate2 takes as long as PyTorch loses on about this many segments.
-CONVERT_FROM = 100
+CONVERT_FROM = 70
 _CHECKED_ROWS = 4
 
 _log = logging.getLogger(__name__)
+# The converter reads a deprecated field of the model's config, which users can do nothing about.
+logging.getLogger("transformers.configuration_utils").addFilter(
+    lambda record: "`torch_dtype` is deprecated" not in record.getMessage()
+)
 
 
 class Translator:
