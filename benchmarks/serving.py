@@ -53,15 +53,15 @@ def client(address: str, sentences: list[str], first: int, stop: threading.Event
     return requests
 
 
-def footprint(server: psutil.Process) -> tuple[int, int, float, float]:
+def footprint(server: psutil.Process) -> tuple[int, int, int, float, float]:
     """The least seen in a second, since requests in progress hold descriptors of their own."""
     samples = []
     for _ in range(10):
         with suppress(psutil.NoSuchProcess):
             family = [server, *server.children(recursive=True)]
-            descriptors = sum(process.num_fds() for process in family)
+            held = [process.num_fds() for process in family]
             sizes = [process.memory_info().rss / 2**20 for process in family]
-            samples.append((len(family), descriptors, sizes[0], sum(sizes)))
+            samples.append((len(family), held[0], sum(held), sizes[0], sum(sizes)))
         time.sleep(0.1)
     return tuple(map(min, zip(*samples, strict=True)))
 
@@ -105,10 +105,10 @@ def report(requests: list, steady: list, swaps: list, footprints: list) -> int:
         ]
         p50, p99 = np.percentile(taken, [50, 99])
         print(f"| {name} | {len(taken):,} | {p50:.0f} | {p99:.0f} |")
-    print("\n| after round | processes | descriptors | server MB | all MB |")
-    print("| --- | --- | --- | --- | --- |")
+    print("\n| after round | processes | server descriptors | all | server MB | all |")
+    print("| --- | --- | --- | --- | --- | --- |")
     for row in footprints:
-        print("| {} | {} | {} | {:.0f} | {:.0f} |".format(*row))
+        print("| {} | {} | {} | {} | {:.0f} | {:.0f} |".format(*row))
     return failures
 
 

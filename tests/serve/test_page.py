@@ -6,7 +6,7 @@ from selenium.webdriver.common.keys import Keys
 
 from serve.harness import NEW, OLD, SOURCE, TARGET, until
 
-MARKUP = ' <img src="x" onerror="document.title=1"><script>document.title=2</script>'
+MARKUP = '<img src="x" onerror="document.title=1"><script src="x"></script>'
 
 
 @pytest.fixture(scope="module")
