@@ -23,6 +23,7 @@ from freshmt.decode.supported import (
     value_count,
 )
 from freshmt.errors import FreshmtError, InputError
+from freshmt.train.forms import MAPPED
 from freshmt.train.lm import pack_lm
 from freshmt.train.model_files import check_range, check_resources
 from freshmt.train.table import pack_reordering, pack_table
@@ -176,7 +177,8 @@ def _open(path: Path, pack: Callable[[Path, Path], None], load: Callable[[Path],
             magic = file.read(len(_native.MAGIC))
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check path=.") from error
-    if magic == _native.MAGIC:
+    # A release's model that was cut to nothing is damaged, not an empty text.
+    if magic == _native.MAGIC or path.name == MAPPED:
         return load(path)
     if magic == _KENLM_MAGIC:
         raise InputError(f"{path}: is in KenLM's binary format. Give the ARPA file instead.")

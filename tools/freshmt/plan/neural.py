@@ -13,7 +13,7 @@ from freshmt.store.snapshot import Snapshot
 TRACK = "nmt"
 
 # These say which model it is, so only a slow update changes them.
-_FIXED_BY_SLOW = {"model", "prefix", "source_code", "target_code"}
+FIXED_BY_SLOW = {"model", "prefix", "source_code", "target_code"}
 
 
 class NeuralLineage(Record):
@@ -34,7 +34,7 @@ def plan_neural(
     base = base or live
     old = NeuralLineage.model_validate(base.lineage) if base else None
     batches = snapshot.active("train", domain="in")
-    fixed = settings.neural.model_dump(include=_FIXED_BY_SLOW)
+    fixed = settings.neural.model_dump(include=FIXED_BY_SLOW)
     spec = {"languages": [settings.source, settings.target]}
     warnings = []
     if request.kind == "quick" and base and old:
