@@ -37,6 +37,8 @@ def test_an_imported_system_needs_no_training_and_takes_a_quick_update(tmp_path,
     add(project, NIGHT)
     assert "pack" not in ask(project, "quick")["stages"]
     assert bleu(project, UNSEEN) > 80
+    freshmt(project, "import-moses", "--remove")
+    assert ask(project, "status")["imported_system"] is None
 
 
 @pytest.mark.parametrize(

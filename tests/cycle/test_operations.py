@@ -101,17 +101,17 @@ def test_a_slow_update_catches_up_with_the_quick_ones_that_passed_it(project):
     assert min(bleu(project, NIGHT), bleu(project, week)) > 80
 
 
-def test_a_rollback_during_an_update_is_not_undone_by_it(project):
+@pytest.mark.parametrize("command", ["rollback", "retract"])
+def test_an_update_does_not_bring_back_what_was_taken_out_meanwhile(project, command):
     bad = add(project, pairs(100, 3, topic=3))
     freshmt(project, "quick", "--no-gate")
     add(project, NIGHT)
     with updating(open_project(project), Request("quick", gate=False)) as quick:
         quick.begin()
-        freshmt(project, "rollback")
+        freshmt(project, command, *([bad] if command == "retract" else []))
         quick.build(lambda _: None)
         (result,) = quick.finish(lambda _: None)
     assert (result.outcome, result.components["TableNew"]) == ("live", 205)
-    assert ask(project, "status")["quarantined"] == [bad]
 
 
 def test_a_release_that_cannot_translate_does_not_go_live(project):

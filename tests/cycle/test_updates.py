@@ -91,10 +91,13 @@ def test_another_layout_is_held_then_promoted_and_updated(project, layout):
 def test_tune_changes_only_the_weights_and_reports_the_test_set(project):
     add(project, NIGHT)
     add(project, pairs(20, 7, topic=1), "--role", "test")
+    dev = add(project, pairs(10, 8, topic=1), "--role", "dev")
     cycle = ask(project, "tune", "--no-gate")
-    assert set(cycle["stages"]) == {"tune", "system", "translate"}
+    assert set(cycle["stages"]) == {"tokenize", "tune", "system", "translate"}
     assert cycle["results"][0]["scores"]["test"]["bleu"] > 90
     assert ask(project, "status")["pending_pairs"] == 150
+    freshmt(project, "rollback")
+    assert ask(project, "status")["quarantined"] == [dev]
 
 
 @pytest.mark.parametrize("domain", ["in", "out"])

@@ -35,6 +35,17 @@ def test_a_quick_update_adapts_the_live_model_and_each_track_rolls_back_alone(
     assert "Nothing to do" in freshmt(project, "quick", "--engine", "nmt").stdout
 
 
+def test_a_batch_quarantined_by_one_track_does_not_stall_the_other(both_tracks, tmp_path):
+    project = toy.copy_project(both_tracks, tmp_path / "project")
+    add(project, pairs(3, 2))
+    freshmt(project, "quick")
+    freshmt(project, "rollback")
+    add(project, NIGHT)
+    cycle = ask(project, "quick")
+    assert outcomes(cycle) == {"smt": "live", "nmt": "live"}
+    assert "The nmt track still knows" in cycle["warnings"][-1]
+
+
 def test_one_tracks_failure_does_not_block_the_other(both_tracks, tmp_path):
     project = toy.copy_project(both_tracks, tmp_path / "project")
     add(project, NIGHT)

@@ -94,3 +94,25 @@ def test_the_first_in_domain_data_brings_its_own_dev_set():
     assert (history.run("quick").work("tune"), history.work("table")) == ({"": 200}, {"NEW": 2705})
     assert len(judged_on(history)) == 100
     assert history.run("quick").ran == []
+
+
+def test_gate_pairs_that_the_live_release_saw_in_any_way_do_not_count():
+    history = History()
+    history.add("out", 100, "out")
+    history.add("mono", 100, role="mono")
+    history.add("dev", 30, role="dev")
+    history.run("slow")
+    history.change("dev", state="retracted")
+    history.add("gate", 60, role="gate", like=[("out", 0), ("mono", 0), ("dev", 0)])
+    history.add("night", 5)
+    assert judged_on(history.run("quick")) == {("gate", row) for row in range(3, 60)}
+
+
+def test_dev_pairs_that_out_trained_on_wait_for_a_slow_update():
+    history = History()
+    history.add("out", 100, "out")
+    history.run("slow")
+    history.add("dev", 30, role="dev", like=[("out", row) for row in range(30)])
+    with pytest.raises(InputError, match="trained on all the dev pairs"):
+        history.run("tune")
+    assert (history.run("slow").work("table"), history.work("tune")) == ({"OUT": 70}, {"": 30})

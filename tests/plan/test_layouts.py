@@ -169,3 +169,19 @@ def test_mgiza_gets_older_pairs_to_learn_from_on_a_small_night():
 def test_an_empty_project(kind, message):
     with pytest.raises(InputError, match=message):
         History().run(kind)
+
+
+def test_the_reserve_of_a_readmitted_batch_comes_back():
+    history = system().run("slow")
+    history.change("in1", state="retracted")
+    assert "TableNew" not in history.run("quick").lineage.models
+    history.change("in1", state="active")
+    assert history.pending == 1500
+    assert history.run("quick").lineage.models["TableNew"].pairs == 1500
+
+
+def test_the_largest_component_brings_the_reordering_table():
+    history = History(reserve=0, held_out=NOTHING_HELD_OUT)
+    history.add("out", 5, "out")
+    history.add("in", 3000)
+    assert history.run("slow").lineage.models["LexicalReordering0"].pairs == 3000

@@ -66,22 +66,22 @@ def test_copied_text_is_intact(pipelines, mode, source, linked):
 
 
 @pytest.mark.parametrize(
-    ("source", "sentences", "has_markup"),
+    ("source", "sentences"),
     [
-        (" ", [], False),
-        ("<br/>", [], True),
-        ("The end. Mr. Li came! Why?", ["the end .", "Mr. Li came !", "Why ?"], False),
-        ('"Go." "Now," he said', ["&quot; Go . &quot;", "&quot; Now , &quot; he said"], False),
-        ("1. Save it, e.g. Here", ["1 . save it , e.g. Here"], False),
-        ("Yahoo! is it", ["Yahoo ! is it"], False),
-        ("Done. %s left", ["Done .", "%s left"], True),
-        ("one\ntwo<br>three <b>four</b>", ["one", "two", "three four"], True),
-        ("好。好。", ["好 。", "好 。"], False),
+        (" ", []),
+        ("<br/>", []),
+        ("The end. Mr. Li came! Why?", ["the end .", "Mr. Li came !", "Why ?"]),
+        ('"Go." "Now," he said', ["&quot; Go . &quot;", "&quot; Now , &quot; he said"]),
+        ("1. Save it, e.g. Here", ["1 . save it , e.g. Here"]),
+        ("Yahoo! is it", ["Yahoo ! is it"]),
+        ("Done. %s left", ["Done .", "%s left"]),
+        ("one\ntwo<br>three <b>four</b>", ["one", "two", "three four"]),
+        ("好。好。", ["好 。", "好 。"]),
     ],
 )
-def test_sentences(pipelines, source, sentences, has_markup):
+def test_sentences(pipelines, source, sentences):
     (encoded,) = pipelines["truecase"].encode([source])
-    assert (encoded.sentences, encoded.has_markup) == (sentences, has_markup)
+    assert encoded.sentences == sentences
 
 
 @pytest.mark.parametrize(

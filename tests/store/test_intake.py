@@ -141,3 +141,23 @@ def test_a_lost_or_newer_ledger_is_not_taken_for_an_empty_one(add, run, tmp_path
 
 def test_normalize():
     assert normalize(" a\u00a0\t b\x00\x1b\ufeffc\u2028e\u0301\ud800 ") == "a bc é"
+
+
+def test_a_blank_last_line_that_may_hide_a_shift_gets_a_warning(add, run):
+    assert add("A.\nB.\nC.\n", "a.\nc.\n\n")["set_aside"] == {"empty target": 1}
+    assert "a.en ends at line 3, and that of a.fr at line 2" in run.err
+
+
+def test_a_file_is_not_counted_twice_under_other_cleaning(add, run, tmp_path):
+    texts = "A.\n" + "w " * 81, "a.\n" + "m " * 81
+    batch = add(*texts)["batch"]
+    toy.configure(tmp_path, cleaning={"max_tokens": 90})
+    add(*texts, check=2)
+    assert f"freshmt retract {batch}" in run.err
+    run("retract", batch)
+    assert add(*texts)["added"] == 2
+
+
+def test_one_file_cannot_be_both_sides(add, run):
+    add(SOURCE, SOURCE, names=("a.en", "a.en"), check=2)
+    assert "given twice" in run.err

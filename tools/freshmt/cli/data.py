@@ -1,5 +1,6 @@
 """Commands for a project and its data."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -58,7 +59,9 @@ def add(args: Args) -> None:
             "For text in the target language alone, pass --role mono."
         )
     files = [args.file] if mono else [args.file, args.target_file]
-    pairs = (("", line) for line in user_lines(args.file)) if mono else read_aligned(*files)
+    pairs: Iterator[tuple[str, str]] = (("", line) for line in user_lines(args.file))
+    if not mono:
+        pairs = read_aligned(args.file, args.target_file, warn)
     name = normalize(", ".join(file.name for file in files))
     added = add_pairs(project, pairs, name, args.domain, args.role)
     settings, batch = project.settings, added.batch

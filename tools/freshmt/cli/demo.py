@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _CUSTOMER = "pretix"
 _HELD_OUT = {"test": 500, "dev": 400, "gate": 200}
-_AT_FIRST = 1000
+_AT_FIRST = 2200
 _EXAMPLES = 4
 
 

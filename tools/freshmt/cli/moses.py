@@ -9,7 +9,9 @@ from freshmt.errors import FreshmtError, InputError
 
 def add_commands(commands: Commands) -> None:
     parser = command(commands, "import-moses", import_moses)
-    parser.add_argument("ini", metavar="MOSES_INI", type=Path)
+    which = parser.add_mutually_exclusive_group(required=True)
+    which.add_argument("ini", metavar="MOSES_INI", type=Path, nargs="?")
+    which.add_argument("--remove", action="store_true", help="stop using the imported system")
     for side in ("source", "target"):
         parser.add_argument(f"--{side}-truecase", metavar="MODEL", type=Path)
     parser.add_argument(
@@ -33,6 +35,11 @@ def import_moses(args: Args) -> None:
     from freshmt.release.importing import import_system
 
     project = project_of(args)
+    if args.remove:
+        with project.ledger() as ledger:
+            ledger.set_fact("imported_system", None)
+        print("The next slow update will use no imported system.")
+        return
     given = {"source": args.source_truecase, "target": args.target_truecase}
     casing = {side: model for side, model in given.items() if model}
     if project.settings.casing == "truecase" and len(casing) < 2:
@@ -40,7 +47,9 @@ def import_moses(args: Args) -> None:
             "Give the system's truecasing models with --source-truecase and --target-truecase. "
             "If it was trained on lower-cased text, set `casing: lower` in config.yaml."
         )
-    options = args.tokenizer_options.split()
+    # A word that is no flag is -protected's file, which jobs must find from any folder.
+    words = args.tokenizer_options.split()
+    options = [word if word.startswith("-") else str(Path(word).resolve()) for word in words]
     check_options(options)
     names = import_system(project, args.ini, casing, options)
     print(f"Imported {', '.join(names)}. Next: `freshmt slow`.")

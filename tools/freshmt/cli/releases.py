@@ -10,7 +10,7 @@ def add_commands(commands: Commands) -> None:
     parser = command(commands, "rollback", rollback)
     parser.add_argument("--engine", choices=["smt", "nmt"], default="smt")
     parser = command(commands, "promote", promote)
-    parser.add_argument("release", metavar="ID", nargs="?", help="default: the newest")
+    parser.add_argument("release", metavar="ID", nargs="?", help="default: the newest held one")
     parser = command(commands, "gc", gc)
     parser.add_argument("--keep", type=_count, default=5, help="newest releases to keep (5)")
     parser.add_argument("--dry-run", action="store_true", help="delete nothing")
@@ -30,14 +30,21 @@ def releases(args: Args) -> None:
     project = project_of(args)
     found = [read_manifest(project, release) for release in release_ids(project)]
     live = {manifest.id for manifest in found if live_id(project, manifest.track) == manifest.id}
+    with project.ledger() as ledger:
+        held = ledger.held_releases()
     if args.json:
         keys = ("id", "track", "kind", "created", "components", "scores")
-        print_json([{k: getattr(m, k) for k in keys} | {"live": m.id in live} for m in found])
+        print_json(
+            [
+                {k: getattr(m, k) for k in keys} | {"live": m.id in live, "held": m.id in held}
+                for m in found
+            ]
+        )
         return
     rows = (
         [
             m.id,
-            "live" if m.id in live else "",
+            "live" if m.id in live else "held" if m.id in held else "",
             m.kind,
             m.created,
             ", ".join(
@@ -70,10 +77,11 @@ def promote(args: Args) -> None:
     from freshmt.release.manifest import release_ids
 
     project = project_of(args)
-    known = release_ids(project)
-    if not known:
-        raise InputError("There is no release yet. Run `freshmt slow` first.")
-    newest = [name for name in known if name.endswith("-" + known[-1].partition("-")[2])]
+    with project.ledger() as ledger:
+        held = {r: c for r, c in ledger.held_releases().items() if r in release_ids(project)}
+    newest = [release for release, cycle in held.items() if cycle == max(held.values())]
+    if not args.release and not newest:
+        raise InputError("No release is held. Name one; `freshmt releases` lists them.")
     for release in [args.release] if args.release else newest:
         print(f"{release} is {'' if switching.promote(project, release) else 'already '}live.")
 

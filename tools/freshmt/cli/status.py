@@ -38,6 +38,8 @@ def _overview(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
     yield "pending for quick", state["pending_pairs"]
     if state["pending_out_pairs"]:
         yield "pending for slow", state["pending_out_pairs"]
+    if state["imported_system"]:
+        yield "imported system", state["imported_system"]
     if state["quarantined"]:
         yield "quarantined batches", ", ".join(state["quarantined"])
     if server := state["server"]:

@@ -1,11 +1,10 @@
 """translate, evaluate and decode."""
 
-import sys
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from freshmt.cli.common import Args, Commands, command, print_json, print_table, project_of
+from freshmt.cli.common import Args, Commands, command, print_json, print_table, project_of, warn
 from freshmt.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,19 +32,21 @@ def translate(args: Args) -> None:
 
     project = project_of(args)
     with closing(open_release(project, _release(project, args))) as engine:
-        for lines in arriving_lines(sys.stdin.fileno(), "standard input"):
+        for lines in arriving_lines(0, "standard input"):
             print(*engine.translate([normalize(line) for line in lines]), sep="\n", flush=True)
 
 
 def evaluate(args: Args) -> None:
     """translate a file and score it against a reference"""
     from freshmt.release.engines import open_release
+    from freshmt.release.system import describe
     from freshmt.score import metrics
     from freshmt.store.aligned_text import read_aligned
     from freshmt.store.normalize import normalize
 
     project = project_of(args)
-    pairs = [(normalize(s), normalize(r)) for s, r in read_aligned(args.source, args.reference)]
+    lines = read_aligned(args.source, args.reference, warn)
+    pairs = [(normalize(source), normalize(reference)) for source, reference in lines]
     pairs = [pair for pair in pairs if any(pair)]
     if not pairs:
         raise InputError(f"{args.source} is empty. There is nothing to score.")
@@ -53,7 +54,7 @@ def evaluate(args: Args) -> None:
     with closing(open_release(project, release)) as engine:
         outputs = engine.translate([source for source, _ in pairs])
     references = [reference for _, reference in pairs]
-    lowercase = settings.casing == "lower"
+    lowercase = describe(project.releases / release).get("casing", settings.casing) == "lower"
     scores = metrics.evaluate(outputs, references, lowercase=lowercase, language=settings.target)
     if args.json:
         print_json(scores | {"release": release})

@@ -13,7 +13,7 @@ from freshmt.release.switching import go_live, probe, switching, withdrawn_batch
 from freshmt.store.ledger import Ledger, now
 from freshmt.store.project import Project
 
-# `overtaken`: the live release changed meanwhile. `withdrawn`: some of the data was quarantined.
+# `overtaken`: the live release changed meanwhile. `withdrawn`: some of its data was taken out.
 Outcome = Literal["live", "held", "refused", "failed", "overtaken", "withdrawn"]
 
 
@@ -30,8 +30,14 @@ class Result:
 
 
 def conclude(
-    project: Project, ledger: Ledger, plan: FrozenPlan, request: Request, candidate: Candidate
+    project: Project,
+    ledger: Ledger,
+    plan: FrozenPlan,
+    request: Request,
+    candidate: Candidate,
+    active: set[str],
 ) -> Result:
+    """`active` are the batches that were in force when the candidate was planned."""
     track = candidate.track
     scores = _scores(project, candidate)
     live = live_manifest(project, track)
@@ -51,6 +57,7 @@ def conclude(
         created=now(),
         system=candidate.system,
         batches=candidate.batches,
+        tuned_on=candidate.tuned_on,
         components=candidate.components,
         scores=scores,
         lineage=candidate.lineage,
@@ -58,13 +65,14 @@ def conclude(
     release = manifest.id
     try:
         write_release(project, manifest, plan.scratch)
-        ledger.add_release(release, track, cycle)
         if request.hold:
             probe(project, release)
+        ledger.add_release(release, track, cycle, request.hold)
+        if request.hold:
             return result("held", f"{release} is held for `freshmt promote {release}`.", release)
         with switching(project):
-            if withdrawn_batches(ledger, candidate.batches):
-                return result("withdrawn", f"Data of {release} was quarantined.", release)
+            if withdrawn_batches(ledger, active & set(manifest.used_batches)):
+                return result("withdrawn", f"Data of {release} was taken out.", release)
             if live_id(project, track) != candidate.live:
                 return result("overtaken", f"Another release went live before {release}.", release)
             go_live(project, ledger, manifest)

@@ -23,6 +23,7 @@ _LOGGED_CYCLES = 60
 def collect_garbage(project: Project, keep: int, dry_run: bool) -> list[Path]:
     """Keep each track's newest releases, the live one, the one before it, and any being served."""
     with ExitStack() as locks:
+        locks.enter_context(locked(project.state, "gc"))
         for kind in ("slow", "quick", "tune"):
             locks.enter_context(locked(project.state, kind, f"`{kind}` is running. Try gc later."))
         locks.enter_context(switching(project))

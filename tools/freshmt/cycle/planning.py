@@ -23,6 +23,8 @@ _PLANNERS = {"smt": plan_phrase_based, "nmt": plan_neural}
 
 @dataclass
 class Plan:
+    # The batches that were in force when it was made.
+    active: set[str]
     # Only those that differ from the live release.
     candidates: list[Candidate] = field(default_factory=list)
     # By track, each step after those that it needs.
@@ -40,13 +42,18 @@ def make_plan(
     project: Project, snapshot: Snapshot, requests: Mapping[str, tuple[Request, Standing | None]]
 ) -> Plan:
     """Each track's request comes with the release to build on, if that is not the live one."""
-    plan = Plan()
+    plan = Plan(active={batch.id for batch in snapshot.batches if batch.state == "active"})
     for track, (request, base) in requests.items():
         try:
             graph, manifest = Graph(), live_manifest(project, track)
             live = manifest.standing if manifest else None
             candidate = _PLANNERS[track](graph, snapshot, project.settings, request, live, base)
             plan.warnings += candidate.warnings
+            if stale := sorted(candidate.batches.keys() - plan.active):
+                plan.warnings.append(
+                    f"The {track} track still knows quarantined or retracted batches "
+                    f"({', '.join(stale)}). A slow update will forget them."
+                )
             if not live or live.system != candidate.system:
                 _require_programs(project, candidate)
                 plan.work[track] = _unbuilt(graph, candidate.targets, project.models)

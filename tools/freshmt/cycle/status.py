@@ -38,6 +38,7 @@ def project_status(project: Project) -> dict[str, Any]:
         "pending_out_pairs": sum(
             batch.pairs for batch in snapshot.active("train", domain="out") if batch.id not in known
         ),
+        "imported_system": snapshot.imported and snapshot.imported["name"],
         "quarantined": [batch.id for batch in snapshot.batches if batch.state == "quarantined"],
         "server": server_state(project),
         "warnings": outgrown(settings, lineage) if lineage else [],

@@ -4,7 +4,7 @@ import shutil
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -62,18 +62,19 @@ class Update:
     def finish(self, tick: Tick) -> list[Result]:
         """Gate and release what was built. If the ground has moved meanwhile, go round again."""
         settled = []
-        for _ in range(_MAX_ROUNDS):
+        for rounds_left in reversed(range(_MAX_ROUNDS)):
             results = [self._conclude(candidate) for candidate in self.plan.candidates]
             results += [Result(t, "failed", str(error)) for t, error in self.plan.failures.items()]
             self.end(_worst(results), results)
             stale = [result for result in results if result.outcome in ("overtaken", "withdrawn")]
             settled += [result for result in results if result not in stale]
-            if not stale:
-                return settled
+            if not stale or not rounds_left:
+                break
             self._requests = {result.track: self._next_request(result) for result in stale}
             self.begin()
             self.build(tick)
-        raise FreshmtError("The live release keeps changing under this update. Run it again.")
+        advice = "The project keeps changing under this update. Run it again."
+        return settled + [Result(r.track, "failed", f"{r.message} {advice}") for r in stale]
 
     def end(self, outcome: str, results: list[Result]) -> None:
         if self._cycle is None:
@@ -94,7 +95,9 @@ class Update:
         if not all((self.project.models / ref).is_dir() for ref in candidate.targets):
             return Result(track, "failed", explain_failure(self.frozen, self.plan.work[track]))
         request, _ = self._requests[track]
-        return conclude(self.project, self._ledger, self.frozen, request, candidate)
+        return conclude(
+            self.project, self._ledger, self.frozen, request, candidate, self.plan.active
+        )
 
     def _next_request(self, stale: Result) -> tuple[Request, Standing | None]:
         """A slow update is too costly to repeat: a quick one on top of it catches up."""
@@ -120,7 +123,9 @@ class Update:
 @contextmanager
 def updating(project: Project, request: Request) -> Iterator[Update]:
     busy = f"Another `{request.kind}` is already running in {project.root}."
-    with project.ledger() as ledger, locked(project.state, request.kind, busy):
+    with project.ledger() as ledger, ExitStack() as locks:
+        with locked(project.state, "gc"):  # which holds every update's lock, briefly
+            locks.enter_context(locked(project.state, request.kind, busy))
         # The lock is ours, so any such cycle that is still open was killed.
         for killed in ledger.unended_cycles(request.kind):
             shutil.rmtree(FrozenPlan(project.cycle(killed)).scratch, ignore_errors=True)

@@ -55,6 +55,8 @@ class Candidate:
     settings: Settings
     test: Ref | None = None
     weights: Ref | None = None
+    # The batches of its dev pairs.
+    tuned_on: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -71,7 +73,7 @@ def plan_trial(
     live: Standing | None,
     seen: list[Slice],
 ) -> Trial | str:
-    """`seen` is what either release has trained on; such pairs cannot judge between them."""
+    """`seen` is what either release trained or tuned on; such pairs cannot judge between them."""
     if not request.gate:
         return "skipped with --no-gate"
     if live is None:

@@ -64,9 +64,11 @@ def plan_slow(
 
 def arrivals(selection: Selection, base: Lineage) -> list[Slice]:
     """The in-domain text that a quick update on top of `base` would newly take in."""
-    known = {piece.batch for piece in base.slices()}
-    batches = selection.snapshot.active("train", "mono", domain="in")
-    return selection.trainable(whole(batch for batch in batches if batch.id not in known))
+    # By row, not by batch: the reserve splits one, and only that half is lost to a retraction.
+    known = {piece.batch: piece.stop for piece in sorted(base.slices())}
+    batches = whole(selection.snapshot.active("train", "mono", domain="in"))
+    rest = (piece.cut(known.get(piece.batch, 0), piece.stop) for piece in batches)
+    return selection.trainable(rest)
 
 
 def plan_quick(graph: Graph, selection: Selection, settings: Settings, base: Lineage) -> Lineage:
@@ -103,12 +105,13 @@ def _with_components(
     """Replace the chosen components. One that is left with no data is dropped."""
     models: dict[str, Model] = dict(lineage.models)
     for model in ("table", "lm"):
+        chosen = {}
         for name, parts in components(settings, model).items():
-            if not rebuild(model, parts):
-                continue
+            if rebuild(model, parts):
+                data = joined(selection.trainable(p for part in parts for p in lineage.parts[part]))
+                chosen[name] = selection.parallel(data) if model == "table" else data
+        for name, data in sorted(chosen.items(), key=lambda item: -size_of(item[1])):
             feature = model.title() + name
-            data = joined(selection.trainable(p for part in parts for p in lineage.parts[part]))
-            data = selection.parallel(data) if model == "table" else data
             if not data:
                 models.pop(feature, None)
             elif model == "lm":
@@ -128,7 +131,7 @@ def _table(
     made_from = content_name([data, links])
     if feature in models and models[feature].made_from == made_from:
         return {}
-    # A layout lists its largest table first. That one brings the reordering table.
+    # The largest table is planned first, and brings the reordering table.
     first = not any(model.role == "reordering" for model in models.values())
     table, reordering = recipes.table(name.upper(), data, lineage.text, links, first)
     table = table.model_copy(update={"made_from": made_from})

@@ -54,6 +54,7 @@ class Model(Record):
 class Tuned(Record):
     ref: Ref
     features: list[str]
+    dev: list[Slice]
     new_pairs: int
 
 
@@ -79,6 +80,9 @@ class Lineage(Record):
 
     def slices(self) -> list[Slice]:
         return [piece for part in self.parts.values() for piece in part]
+
+    def dev(self) -> list[Slice]:
+        return self.tuned.dev if self.tuned else []
 
 
 def fixed_settings(settings: Settings) -> dict[str, object]:

@@ -53,10 +53,7 @@ def plan_phrase_based(
         if dev := _dev(selection, lineage):
             lineage = _tuned(graph, selection, settings, lineage, dev)
         else:
-            no_dev = (
-                "there are no dev pairs to tune on. Add some with `freshmt add --role dev`, or "
-                f"add {10 * MIN_DEV} in-domain pairs and run `freshmt slow`"
-            )
+            no_dev = _why_no_dev(selection, settings)
             if request.kind == "tune" or request.tune:
                 raise InputError(f"Cannot tune: {no_dev}.")
             warnings.append(f"The weights are not tuned: {no_dev}.")
@@ -64,9 +61,7 @@ def plan_phrase_based(
 
     needs, spec = _system(settings, lineage)
     system = graph.add("system", "", 0, needs, **spec)
-    seen = _in_domain(lineage)
-    if live_lineage:
-        seen += live_lineage.slices() if request.kind == "slow" else _in_domain(live_lineage)
+    seen = [p for each in (lineage, live_lineage) if each for p in each.slices() + each.dev()]
     batches: Counter[str] = Counter()
     for piece in lineage.slices():
         batches[piece.batch] += piece.size
@@ -75,6 +70,7 @@ def plan_phrase_based(
         system=system,
         lineage=lineage.model_dump(mode="json"),
         batches=dict(batches),
+        tuned_on=sorted({piece.batch for piece in lineage.dev()}),
         components={name: model.pairs for name, model in lineage.models.items()},
         live=live.id if live else None,
         trial=plan_trial(graph, selection, request, system, live, seen),
@@ -123,7 +119,7 @@ def _must_tune(request: Request, lineage: Lineage) -> bool:
 
 
 def _dev(selection: Selection, lineage: Lineage) -> list[Slice]:
-    others = _in_domain(lineage) + selection.held_out("test")
+    others = lineage.slices() + selection.held_out("test")
     return selection.unlike(selection.held_out("dev"), others)
 
 
@@ -136,6 +132,7 @@ def _tuned(
     tuned = Tuned(
         ref=graph.add("tune", "", size_of(dev), needs, **spec),
         features=list(lineage.models),
+        dev=dev,
         new_pairs=_nightly_pairs(settings, lineage),
     )
     return lineage.model_copy(update={"tuned": tuned})
@@ -161,8 +158,18 @@ def _system(settings: Settings, lineage: Lineage) -> tuple[dict[str, Ref], dict[
     }
 
 
-def _in_domain(lineage: Lineage) -> list[Slice]:
-    return lineage.parts[IN] + lineage.parts[NEW]
+def _why_no_dev(selection: Selection, settings: Settings) -> str:
+    if dev := selection.held_out("dev"):
+        if selection.unlike(dev, selection.held_out("test")):
+            return "the live release was trained on all the dev pairs. Run `freshmt slow`"
+        return "all the dev pairs are also test pairs. Add others with `freshmt add --role dev`"
+    sampling = (
+        f"add {10 * MIN_DEV} in-domain pairs" if settings.held_out.dev else "raise `held_out.dev`"
+    )
+    return (
+        "there are no dev pairs to tune on. Add some with `freshmt add --role dev`, "
+        f"or {sampling} and run `freshmt slow`"
+    )
 
 
 def _nightly_pairs(settings: Settings, lineage: Lineage) -> int:

@@ -1,9 +1,10 @@
 """Which pairs are for training, and which for dev, gate and test."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from freshmt.plan.lineage import Sample
 from freshmt.plan.slices import Slice
@@ -35,7 +36,7 @@ class Selection:
         self.sample = sample
         self._batches = {batch.id: batch for batch in snapshot.batches}
         held_out = [piece for role in ("dev", "gate", "test") for piece in self.held_out(role)]
-        self._held_out_keys = keys_in(snapshot, held_out)
+        self._held_out_keys = np.sort(keys_in(snapshot, held_out), axis=0)
 
     def held_out(self, role: str) -> list[Slice]:
         """The user's own set for the role, or else the sample."""
@@ -49,14 +50,24 @@ class Selection:
 
     def trainable(self, slices: Iterable[Slice]) -> list[Slice]:
         """Less what was retracted, replaced or quarantined, and what equals a held-out pair."""
-        return self._unlike(self.still_there(slices), self._held_out_keys)
+        left = []
+        for piece in self.still_there(slices):
+            column = TARGET_KEY if self._is_mono(piece) else PAIR_KEY
+            left.append(self._without(piece, column, self._held_out_keys[:, column]))
+        return [piece for piece in left if piece.size]
 
-    def unlike(self, slices: Iterable[Slice], others: Iterable[Slice]) -> list[Slice]:
-        """Less the pairs that equal one of `others`."""
-        return self._unlike(slices, keys_in(self.snapshot, self.parallel(others)))
+    def unlike(self, slices: Sequence[Slice], others: Sequence[Slice]) -> list[Slice]:
+        """Less the pairs that are among `others`, or whose target is, as target-only text."""
+        own = np.sort(keys_in(self.snapshot, slices), axis=0)
+        mono = [piece for piece in others if self._is_mono(piece)]
+        for column, group in ((PAIR_KEY, self.parallel(others)), (TARGET_KEY, mono)):
+            theirs = keys_in(self.snapshot, group)[:, column]
+            shared = np.sort(theirs[_among(theirs, own[:, column])])
+            slices = [self._without(piece, column, shared) for piece in slices]
+        return [piece for piece in slices if piece.size]
 
     def parallel(self, slices: Iterable[Slice]) -> list[Slice]:
-        return [piece for piece in slices if self._batches[piece.batch].role != "mono"]
+        return [piece for piece in slices if not self._is_mono(piece)]
 
     def still_there(self, slices: Iterable[Slice]) -> list[Slice]:
         left = [
@@ -66,13 +77,14 @@ class Selection:
         ]
         return [piece for piece in left if piece.size]
 
-    def _unlike(self, slices: Iterable[Slice], keys: Keys) -> list[Slice]:
-        unwanted = np.sort(keys, axis=0)
-        left = []
-        for piece in slices:
-            column = TARGET_KEY if self._batches[piece.batch].role == "mono" else PAIR_KEY
-            own = self.snapshot.keys(piece.batch)[piece.start : piece.stop, column]
-            known = unwanted[:, column]
-            equal = np.searchsorted(known, own, "right") > np.searchsorted(known, own, "left")
-            left.append(piece.without((np.flatnonzero(equal) + piece.start).tolist()))
-        return [piece for piece in left if piece.size]
+    def _is_mono(self, piece: Slice) -> bool:
+        return self._batches[piece.batch].role == "mono"
+
+    def _without(self, piece: Slice, column: int, sorted_keys: Keys) -> Slice:
+        own = self.snapshot.keys(piece.batch)[piece.start : piece.stop, column]
+        return piece.without((np.flatnonzero(_among(own, sorted_keys)) + piece.start).tolist())
+
+
+def _among(keys: Keys, sorted_keys: Keys) -> NDArray[np.bool_]:
+    """Unlike np.isin, this never sorts `keys`, of which there may be millions."""
+    return np.searchsorted(sorted_keys, keys, "right") > np.searchsorted(sorted_keys, keys, "left")

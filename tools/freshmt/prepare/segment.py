@@ -59,7 +59,6 @@ class Encoded:
     """A segment ready for the decoder, with all that is needed to put its translation together."""
 
     sentences: list[str]
-    has_markup: bool
     parts: list[Sentence]
     tags: list[Tag]
     ending: list[str | Tag]
@@ -94,10 +93,8 @@ def take_apart(text: str, token_lines: list[str], caser: Caser) -> Encoded:
                 token.model_form, token.at_start = form, at_start
             parts += [Sentence(piece, i > 0) for i, piece in enumerate(_short_pieces(tokens))]
     ending = reader.between()
-    has_placeholder = any(token.is_placeholder for part in parts for token in part.tokens)
     return Encoded(
         sentences=[" ".join(token.model_form for token in part.tokens) for part in parts],
-        has_markup=bool(reader.tags) or has_placeholder,
         parts=parts,
         tags=reader.tags,
         ending=ending,

@@ -55,7 +55,7 @@ def import_system(
         for name, file in files.items():
             system["models"][name]["file"]["folder"] = _store(project, file)
         system["casing"] = {s: f"{_store(project, m)}/{m.name}" for s, m in casing.items()}
-        ledger.set_fact("imported_system", system | {"id": content_name(system)})
+        ledger.set_fact("imported_system", system | {"id": content_name(system), "name": str(path)})
     return list(files)
 
 

@@ -24,9 +24,14 @@ class Manifest:
     created: str
     system: str
     batches: dict[str, int]
+    tuned_on: list[str]
     components: dict[str, int]
     scores: dict[str, Any]
     lineage: dict[str, Any]
+
+    @property
+    def used_batches(self) -> list[str]:
+        return list(dict.fromkeys([*self.batches, *self.tuned_on]))
 
     @property
     def standing(self) -> Standing:

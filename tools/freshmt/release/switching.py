@@ -1,6 +1,7 @@
 """Changes which release is live: after an update, by `promote`, or by `rollback`."""
 
 import time
+from collections.abc import Collection
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from freshmt.errors import FreshmtError, InputError
 from freshmt.release.engines import open_release
 from freshmt.release.handshake import await_server
 from freshmt.release.manifest import Manifest, read_manifest
-from freshmt.release.pointer import chosen_manifest, live_id, point
+from freshmt.release.pointer import chosen_manifest, live_id, live_manifest, point
 from freshmt.store.ledger import Ledger
 from freshmt.store.locks import locked
 from freshmt.store.project import Project
@@ -36,24 +37,26 @@ def probe(project: Project, release: str) -> None:
 
 def go_live(project: Project, ledger: Ledger, release: Manifest) -> None:
     """Call while `switching`."""
-    ledger.set_replaced(release.id, live_id(project, release.track))
+    ledger.note_going_live(release.id, live_id(project, release.track))
     _switch(project, release)
 
 
-def withdrawn_batches(ledger: Ledger, batches: dict[str, int]) -> list[str]:
-    return [b.id for b in ledger.batches() if b.id in batches and b.state == "quarantined"]
+def withdrawn_batches(ledger: Ledger, batches: Collection[str]) -> list[str]:
+    return [b.id for b in ledger.batches() if b.id in batches and b.state != "active"]
 
 
 def promote(project: Project, release: str) -> bool:
     """False if it was live already."""
     manifest = read_manifest(project, release)
     with project.ledger() as ledger, switching(project):
-        if live_id(project, manifest.track) == release:
+        live = live_manifest(project, manifest.track)
+        if live and live.id == release:
             return False
-        if held := withdrawn_batches(ledger, manifest.batches):
+        brought = set(manifest.used_batches) - set(live.used_batches if live else ())
+        if withdrawn := withdrawn_batches(ledger, brought):
             raise InputError(
-                f"{release} was trained on quarantined batches. "
-                f"If they are sound, run `freshmt readmit {' '.join(held)}` first."
+                f"{release} was made from batches that are quarantined or retracted. "
+                f"If they are sound, run `freshmt readmit {' '.join(withdrawn)}` first."
             )
         go_live(project, ledger, manifest)
         return True
@@ -67,8 +70,8 @@ def roll_back(project: Project, track: str) -> RolledBack:
             raise InputError(f"There is no release before {undone.id} to roll back to.")
         restored = read_manifest(project, earlier)
         active = {batch.id for batch in ledger.batches() if batch.state == "active"}
-        known = restored.batches
-        brought = [batch for batch in undone.batches if batch in active and batch not in known]
+        known = restored.used_batches
+        brought = [batch for batch in undone.used_batches if batch in active and batch not in known]
         # Quarantine first: after a crash in between, no update can bring the batches back.
         ledger.move_batches(brought, "active", "quarantined")
         try:

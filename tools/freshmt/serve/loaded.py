@@ -1,5 +1,7 @@
 """A release as a worker process holds it. The server calls its methods by name."""
 
+from collections.abc import Callable
+
 from freshmt.decode.compose import INI
 from freshmt.decode.results import Hypothesis
 from freshmt.errors import InputError
@@ -14,14 +16,15 @@ class LoadedRelease:
         system = project.releases / release
         program = read_about(system).decoder if track == "smt" else None
         self._gives_links = program != "moses2"
-        self._moses = None
+        # Once false, the server starts another worker.
+        self.alive: Callable[[], bool] = lambda: True
         self._engine: Engine
         if program == "moses" or program == "moses2":
             from freshmt.decode.mosesserver import MosesServer
 
             tools = project_tools(project)
             tools.require(["mosesserver" if program == "moses" else program])
-            self._moses = MosesServer(
+            moses = MosesServer(
                 tools,
                 system / INI,
                 program=program,
@@ -29,7 +32,13 @@ class LoadedRelease:
                 accept_exposure=project.settings.moses.accept_exposed_server,
                 deadline_s=project.settings.server.deadline_s,
             )
-            self._engine = Translator(system, self._moses)
+            self._engine = Translator(system, moses)
+            self.alive = moses.alive
+        elif track == "nmt" and project.settings.neural.strategy != "static":
+            from freshmt.serve.learning import LearningEngine
+
+            self._engine = learning = LearningEngine(project, release)
+            self.alive = learning.alive
         else:
             self._engine = open_release(project, release)
 
@@ -49,9 +58,6 @@ class LoadedRelease:
 
     def probe(self) -> None:
         self._engine.probe()
-
-    def alive(self) -> bool:
-        return self._moses is None or self._moses.alive()
 
     def close(self) -> None:
         self._engine.close()

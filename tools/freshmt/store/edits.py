@@ -1,5 +1,6 @@
 """Single post-edits: recorded as they arrive, and sealed into a batch by the next update."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -66,6 +67,23 @@ def unsealed_edits(ledger: Ledger) -> dict[int, Pair]:
         "WHERE batch IS NULL AND NOT replaced AND set_aside IS NULL ORDER BY id"
     )
     return {number: (source, target) for number, source, target in rows}
+
+
+def next_edit(ledger: Ledger, after: int, absorbed: Iterable[str]) -> tuple[int, str, str] | None:
+    """The next edit in force that is in none of the `absorbed` batches: number, source, target."""
+    row = ledger.db.execute(
+        "SELECT edits.id, source, target FROM edits LEFT JOIN batches ON batch = batches.id "
+        "WHERE edits.id > ? AND NOT replaced AND edits.set_aside IS NULL AND (batch IS NULL "
+        "OR state = 'active' AND batch NOT IN (SELECT value FROM json_each(?))) "
+        "ORDER BY edits.id LIMIT 1",
+        (after, json.dumps(list(absorbed))),
+    ).fetchone()
+    return tuple(row) if row else None
+
+
+def withdrawn_edit_batches(ledger: Ledger) -> list[str]:
+    query = "SELECT id FROM batches WHERE name = ? AND state != 'active' ORDER BY id"
+    return [row[0] for row in ledger.db.execute(query, (BATCH_NAME,))]
 
 
 def set_aside_edits(ledger: Ledger) -> list[dict[str, object]]:

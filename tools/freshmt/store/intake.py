@@ -27,6 +27,7 @@ class Draft:
 
     folder: Path
     id: str = ""
+    input: str = ""
     size: int = 0
     set_aside: Counter[str] = field(default_factory=Counter)
     words: WordSample = field(default_factory=WordSample)
@@ -56,9 +57,19 @@ def add_pairs(project: Project, pairs: Iterable[Pair], name: str, domain: str, r
             is_new = all(batch.id != draft.id for batch in ledger.batches())
             swapped = False
             if is_new:
+                _refuse_second_cleaning(ledger, draft, name)
                 commit_draft(project, ledger, draft, name, domain, role)
                 swapped = role != "mono" and draft.words.contradicts(ledger)
         return Added(ledger.find_batch(draft.id), is_new, dict(draft.set_aside), swapped)
+
+
+def _refuse_second_cleaning(ledger: Ledger, draft: Draft, name: str) -> None:
+    for batch in ledger.batches():
+        if batch.input == draft.input and batch.state != "retracted":
+            raise InputError(
+                f"{name}: already added as batch {batch.id}, under other `cleaning` settings. "
+                f"To clean it anew, run `freshmt retract {batch.id}` first."
+            )
 
 
 @contextmanager
@@ -75,6 +86,7 @@ def write_draft(
 ) -> None:
     """The id comes from the normalised text, so a file saved another way is the same batch."""
     digest = hashlib.sha256(f"{domain} {role}\n".encode())
+    whole = digest.copy()
     to_json = json.JSONEncoder(ensure_ascii=False).encode
     with (
         (draft.folder / PAIRS).open("w", encoding="utf-8") as kept,
@@ -85,6 +97,8 @@ def write_draft(
             source, target = map(normalize, pair)
             if not source and not target:
                 continue
+            text = f"{source}\t{target}\n".encode()
+            whole.update(text)
             if reason := limits and fault(None if role == "mono" else source, target, limits):
                 draft.set_aside[reason] += 1
                 record = {"line": line, "reason": reason, "source": pair[0], "target": pair[1]}
@@ -92,10 +106,10 @@ def write_draft(
                 continue
             kept.write(to_json(pair) + "\n")
             keys.write(pair_keys(source, target))
-            digest.update(f"{source}\t{target}\n".encode())
+            digest.update(text)
             draft.words.see(source, target)
             draft.size += 1
-    draft.id = digest.hexdigest()[:16]
+    draft.id, draft.input = digest.hexdigest()[:16], whole.hexdigest()[:16]
 
 
 def commit_draft(
@@ -106,5 +120,6 @@ def commit_draft(
     shutil.rmtree(home, ignore_errors=True)  # left by an import that was killed at this point
     with atomically(home) as folder:
         draft.folder.rename(folder)
-    ledger.add_batch(Batch(draft.id, name, domain, role, draft.size, draft.set_aside.total()))
+    set_aside = draft.set_aside.total()
+    ledger.add_batch(Batch(draft.id, name, domain, role, draft.size, set_aside, draft.input))
     ledger.set_fact("languages", [project.settings.source, project.settings.target])

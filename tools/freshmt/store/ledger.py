@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ class Batch:
     role: str
     size: int
     set_aside: int = 0
+    input: str = ""
     state: str = "active"
     added: str = ""
     removed: frozenset[int] = frozenset()
@@ -81,7 +82,7 @@ class Ledger:
         for batch, pair in self.db.execute("SELECT batch, pair FROM removed_pairs"):
             removed[batch].add(pair)
         rows = self.db.execute(
-            "SELECT id, name, domain, role, size, set_aside, state, added "
+            "SELECT id, name, domain, role, size, set_aside, input, state, added "
             "FROM batches ORDER BY position"
         )
         return [Batch(**row, removed=frozenset(removed[row["id"]])) for row in rows]
@@ -95,9 +96,9 @@ class Ledger:
 
     def add_batch(self, batch: Batch) -> None:
         self.db.execute(
-            "INSERT INTO batches (id, name, domain, role, size, set_aside, added) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (batch.id, batch.name, batch.domain, batch.role, batch.size, batch.set_aside, now()),
+            "INSERT INTO batches (id, name, domain, role, size, set_aside, input, added) "
+            "VALUES (:id, :name, :domain, :role, :size, :set_aside, :input, :added)",
+            asdict(batch) | {"added": now()},
         )
 
     def move_batches(self, ids: Iterable[str], old: str, new: str) -> None:
@@ -129,11 +130,17 @@ class Ledger:
             for row in rows
         ]
 
-    def add_release(self, release: str, track: str, cycle: int) -> None:
-        self.db.execute("INSERT INTO releases VALUES (?, ?, ?, NULL)", (release, track, cycle))
+    def add_release(self, release: str, track: str, cycle: int, held: bool) -> None:
+        row = release, track, cycle, held
+        self.db.execute("INSERT INTO releases VALUES (?, ?, ?, ?, NULL)", row)
 
-    def set_replaced(self, release: str, replaced: str | None) -> None:
-        self.db.execute("UPDATE releases SET replaced = ? WHERE id = ?", (replaced, release))
+    def held_releases(self) -> dict[str, int]:
+        """Each with the cycle that made it."""
+        return dict(self.db.execute("SELECT id, cycle FROM releases WHERE held").fetchall())
+
+    def note_going_live(self, release: str, replaced: str | None) -> None:
+        query = "UPDATE releases SET replaced = ?, held = 0 WHERE id = ?"
+        self.db.execute(query, (replaced, release))
 
     def replaced_by(self, release: str) -> str | None:
         """The release whose place this one took."""

@@ -22,7 +22,8 @@ class Project(Folder):
 
     @property
     def state(self) -> Path:
-        return self.root / Path(self.settings.state_dir).expanduser()
+        # Path.expanduser raises on an unknown user; like a shell, this leaves the name alone.
+        return self.root / os.path.expanduser(self.settings.state_dir)  # noqa: PTH111
 
     @property
     def threads(self) -> int:

@@ -10,6 +10,8 @@ CREATE TABLE batches (
     role TEXT NOT NULL,
     size INTEGER NOT NULL,
     set_aside INTEGER NOT NULL,
+    -- A hash of all the input, with the pairs that were set aside.
+    input TEXT NOT NULL,
     -- active, quarantined or retracted
     state TEXT NOT NULL DEFAULT 'active',
     added TEXT NOT NULL
@@ -50,6 +52,8 @@ CREATE TABLE releases (
     id TEXT PRIMARY KEY,
     track TEXT NOT NULL,
     cycle INTEGER NOT NULL REFERENCES cycles (id),
+    -- Built with --hold, and not yet promoted.
+    held INTEGER NOT NULL,
     -- The release that was live when this one went live: where a rollback leads.
     replaced TEXT
 );
