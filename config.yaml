@@ -160,7 +160,8 @@ neural:
   target_code: null
   # Where the model runs: auto takes CUDA when it is present.
   device: auto
-  # How a stream of post-edits is learned.
+  # How `nmt stream` learns. In a project, static stops the server from learning post-edits; with
+  # any other, it learns them a posteriori.
   strategy: a-posteriori
   # One of sgd, adam, adagrad and adadelta.
   optimizer: adam

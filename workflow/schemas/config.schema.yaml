@@ -164,7 +164,8 @@ $defs:
         type: string
       strategy:
         default: a-posteriori
-        description: How a stream of post-edits is learned.
+        description: How `nmt stream` learns. In a project, static stops the server from learning
+          post-edits; with any other, it learns them a posteriori.
         enum:
         - static
         - a-priori-no-pe

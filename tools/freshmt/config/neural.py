@@ -56,7 +56,8 @@ class NeuralSettings(BaseModel):
 
     strategy: Strategy = Field(
         default="a-posteriori",
-        description="How `nmt stream` learns. The server always learns a posteriori.",
+        description="How `nmt stream` learns. In a project, static stops the server from "
+        "learning post-edits; with any other, it learns them a posteriori.",
     )
     optimizer: Literal["sgd", "adam", "adagrad", "adadelta"] = Field(
         default="adam", description="One of sgd, adam, adagrad and adadelta."
