@@ -106,6 +106,15 @@ gate:
   # When the test set is scored; slow covers every update that tunes.
   report_test: slow
 
+# Files that each update takes in first.
+inbox:
+
+# Running jobs on other machines.
+cluster:
+
+# What the server learns between updates.
+live:
+
 # `freshmt serve`.
 server:
   # Address to listen on. Any but loopback needs api_key or accept_no_key.

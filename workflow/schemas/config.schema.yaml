@@ -30,6 +30,11 @@ $defs:
         type: number
     title: Cleaning
     type: object
+  Cluster:
+    additionalProperties: false
+    properties: {}
+    title: Cluster
+    type: object
   Gate:
     additionalProperties: false
     properties:
@@ -68,6 +73,11 @@ $defs:
         type: integer
     title: HeldOut
     type: object
+  Inbox:
+    additionalProperties: false
+    properties: {}
+    title: Inbox
+    type: object
   LanguageModel:
     additionalProperties: false
     properties:
@@ -79,6 +89,11 @@ $defs:
         title: Order
         type: integer
     title: LanguageModel
+    type: object
+  Live:
+    additionalProperties: false
+    properties: {}
+    title: Live
     type: object
   Moses:
     additionalProperties: false
@@ -667,6 +682,18 @@ properties:
       significance: 0.05
       report_test: slow
     description: The test that a release passes before it goes live.
+  inbox:
+    $ref: '#/$defs/Inbox'
+    default: {}
+    description: Files that each update takes in first.
+  cluster:
+    $ref: '#/$defs/Cluster'
+    default: {}
+    description: Running jobs on other machines.
+  live:
+    $ref: '#/$defs/Live'
+    default: {}
+    description: What the server learns between updates.
   server:
     $ref: '#/$defs/Server'
     default:

@@ -9,8 +9,28 @@ import sys
 from pathlib import Path
 
 from freshmt import __version__
-from freshmt.cli import data, demo, moses, nmt, releases, serve, status, translate, updates
+from freshmt.cli import (
+    add,
+    compare,
+    data,
+    demo,
+    moses,
+    nmt,
+    releases,
+    report,
+    schedule,
+    serve,
+    status,
+    stream,
+    translate,
+    updates,
+)
 from freshmt.errors import FreshmtError
+
+_GROUPS = (
+    *(data, add, updates, translate, serve, status, releases, schedule),
+    *(compare, report, stream, moses, nmt, demo),
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -22,7 +42,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"freshmt {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in (data, updates, translate, serve, status, releases, moses, nmt, demo):
+    for group in _GROUPS:
         group.add_commands(commands)
     for each in (parser, *commands.choices.values()):
         each.add_argument(
@@ -37,9 +57,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: list[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for output in (sys.stdout, sys.stderr):
+        if isinstance(output, io.TextIOWrapper):
+            output.reconfigure(encoding="utf-8", errors="backslashreplace")
     parser = build_parser()
     args, rest = parser.parse_known_args(argv)
     if rest and "rest" not in args:

@@ -4,6 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from freshmt.config.cluster import Cluster
+from freshmt.config.inbox import Inbox
+from freshmt.config.live import Live
 from freshmt.config.neural import NeuralSettings
 from freshmt.config.section import Section
 from freshmt.config.server import Server
@@ -157,6 +160,9 @@ class Settings(Section):
     gate: Gate = Field(
         default=Gate(), description="The test that a release passes before it goes live."
     )
+    inbox: Inbox = Field(default=Inbox(), description="Files that each update takes in first.")
+    cluster: Cluster = Field(default=Cluster(), description="Running jobs on other machines.")
+    live: Live = Field(default=Live(), description="What the server learns between updates.")
     server: Server = Field(default=Server(), description="`freshmt serve`.")
     moses: Moses = Field(default=Moses(), description="Used by the stages that run on Moses.")
     neural: NeuralSettings = Field(

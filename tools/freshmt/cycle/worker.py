@@ -26,6 +26,7 @@ _MODULES = {
     "models": ("extract", "score", "table", "reordering", "lm"),
     "pack": ("pack",),
     "system": ("tune", "system"),
+    "live": ("live",),
     "neural": ("finetune", "adapt"),
     "translate": ("translate",),
 }

@@ -1,0 +1,7 @@
+"""`freshmt report`."""
+
+from freshmt.cli.common import Commands
+
+
+def add_commands(commands: Commands) -> None:
+    pass

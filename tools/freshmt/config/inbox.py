@@ -1,0 +1,7 @@
+"""Settings of the inbox."""
+
+from freshmt.config.section import Section
+
+
+class Inbox(Section):
+    pass

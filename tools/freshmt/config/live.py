@@ -1,0 +1,7 @@
+"""Settings of the live."""
+
+from freshmt.config.section import Section
+
+
+class Live(Section):
+    pass
