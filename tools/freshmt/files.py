@@ -43,20 +43,25 @@ def content_name(value: object) -> str:
 @contextmanager
 def atomically(path: Path, drafts: Path | None = None) -> Iterator[Path]:
     """Yield a draft path. The file, folder or link made there appears at `path` whole, or never."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    _make_folder(path.parent)
     draft = (drafts or path.parent) / f".{path.name}.{os.urandom(4).hex()}.draft"
     try:
         yield draft
         if not draft.is_symlink():
             for written in [*draft.rglob("*"), draft]:
-                _sync(written)
+                sync(written)
         draft.replace(path)
-        _sync(path.parent)
+        sync(path.parent)
     finally:
-        if draft.is_dir() and not draft.is_symlink():
-            shutil.rmtree(draft)
-        else:
-            draft.unlink(missing_ok=True)
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    """A file, a link or a folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def share(original: Path, twin: Path) -> None:
@@ -68,7 +73,15 @@ def share(original: Path, twin: Path) -> None:
         twin.hardlink_to(original)
 
 
-def _sync(path: Path) -> None:
+def _make_folder(folder: Path) -> None:
+    """A new folder's own name must outlast a power cut too, or all that it holds is lost."""
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        sync(folder.parent)
+
+
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

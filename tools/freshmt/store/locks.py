@@ -9,6 +9,8 @@ from typing import IO
 
 from freshmt.errors import BusyError
 
+STORE_LOCK = "store"
+
 
 @contextmanager
 def locked(state: Path, name: str, busy: str | None = None) -> Iterator[None]:
@@ -25,6 +27,21 @@ def locked(state: Path, name: str, busy: str | None = None) -> Iterator[None]:
             else:
                 raise BusyError(busy)
         yield
+
+
+@contextmanager
+def writing_to_store(state: Path) -> Iterator[None]:
+    """Many may hold this at once. While none does, any draft in the store is a killed run's."""
+    with _open(state, STORE_LOCK) as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        yield
+
+
+@contextmanager
+def locked_if_free(state: Path, name: str) -> Iterator[bool]:
+    """Never waits. Yields whether the lock is held."""
+    with _open(state, name) as file:
+        yield _try(file, fcntl.LOCK_EX)
 
 
 def is_locked(state: Path, name: str) -> bool:
