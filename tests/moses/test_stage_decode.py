@@ -7,6 +7,7 @@ import pytest
 from freshmt.decode.ini import Feature, read_ini
 from freshmt.decode.moses import MosesDecoder
 from freshmt.decode.nbest import gather, read_nbest
+from freshmt.decode.results import NBestLists
 from freshmt.errors import FreshmtError
 from freshmt.files import read_lines
 from freshmt.moses.tools import Toolbox
@@ -149,3 +150,13 @@ def test_kbmira_finds_weights_that_prefer_the_references(tmp_path, golden):
     hopeless = Pool(["unrelated"] * 100, lists.columns)
     hopeless.add(lists)
     assert optimize(hopeless, start, 1).tolist() == start.tolist()
+
+
+def test_kbmira_sees_a_hypothesis_that_comes_late_in_a_long_list(tmp_path):
+    texts = ["a b x x x"] * 500 + ["a b c d e"]
+    features = np.array([[-n / 500, 0] for n in range(500)] + [[-0.1, 1]], np.float32)
+    lists = NBestLists({"LM0": 2}, np.zeros(501, np.int32), texts, features)
+    pool = Pool(["a b c d e"], lists.columns)
+    pool.add(lists)
+    tuned = kbmira_optimizer(TOOLS, tmp_path)(pool, np.array([0.01, 0]), 1)
+    assert pool.bleu(tuned) == 100

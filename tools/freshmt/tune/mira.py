@@ -7,7 +7,7 @@ from freshmt.tune.pool import HYPOTHESIS_LENGTH, ORDER, REFERENCE_LENGTH, STATIS
 
 _MAX_STEP = 0.01
 _BACKGROUND_DECAY = 0.999
-_EPOCHS = 60
+EPOCHS = 60
 
 # Times the logarithms of the statistics: log(mean precision * reference length).
 _LOG_BLEU = np.array([1 / ORDER, -1 / ORDER] * ORDER + [1], np.float32)
@@ -26,11 +26,11 @@ def batch_mira(pool: Pool, start: Vector, seed: int) -> Vector:
     total = start.astype(np.float64)
     updates = 1
     best, best_bleu = start, -1.0
-    for _ in range(_EPOCHS):
+    for _ in range(EPOCHS):
         for sentence in random.permutation(len(sentences)).tolist():
             features, statistics = sentences[sentence]
             scores = weights.dot(features)
-            gains = _background_bleu(statistics + background)
+            gains = background_bleu(statistics + background)
             hope, fear = (scores + gains).argmax(), (scores - gains).argmax()
             margin = gains.item(hope) - gains.item(fear)
             if margin <= 0:
@@ -53,7 +53,7 @@ def batch_mira(pool: Pool, start: Vector, seed: int) -> Vector:
     return best
 
 
-def _background_bleu(statistics: NDArray[np.float32]) -> NDArray[np.float32]:
+def background_bleu(statistics: NDArray[np.float32]) -> NDArray[np.float32]:
     """BLEU of each column, scaled by its reference length (Chiang et al. 2008)."""
     brevity = np.minimum(1 - statistics[REFERENCE_LENGTH] / statistics[HYPOTHESIS_LENGTH], 0)
     gains: NDArray[np.float32] = np.exp(_LOG_BLEU.dot(np.log(statistics)) + brevity)
