@@ -6,6 +6,8 @@ ARGS ?=
 BIN := .venv/bin
 FRESHMT := $(BIN)/freshmt -C "$(PROJECT)"
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/base.txt
+# eflomal's own flags tie it to this processor, and so would a build of it in pip's cache.
+PORTABLE := MAKEFLAGS='CFLAGS=-Ofast\ --std=gnu99\ -fopenmp'
 NATIVE := CMakeLists.txt $(shell find tools/native -type f)
 LAYOUTS := old-new in-out 3-tables batch
 
@@ -60,6 +62,7 @@ generated: .venv/installed
 		2>/dev/null || { echo "Python.h is missing. On Debian: apt install python3-dev" >&2; exit 1; }
 	@echo "Setting up .venv, and compiling. This takes a few minutes, once." >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(PORTABLE) $(INSTALL) --no-cache-dir --no-deps eflomal
 	@$(INSTALL) --editable .
 	@touch $@
 
