@@ -33,6 +33,13 @@ memory_mb: 4000
 # Folder of the ledger and locks. It must be on a local disk.
 state_dir: state
 
+# Newest releases of each track that `gc` keeps.
+keep_releases: 5
+
+# A shell command, run in the project folder when an update fails, is refused or rejects a file.
+# It gets a JSON summary on standard input, and has a minute.
+notify: null
+
 # A toolchain for one stage; null follows above.
 stages:
   # embedded is eflomal; moses is MGIZA.
@@ -106,6 +113,20 @@ gate:
   # When the test set is scored; slow covers every update that tunes.
   report_test: slow
 
+# Past these, `status --check` exits 1.
+stale:
+  # Longest wait for a good update, and for new pairs to go in.
+  hours: 36.0
+  # Longest wait for a good slow update.
+  slow_days: 10.0
+
+# What counts as frozen, and is stopped.
+deadlines:
+  # A job on this machine that uses no CPU for this long.
+  idle_minutes: 30.0
+  # An update in which no job ends for this long.
+  step_hours: 48.0
+
 # Files that each update takes in first.
 inbox:
 
@@ -127,8 +148,10 @@ server:
   write_key: null
   # Listen beyond loopback although there is no api_key.
   accept_no_key: false
-  # Names, beside localhost, by which clients reach a server with no api_key.
+  # Names, beside this machine's, by which clients reach a server with no api_key.
   host_names: []
+  # For requests that name no engine. Default: smt, unless only nmt is live.
+  engine: null
   # What XML-RPC clients send and get: tokenised, as with mosesserver, or raw.
   xmlrpc_text: tokenised
   # Largest request.

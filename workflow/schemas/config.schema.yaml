@@ -35,6 +35,23 @@ $defs:
     properties: {}
     title: Cluster
     type: object
+  Deadlines:
+    additionalProperties: false
+    properties:
+      idle_minutes:
+        default: 30
+        description: A job on this machine that uses no CPU for this long.
+        exclusiveMinimum: 0
+        title: Idle Minutes
+        type: number
+      step_hours:
+        default: 48
+        description: An update in which no job ends for this long.
+        exclusiveMinimum: 0
+        title: Step Hours
+        type: number
+    title: Deadlines
+    type: object
   Gate:
     additionalProperties: false
     properties:
@@ -394,11 +411,21 @@ $defs:
         type: boolean
       host_names:
         default: []
-        description: Names, beside localhost, by which clients reach a server with no api_key.
+        description: Names, beside this machine's, by which clients reach a server with no api_key.
         items:
           type: string
         title: Host Names
         type: array
+      engine:
+        anyOf:
+        - enum:
+          - smt
+          - nmt
+          type: string
+        - type: 'null'
+        default: null
+        description: 'For requests that name no engine. Default: smt, unless only nmt is live.'
+        title: Engine
       xmlrpc_text:
         default: tokenised
         description: 'What XML-RPC clients send and get: tokenised, as with mosesserver, or raw.'
@@ -493,6 +520,23 @@ $defs:
         description: moses is kbmira.
         title: Tune
     title: Stages
+    type: object
+  Stale:
+    additionalProperties: false
+    properties:
+      hours:
+        default: 36
+        description: Longest wait for a good update, and for new pairs to go in.
+        exclusiveMinimum: 0
+        title: Hours
+        type: number
+      slow_days:
+        default: 10
+        description: Longest wait for a good slow update.
+        exclusiveMinimum: 0
+        title: Slow Days
+        type: number
+    title: Stale
     type: object
   Table:
     additionalProperties: false
@@ -623,6 +667,20 @@ properties:
     description: Folder of the ledger and locks. It must be on a local disk.
     title: State Dir
     type: string
+  keep_releases:
+    default: 5
+    description: Newest releases of each track that `gc` keeps.
+    minimum: 0
+    title: Keep Releases
+    type: integer
+  notify:
+    anyOf:
+    - type: string
+    - type: 'null'
+    default: null
+    description: A shell command, run in the project folder when an update fails, is refused or rejects
+      a file. It gets a JSON summary on standard input, and has a minute.
+    title: Notify
   stages:
     $ref: '#/$defs/Stages'
     default:
@@ -682,6 +740,18 @@ properties:
       significance: 0.05
       report_test: slow
     description: The test that a release passes before it goes live.
+  stale:
+    $ref: '#/$defs/Stale'
+    default:
+      hours: 36.0
+      slow_days: 10.0
+    description: Past these, `status --check` exits 1.
+  deadlines:
+    $ref: '#/$defs/Deadlines'
+    default:
+      idle_minutes: 30.0
+      step_hours: 48.0
+    description: What counts as frozen, and is stopped.
   inbox:
     $ref: '#/$defs/Inbox'
     default: {}
@@ -703,6 +773,7 @@ properties:
       write_key: null
       accept_no_key: false
       host_names: []
+      engine: null
       xmlrpc_text: tokenised
       max_body_bytes: 1000000
       max_segment_chars: 5000

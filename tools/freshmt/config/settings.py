@@ -8,6 +8,7 @@ from freshmt.config.cluster import Cluster
 from freshmt.config.inbox import Inbox
 from freshmt.config.live import Live
 from freshmt.config.neural import NeuralSettings
+from freshmt.config.operations import Deadlines, Stale
 from freshmt.config.section import Section
 from freshmt.config.server import Server
 
@@ -142,6 +143,14 @@ class Settings(Section):
     state_dir: str = Field(
         default="state", description="Folder of the ledger and locks. It must be on a local disk."
     )
+    keep_releases: int = Field(
+        default=5, ge=0, description="Newest releases of each track that `gc` keeps."
+    )
+    notify: str | None = Field(
+        default=None,
+        description="A shell command, run in the project folder when an update fails, is refused "
+        "or rejects a file. It gets a JSON summary on standard input, and has a minute.",
+    )
     stages: Stages = Field(
         default=Stages(), description="A toolchain for one stage; null follows above."
     )
@@ -159,6 +168,10 @@ class Settings(Section):
     )
     gate: Gate = Field(
         default=Gate(), description="The test that a release passes before it goes live."
+    )
+    stale: Stale = Field(default=Stale(), description="Past these, `status --check` exits 1.")
+    deadlines: Deadlines = Field(
+        default=Deadlines(), description="What counts as frozen, and is stopped."
     )
     inbox: Inbox = Field(default=Inbox(), description="Files that each update takes in first.")
     cluster: Cluster = Field(default=Cluster(), description="Running jobs on other machines.")

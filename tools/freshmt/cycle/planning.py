@@ -55,8 +55,8 @@ def make_plan(
                     f"({', '.join(stale)}). A slow update will forget them."
                 )
             if not live or live.system != candidate.system:
-                _require_programs(project, candidate)
-                plan.work[track] = _unbuilt(graph, candidate.targets, project.models)
+                require_programs(project, candidate)
+                plan.work[track] = unbuilt(graph, candidate.targets, project.models)
                 plan.candidates.append(candidate)
         except FreshmtError as error:
             plan.failures[track] = error
@@ -82,7 +82,7 @@ def programs_for(settings: Settings) -> list[str]:
     return tools_for(align, table, lm, settings.moses.decoder if decode else None, tune)
 
 
-def _require_programs(project: Project, candidate: Candidate) -> None:
+def require_programs(project: Project, candidate: Candidate) -> None:
     if candidate.track == "nmt":
         require_extra()
     else:
@@ -90,7 +90,7 @@ def _require_programs(project: Project, candidate: Candidate) -> None:
         project_tools(project).require(programs_for(candidate.settings))
 
 
-def _unbuilt(graph: Graph, targets: list[Ref], models: Path) -> dict[Ref, Step]:
+def unbuilt(graph: Graph, targets: list[Ref], models: Path) -> dict[Ref, Step]:
     steps: dict[Ref, Step] = {}
 
     def visit(ref: Ref) -> None:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from freshmt.checksums import record_checksums
 from freshmt.errors import FreshmtError, InputError
 from freshmt.files import atomically, read_json, share, write_json
 from freshmt.plan.candidates import Standing
@@ -46,6 +47,7 @@ def write_release(folder: Folder, manifest: Manifest, drafts: Path) -> None:
     with atomically(folder.releases / manifest.id, drafts) as draft:
         share(folder.models / manifest.system, draft)
         write_json(draft / MANIFEST, {"format": FORMAT, **asdict(manifest)})
+        record_checksums(draft, [folder.models / manifest.system])
 
 
 def release_ids(folder: Folder) -> list[str]:

@@ -17,6 +17,10 @@ class Folder:
         return self.root / "store"
 
     @property
+    def inbox(self) -> Path:
+        return self.root / "inbox"
+
+    @property
     def models(self) -> Path:
         return self.root / "models"
 
@@ -24,8 +28,16 @@ class Folder:
     def releases(self) -> Path:
         return self.root / "releases"
 
+    @property
+    def cycles(self) -> Path:
+        return self.root / "cycles"
+
     def cycle(self, number: int) -> Path:
-        return self.root / "cycles" / str(number)
+        return self.cycles / str(number)
+
+    def cycle_numbers(self) -> list[int]:
+        """Of the cycles that have a folder, oldest first."""
+        return sorted(int(path.name) for path in self.cycles.glob("*") if path.name.isdecimal())
 
     def live(self, track: str) -> Path:
         return self.root / "live" / track

@@ -106,8 +106,25 @@ class Ledger:
             "UPDATE batches SET state = ? WHERE id = ? AND state = ?", [(new, i, old) for i in ids]
         )
 
-    def start_cycle(self, kind: str) -> int:
-        cursor = self.db.execute("INSERT INTO cycles (kind, started) VALUES (?, ?)", (kind, now()))
+    def retracted_pairs(self) -> dict[str, set[int]]:
+        """The rows that were retracted singly, by batch."""
+        rows = defaultdict(set)
+        query = "SELECT batch, pair FROM removed_pairs WHERE reason = 'retracted'"
+        for batch, pair in self.db.execute(query):
+            rows[batch].add(pair)
+        return dict(rows)
+
+    def withdrawals(self) -> int:
+        """A count that rises whenever a batch or a pair is taken out or let back."""
+        return int(self.fact("withdrawals") or 0)
+
+    def start_cycle(self, kind: str, after: int = 0) -> int:
+        """Its number is higher than `after`, and than any before."""
+        cursor = self.db.execute(
+            "INSERT INTO cycles (id, kind, started) "
+            "SELECT max(coalesce(max(id), 0), ?) + 1, ?, ? FROM cycles",
+            (after, kind, now()),
+        )
         assert cursor.lastrowid is not None
         return cursor.lastrowid
 
@@ -129,6 +146,14 @@ class Ledger:
             | json.loads(row["report"])
             for row in rows
         ]
+
+    def last_cycle(self, kinds: Iterable[str], outcomes: Iterable[str]) -> sqlite3.Row | None:
+        row: sqlite3.Row | None = self.db.execute(
+            "SELECT * FROM cycles WHERE kind IN (SELECT value FROM json_each(?)) "
+            "AND outcome IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT 1",
+            (json.dumps(list(kinds)), json.dumps(list(outcomes))),
+        ).fetchone()
+        return row
 
     def add_release(self, release: str, track: str, cycle: int, held: bool) -> None:
         row = release, track, cycle, held

@@ -39,7 +39,23 @@ class Project(Folder):
             )
         with closing(Ledger(path)) as ledger:
             ledger.check_languages(self.settings.source, self.settings.target)
+            if not self.state.resolve().is_relative_to(self.root):
+                self._claim(ledger)
             yield ledger
+
+    def _claim(self, ledger: Ledger) -> None:
+        """A copy of the project must not write to the original's ledger. A move is welcome."""
+        owner = ledger.fact("project_folder")
+        if owner == str(self.root):
+            return
+        if owner and Folder(Path(owner)).config.is_file():
+            other = open_project(Path(owner))
+            if not other.root.samefile(self.root) and other.state.resolve() == self.state.resolve():
+                raise InputError(
+                    f"{self.state} belongs to the project in {owner}. Copy that folder too, "
+                    f"and name the copy as `state_dir` in {self.config}."
+                )
+        ledger.set_fact("project_folder", str(self.root))
 
 
 def open_project(root: Path, overrides: Mapping[str, Any] | None = None) -> Project:
@@ -58,4 +74,5 @@ def create_project(root: Path, settings: Settings) -> Project:
         raise InputError(f"{project.config} already exists. Edit it, or choose another folder.")
     with atomically(project.config) as draft:
         draft.write_text(render_config(settings), encoding="utf-8")
+    project.inbox.mkdir(exist_ok=True)
     return project

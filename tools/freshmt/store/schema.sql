@@ -12,7 +12,7 @@ CREATE TABLE batches (
     set_aside INTEGER NOT NULL,
     -- A hash of all the input, with the pairs that were set aside.
     input TEXT NOT NULL,
-    -- active, quarantined or retracted
+    -- active, refused (by the gate), quarantined (by a rollback) or retracted
     state TEXT NOT NULL DEFAULT 'active',
     added TEXT NOT NULL
 );
@@ -21,9 +21,28 @@ CREATE TABLE batches (
 CREATE TABLE removed_pairs (
     batch TEXT NOT NULL REFERENCES batches (id),
     pair INTEGER NOT NULL,
+    -- retracted or replaced
     reason TEXT NOT NULL,
     PRIMARY KEY (batch, pair)
 );
+
+-- Batches that a track's gate blamed for a refusal.
+CREATE TABLE refusals (
+    batch TEXT NOT NULL REFERENCES batches (id),
+    track TEXT NOT NULL,
+    -- A later update has gone on without it, so it is not tried again.
+    passed_over INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (batch, track)
+);
+
+-- A running server watches this count to learn that data was taken out or let back.
+INSERT INTO facts VALUES ('withdrawals', 0);
+CREATE TRIGGER batch_moved AFTER UPDATE OF state ON batches WHEN old.state != new.state
+BEGIN UPDATE facts SET value = value + 1 WHERE name = 'withdrawals'; END;
+CREATE TRIGGER pair_retracted AFTER INSERT ON removed_pairs WHEN new.reason = 'retracted'
+BEGIN UPDATE facts SET value = value + 1 WHERE name = 'withdrawals'; END;
+CREATE TRIGGER pair_readmitted AFTER DELETE ON removed_pairs
+BEGIN UPDATE facts SET value = value + 1 WHERE name = 'withdrawals'; END;
 
 -- Post-edits sent to the server. The next update seals them into a batch.
 CREATE TABLE edits (
@@ -39,6 +58,7 @@ CREATE TABLE edits (
 );
 CREATE INDEX edits_by_segment ON edits (segment);
 CREATE INDEX edits_by_batch ON edits (batch);
+CREATE INDEX edits_by_source ON edits (trim(source, char(9, 10, 13, 32)));
 
 CREATE TABLE cycles (
     id INTEGER PRIMARY KEY,
