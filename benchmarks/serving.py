@@ -8,6 +8,7 @@ unless the run is interrupted. SENTENCES has one source segment on each line.
 
 import argparse
 import http.client
+import io
 import itertools
 import json
 import subprocess
@@ -15,21 +16,26 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, redirect_stdout, suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
 
+from freshmt.cli.main import main as run_command
 from freshmt.store.textfile import user_lines
 
 CLIENTS = 8
-SETTLE_SECONDS = 1
+WARM_UP_SECONDS = 1
+POLL_SECONDS = 0.05
 
 
 def freshmt(project: Path, *args: str) -> str:
-    command = [sys.executable, "-m", "freshmt", "-C", str(project), *args]
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    """In this process, so that the bookkeeping between swaps takes no time."""
+    with redirect_stdout(io.StringIO()) as output:
+        if status := run_command(["-C", str(project), *args]):
+            sys.exit(status)
+    return output.getvalue()
 
 
 def client(address: str, sentences: list[str], first: int, stop: threading.Event) -> list:
@@ -54,7 +60,7 @@ def client(address: str, sentences: list[str], first: int, stop: threading.Event
 
 
 def footprint(server: psutil.Process) -> tuple[int, int, int, float, float]:
-    """The least seen in a second, since requests in progress hold descriptors of their own."""
+    """The least seen in half a second, since requests in progress hold descriptors of their own."""
     samples = []
     for _ in range(10):
         with suppress(psutil.NoSuchProcess):
@@ -62,15 +68,17 @@ def footprint(server: psutil.Process) -> tuple[int, int, int, float, float]:
             held = [process.num_fds() for process in family]
             sizes = [process.memory_info().rss / 2**20 for process in family]
             samples.append((len(family), held[0], sum(held), sizes[0], sum(sizes)))
-        time.sleep(0.1)
+        time.sleep(POLL_SECONDS)
     return tuple(map(min, zip(*samples, strict=True)))
 
 
-def swap(project: Path, *args: str) -> tuple[float, float]:
+def swap(project: Path, server: psutil.Process, *args: str) -> tuple[float, float]:
     """From the start of the command, which loads the release too, until the old one is gone."""
-    started = time.monotonic()
-    freshmt(project, *args)
-    time.sleep(SETTLE_SECONDS)
+    started, workers = time.monotonic(), len(server.children())
+    command = [sys.executable, "-m", "freshmt", "-C", project, *args]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    while len(server.children()) > workers:
+        time.sleep(POLL_SECONDS)
     return started, time.monotonic()
 
 
@@ -78,16 +86,17 @@ def exercise(project: Path, server: psutil.Process, rounds: int, steady_s: float
     while not (status := json.loads(freshmt(project, "status", "--json")))["server"]["serving"]:
         if status["server"]["failed"] or not status["live_release"]:
             sys.exit("The project has no live release that starts.")
-    time.sleep(SETTLE_SECONDS)
+        time.sleep(POLL_SECONDS)
+    time.sleep(WARM_UP_SECONDS)
     started = time.monotonic()
     time.sleep(steady_s)
     steady, swaps, footprints = [(started, time.monotonic())], [], []
     for number in range(1, rounds + 1):
-        swaps.append(swap(project, "rollback"))
+        swaps.append(swap(project, server, "rollback"))
         quarantined = json.loads(freshmt(project, "status", "--json"))["quarantined"]
         if brought := set(quarantined) - set(status["quarantined"]):
             freshmt(project, "readmit", *brought)
-        swaps.append(swap(project, "promote", status["live_release"]))
+        swaps.append(swap(project, server, "promote", status["live_release"]))
         if number in (1, rounds // 2, rounds):
             footprints.append((number, *footprint(server)))
     return steady, swaps, footprints
@@ -116,8 +125,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("project", type=Path)
     parser.add_argument("sentences", type=Path)
-    parser.add_argument("--rounds", type=int, default=20, help="each a rollback and a promotion")
-    parser.add_argument("--steady", type=float, default=20, help="seconds before the first")
+    parser.add_argument("--rounds", type=int, default=10, help="each a rollback and a promotion")
+    parser.add_argument("--steady", type=float, default=10, help="seconds before the first")
     args = parser.parse_args()
     sentences = [line for line in user_lines(args.sentences) if line.strip()]
     command = [sys.executable, "-m", "freshmt", "-C", args.project, "serve"]

@@ -1,24 +1,30 @@
+import os
 from contextlib import ExitStack, closing
-from functools import cache
 
 import pytest
 
 import toy
+from freshmt.store.locks import locked
 from serve.harness import Server
 
 
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
-    """A project with two releases, built once for each toolchain. Copy it before use."""
+    """A project with two releases, built once in a run for each toolchain. Copy it before use."""
+    own = tmp_path_factory.getbasetemp()
+    home = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
 
-    @cache
     def build(toolchain):
-        folder = tmp_path_factory.mktemp(toolchain)
-        toy.make_project(folder, toolchain=toolchain, threads=2)
-        toy.add(folder, toy.pairs(300, 1))
-        toy.freshmt(folder, "slow")
-        toy.add(folder, toy.pairs(100, 2, topic=1))
-        toy.freshmt(folder, "quick")
+        folder = home / f"served-{toolchain}"
+        with locked(home, folder.name):
+            if not folder.exists():
+                toy.make_project(folder, toolchain=toolchain, threads=2)
+                toy.add(folder, toy.pairs(300, 1))
+                toy.freshmt(folder, "slow")
+                toy.add(folder, toy.pairs(100, 2, topic=1))
+                toy.freshmt(folder, "quick")
+                (folder / "built").touch()
+        assert (folder / "built").exists(), "an earlier test could not build the project"
         return folder
 
     return build

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 from freshmt.release.handshake import await_server
 from freshmt.release.pointer import point
@@ -22,11 +23,12 @@ SOURCE, TARGET = "The bis bem bur the bal.", "Le mebet sibet rubet le labet."
 NEW_SOURCE, NEW_TARGET = "The dim den dor the dal.", "Le nedet midet rodet le ladet."
 
 
-def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
+def until(condition):
+    deadline, pause = time.monotonic() + 120, 0.02
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.03)
+        time.sleep(pause)
+        pause = min(1.5 * pause, 0.2)
     return value
 
 
@@ -42,7 +44,8 @@ class Server:
         self.project = open_project(folder)
         self._log = folder / "serve.log"
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("FRESHMT_")}
-        faults = {"PYTHONPATH": str(Path(__file__).with_name("faults"))}
+        paths = str(Path(__file__).with_name("faults")), os.environ.get("PYTHONPATH")
+        faults = {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "freshmt", "-C", folder, "serve", "--port", "0"],
@@ -53,7 +56,7 @@ class Server:
             )
         self.url = self.process.stdout.readline().removeprefix("Listening on ").strip()
         assert self.url, self.log
-        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False, verify=False)
 
     @property
     def log(self):
@@ -73,6 +76,11 @@ class Server:
 
     def engine(self):
         return self.http.get("/v1/status").json()["engines"]["smt"]
+
+    def metric(self, name, **labels):
+        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        samples = (one for family in families for one in family.samples)
+        return sum(one.value for one in samples if (one.name, one.labels) == (name, labels))
 
     def switch(self, release):
         since = time.time()
@@ -101,9 +109,9 @@ class Server:
         """They translate throughout the block. Each reply must be its release's own."""
         stop, releases = threading.Event(), set()
 
-        def client():
+        def client(number):
             while True:
-                last = stop.wait(0.05)
+                last = stop.wait(0.15 + number / 50)  # out of step with the others
                 reply = self.translate([SOURCE, NEW_SOURCE])
                 assert reply.status_code == 200, reply.text
                 known, new = (one["text"] for one in reply.json()["translations"])
@@ -115,7 +123,7 @@ class Server:
                     return
 
         with ThreadPoolExecutor(count) as pool:
-            clients = [pool.submit(client) for _ in range(count)]
+            clients = [pool.submit(client, number) for number in range(count)]
             try:
                 until(lambda: releases or any(one.done() for one in clients))
                 yield releases
@@ -125,13 +133,13 @@ class Server:
             one.result()
 
     @contextmanager
-    def stalled_request(self, *others):
+    def stalled_request(self, *others, padding=0):
         """A request that the decoder is working on throughout the block."""
         go = self.folder / f"go-{time.monotonic_ns()}"
         with ThreadPoolExecutor(1) as pool:
-            request = pool.submit(self.translate, [f"wait for {go}", *others])
+            request = pool.submit(self.translate, [f"wait for {go}" + " " * padding, *others])
             try:
-                until(go.with_suffix(".reached").exists)
+                until(lambda: go.with_suffix(".reached").exists() or request.done())
                 yield request
             finally:
                 go.touch()

@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 import xmlrpc.client
@@ -18,6 +19,7 @@ ROUTES = {
     "metrics": ("GET", "/metrics", {}),
     "libre": ("POST", "/translate", {"data": SUGGESTION}),
     "opus": ("GET", "/mtrestservice/translatejson", {}),
+    "wordfast": ("POST", "/MTRestService/TranslatePost", {}),
     "rpc": ("POST", "/RPC2", {"content": xmlrpc.client.dumps((), "system.listMethods")}),
     "edit": ("POST", "/v1/post-edits", {"json": EDIT}),
     "bulk": ("POST", "/v1/post-edits/bulk", {"json": {"edits": [EDIT]}}),
@@ -89,7 +91,9 @@ def test_open_routes(locked, path):
         ({"Origin": "null"}, 403),
         ({"Host": "localhost:1", "Origin": "http://localhost:2"}, 403),
         ({"Host": "rebound.example:1", "Origin": "http://rebound.example:1"}, 403),
-        ({"Host": "localhost.example"}, 403),
+        ({"Host": "localhost.example", "Origin": "http://localhost.example"}, 403),
+        # Not from a browser, which names the origin of each POST.
+        ({"Host": "mt.example"}, 200),
         ({"Host": "[", "Origin": "http://["}, 403),
     ],
 )
@@ -97,6 +101,22 @@ def test_other_sites_cannot_write(server, headers, status):
     before = len(server.edits())
     assert server.http.post("/suggest", data=SUGGESTION, headers=headers).status_code == status
     assert len(server.edits()) - before == (status == 200)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "rebound.example"}, 403),
+        ({"Host": socket.gethostname()}, 200),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "image"}, 403),
+        ({"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "iframe"}, 403),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, 200),
+        ({"Sec-Fetch-Site": "same-origin", "Sec-Fetch-Dest": "empty"}, 200),
+    ],
+)
+def test_other_sites_cannot_translate(server, headers, status):
+    assert server.http.get("/MtRestService/TranslateJson", headers=headers).status_code == status
+    assert server.http.get("/languages", headers=headers).status_code == 200
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import urllib.error
 import urllib.request
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 import toy
 from serve.harness import NEW, SOURCE, TARGET
@@ -21,6 +20,7 @@ JSON = {"Content-Type": "application/json"}
         ("The <b>bis</b> bem bur the bal.", "Le mebet <b>sibet</b> rubet le labet."),
         ('The bis bem bur the bal.<x id="1"/>', f'{TARGET}<x id="1"/>'),
         ("%s", "%s"),
+        (f" {SOURCE}\r\n{SOURCE}\x85{SOURCE} ", f" {TARGET}\r\n{TARGET}\x85{TARGET} "),
         ("a|b\x00", "a|b"),
     ],
 )
@@ -40,6 +40,9 @@ def test_a_long_request_keeps_its_order(server):
     [
         ("translate", {"text": "a", "engine": "nmt"}, 409, "no live nmt release"),
         ("translate", {"text": "a", "engine": "x"}, 422, "body.engine"),
+        ("translate", {"text": [1]}, 422, "; body.text.0: Input should be a valid string"),
+        ("post-edits", {"source": "a", "target": "b", "id": ""}, 422, "body.id: "),
+        ("post-edits", {"source": "a", "target": "b", "id": True}, 422, "body.id: "),
         ("translate", {"txt": "a"}, 422, "body.text: Field required"),
         ("translate", {"text": "\ud800"}, 422, "surrogate"),
         ("translate", {"text": "a", "\ud800": 1}, 422, "body"),
@@ -95,7 +98,7 @@ def test_post_edits_reach_the_next_update_and_the_later_one_wins(copied, serve):
         "status": "added",
         "reason": None,
     }
-    bulk = {"edits": [second, second, {"source": "a", "target": " "}]}
+    bulk = {"edits": [second, second | {"id": 7}, {"source": "a", "target": " "}]}
     assert server.http.post("/v1/post-edits/bulk", json=bulk).json()["receipts"] == [
         {"status": "replaced", "reason": None},
         {"status": "unchanged", "reason": None},
@@ -110,13 +113,9 @@ def test_post_edits_reach_the_next_update_and_the_later_one_wins(copied, serve):
 
 
 def test_status_health_and_metrics(server):
-    def sample(name, **labels):
-        families = text_string_to_metric_families(server.http.get("/metrics").text)
-        samples = (one for family in families for one in family.samples)
-        return sum(one.value for one in samples if (one.name, one.labels) == (name, labels))
-
+    sample = server.metric
     assert server.http.get("/health").json() == {"status": "ok", "release": NEW}
-    assert server.http.head("/health").status_code == 200
+    assert [server.http.head(path).status_code for path in ("/health", "/")] == [200, 200]
     assert server.http.get("/v1/status").json()["engines"] == {
         "smt": {"live": NEW, "serving": NEW, "failed": None},
         "nmt": {"live": None, "serving": None, "failed": None},
@@ -127,17 +126,20 @@ def test_status_health_and_metrics(server):
     assert sample("freshmt_serving", engine="smt", release=NEW) == 1
 
 
+def test_odd_requests_leave_nothing_in_the_log(server):
+    before = server.log
+    http2 = {"Connection": "Upgrade", "Upgrade": "h2c"}
+    assert server.http.post("/v1/translate", json={"text": "a"}, headers=http2).status_code == 200
+    broken = {"Content-Type": "multipart/form-data; boundary=x"}
+    assert server.http.post("/translate", content="a", headers=broken).status_code == 400
+    assert server.log == before
+
+
 def test_schemathesis_finds_no_fault(server, tmp_path):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
-    options = [
-        "--checks",
-        f"{checks},content_type_conformance",
-        "--max-examples",
-        "15",
-        "--seed",
-        "1",
-    ]
+    options = ["--checks", f"{checks},content_type_conformance", "--phases", "coverage,fuzzing"]
+    options += ["--max-examples", "5", "--seed", "1"]
     done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 15" in done.stdout
+    assert "Tested: 16" in done.stdout

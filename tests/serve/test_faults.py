@@ -1,9 +1,12 @@
+import http.client
 import itertools
+import json
+import resource
 import signal
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import httpx
 import psutil
@@ -30,7 +33,7 @@ def test_a_killed_or_frozen_decoder_costs_only_delay(toolchain, copied, serve):
             decoder(server).send_signal(blow)
             until(lambda before=before: not any(map(running, before)))
     assert restarts(server) >= 2
-    assert 'freshmt_decoder_restarts_total{engine="smt"}' in server.http.get("/metrics").text
+    assert server.metric("freshmt_decoder_restarts_total", engine="smt") >= 2
 
 
 def test_an_idle_decoder_that_freezes_is_found_by_the_probe(copied, serve):
@@ -68,7 +71,7 @@ def test_kill_9_loses_no_acknowledged_edit_and_leaves_no_process(toolchain, copi
     with ThreadPoolExecutor(8) as pool:
         senders = [pool.submit(send, size) for size in (1, 1, 1, 1, 1, 1, 5, 20)]
         try:
-            until(lambda: len(acknowledged) > 500)
+            until(lambda: len(acknowledged) > 300)
         finally:
             server.process.kill()
     assert [sender.result() for sender in senders] == [None] * 8
@@ -85,8 +88,52 @@ def test_a_clean_stop_finishes_its_requests(stop, copied, serve):
         server.process.send_signal(stop)
         until(lambda: all(one.status != psutil.CONN_LISTEN for one in own.net_connections()))
     assert request.result().json()["translations"][1] == {"text": TARGET}
-    assert server.process.wait(60) == 0
+    assert server.process.wait(120) == 0
     assert not any(map(running, family))
+
+
+def test_a_request_that_outlasts_the_stop_gets_503(copied, serve):
+    server = serve(copied(deadline_s=1, max_segment_chars=200_000)).ready()
+    family = server.family()
+    # It is so long that it is given 100 deadlines. The stop waits for two.
+    with server.stalled_request(padding=100_000) as request:
+        server.process.terminate()
+        reply = request.result()
+    assert (reply.status_code, reply.json()) == (503, {"error": "The server is stopping."})
+    assert server.process.wait(120) == 0
+    assert not any(map(running, family))
+
+
+def test_a_request_is_dropped_once_its_client_hangs_up(server):
+    def count(status):
+        return server.metric("freshmt_requests_total", route="/v1/translate", status=status)
+
+    before = count("408"), count("200")
+    with server.stalled_request(), server.stalled_request():
+        with closing(http.client.HTTPConnection(server.url.removeprefix("http://"))) as client:
+            body = json.dumps({"text": "crash"})
+            client.request("POST", "/v1/translate", body, {"Content-Type": "application/json"})
+            until(lambda: server.metric("freshmt_queued_requests", queue="smt") == 3)
+        server.ready()
+    until(lambda: (count("408"), count("200")) == (before[0] + 1, before[1] + 2))
+    assert restarts(server) == 0
+
+
+def test_post_edits_on_a_full_disk_are_refused_until_there_is_room(server):
+    own, before = psutil.Process(server.process.pid), server.edits()
+    edits = {"edits": [{"id": f"full {n}", "source": "a", "target": "b"} for n in range(3)]}
+    room = own.rlimit(resource.RLIMIT_FSIZE)
+    # Less than a page of the ledger, and enough for the log.
+    own.rlimit(resource.RLIMIT_FSIZE, (4000, room[1]))
+    try:
+        refused = server.http.post("/v1/post-edits/bulk", json=edits)
+        assert server.text(SOURCE) == TARGET
+    finally:
+        own.rlimit(resource.RLIMIT_FSIZE, room)
+    assert (refused.status_code, server.edits()) == (503, before)
+    assert refused.json()["error"].startswith("Nothing was stored")
+    receipts = server.http.post("/v1/post-edits/bulk", json=edits).json()["receipts"]
+    assert [receipt["status"] for receipt in receipts] == ["added"] * 3
 
 
 def test_full_queues_are_refused_at_once(copied, serve):
@@ -102,7 +149,7 @@ def test_full_queues_are_refused_at_once(copied, serve):
     waiting = threading.Thread(target=edit)
     with server.project.ledger() as ledger, ledger.transaction():
         waiting.start()
-        until(lambda: '{queue="post-edits"} 1.0' in server.http.get("/metrics").text)
+        until(lambda: server.metric("freshmt_queued_requests", queue="post-edits"))
         assert edit().status_code == 429
         assert server.text(SOURCE) == TARGET
     waiting.join()

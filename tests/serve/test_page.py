@@ -1,4 +1,7 @@
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from selenium import webdriver
@@ -59,6 +62,33 @@ def test_the_api_docs_load_nothing_from_elsewhere(browser, server):
     browser.get(f"{server.url}/docs")
     until(lambda: "/v1/translate" in browser.find_element("tag name", "body").text)
     assert_loads_only_from(browser, server.url)
+
+
+def test_another_page_can_neither_post_nor_translate(browser, server):
+    def count(route):
+        return server.metric("freshmt_requests_total", route=route, status="403")
+
+    # Another port is another origin.
+    handler = partial(SimpleHTTPRequestHandler, directory=server.folder / "live")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as other:
+        threading.Thread(target=other.serve_forever).start()
+        try:
+            browser.get(f"http://127.0.0.1:{other.server_port}/")
+        finally:
+            other.shutdown()
+    routes = "other", "/MtRestService/TranslateJson"
+    edits, refused = server.edits(), list(map(count, routes))
+    script = """const [url, done] = arguments, mode = "no-cors";
+        const body = new URLSearchParams({q: "a", s: "b", source: "en", target: "fr"});
+        Promise.allSettled([
+            fetch(`${url}/suggest`, {mode, method: "POST", body}),
+            fetch(`${url}/MtRestService/TranslateJson?input=a`, {mode}),
+        ]).then(() => done());"""
+    browser.execute_async_script(script, server.url)
+    assert list(map(count, routes)) == [before + 1 for before in refused]
+    assert server.edits() == edits
+    browser.get("about:blank")
+    browser.get_log("browser")
 
 
 def test_the_page_asks_for_a_key_and_follows_a_swap(browser, copied, serve):

@@ -7,6 +7,7 @@ from serve.harness import NEW, SOURCE, TARGET
 
 TOKENS, TRANSLATED = "the bis bem bur the bal .", "le mebet sibet rubet le labet ."
 PAIR = {"source": "en", "target": "fr"}
+JSON = {"Content-Type": "application/json"}
 
 
 def rpc(server, *parameters):
@@ -30,8 +31,9 @@ def test_xml_rpc_takes_tokens(server, text, translation):
     assert rpc(server, {"text": text}) == {"text": translation, "release": NEW}
 
 
-def test_xml_rpc_alignments_and_nbest(toolchain, copied, serve):
-    server = serve(copied(toolchain))
+def test_xml_rpc_alignments_and_nbest(toolchain, server, copied, serve):
+    if toolchain != "embedded":
+        server = serve(copied(toolchain))
     switches = {"align": True, "word-align": "true", "add-score-breakdown": 1}
     answer = rpc(server, {"text": TOKENS, "nbest": 3, **switches})
     links = {(link["source-word"], link["target-word"]) for link in answer["word-align"]}
@@ -97,6 +99,21 @@ def test_xml_rpc_with_raw_text(copied, serve):
         rpc(server, {"text": SOURCE, "align": True})
 
 
+def test_the_setting_chooses_the_engine_of_requests_that_name_none(copied, serve):
+    server = serve(copied(engine="nmt"))
+    refusals = [
+        server.translate(SOURCE),
+        server.http.post("/translate", json={"q": SOURCE, **PAIR}),
+        server.http.get("/MtRestService/TranslateJson"),
+    ]
+    assert {reply.json()["error"] for reply in refusals} == {
+        "There is no live nmt release yet. Run `freshmt slow --engine nmt`."
+    }
+    assert server.http.get("/v1/status").json()["engine"] == "nmt"
+    assert server.translate(SOURCE, engine="smt").json()["release"] == NEW
+    assert rpc(server, {"text": TOKENS})["text"] == TRANSLATED
+
+
 def test_a_libretranslate_client(server):
     client = LibreTranslateAPI(server.url)
     assert client.languages() == [
@@ -116,6 +133,10 @@ def test_a_libretranslate_client(server):
         ({"files": {"q": (None, "é".encode())}, "data": PAIR}, "é"),
         ({"content": "q=é&source=en&target=fr"}, "é"),
         ({"params": {"q": SOURCE, **PAIR}}, TARGET),
+        ({"data": {"q": [SOURCE, "é"], **PAIR, "format": ""}}, [TARGET, "é"]),
+        ({"files": [("q", (None, SOURCE))] * 2, "data": PAIR}, [TARGET] * 2),
+        ({"content": "\ufeffq=é&source=en&target=fr"}, "é"),
+        ({"content": '\ufeff{"q": "é", "source": "en", "target": "fr"}', "headers": JSON}, "é"),
     ],
 )
 def test_libretranslate_requests(server, sent, translated):
@@ -128,6 +149,7 @@ def test_libretranslate_requests(server, sent, translated):
     [
         ("/translate", {"json": PAIR}, "q: Field required"),
         ("/translate", {"content": "q=%FF&source=en&target=fr"}, "The form is not in UTF-8."),
+        ("/suggest?q=tea&s=th%E9&source=en&target=fr", {}, "The URL is not in UTF-8."),
         (
             "/suggest",
             {"data": {"q": "a", "s": "b", "source": "fr", "target": "en"}},
@@ -139,6 +161,27 @@ def test_libretranslate_requests(server, sent, translated):
 def test_libretranslate_errors(server, path, sent, error):
     reply = server.http.post(path, **sent)
     assert (reply.status_code, reply.json()) == (400, {"error": error})
+
+
+@pytest.mark.parametrize("path", ["//translate", "/translate/"])
+def test_spare_slashes(server, path):
+    reply = server.http.post(server.url + path, data={"q": SOURCE, **PAIR})
+    assert reply.json()["translatedText"] == TARGET
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "status"),
+    [
+        ("en_GB", "FR", 200),
+        ("eng", "fra", 200),
+        ("eng-US", "fre-02", 200),
+        ("eng", "ger", 400),
+        ("en", "French!", 400),
+    ],
+)
+def test_language_codes(server, source, target, status):
+    query = {"srcLangCode": source, "trgLangCode": target}
+    assert server.http.get("/MtRestService/TranslateJson", params=query).status_code == status
 
 
 def test_a_suggestion_is_a_post_edit(server):
@@ -169,10 +212,22 @@ def test_a_suggestion_is_a_post_edit(server):
             {"sourceCode": "en", "targetCode": "fr"},
             f"freshmt is serving {NEW}.",
         ),
+        (
+            "CheckModelStatus",
+            {"srcLangCode": "en", "trgLangCode": "de"},
+            "freshmt has no release for this language pair and model tag.",
+        ),
     ],
 )
 def test_opus_cat(server, spelling, call, query, answer):
+    query = {spelling(name): value for name, value in query.items()}
     assert server.http.get(spelling(f"/MtRestService/{call}"), params=query).json() == answer
+
+
+def test_wordfast_posts_its_query(server):
+    query = {"tokenCode": "0", "input": SOURCE, "srcLangCode": "en", "trgLangCode": "fr"}
+    reply = server.http.post("/MTRestService/TranslatePost", params=query)
+    assert reply.json()["translation"] == TARGET
 
 
 def test_opus_cat_pre_order(server):

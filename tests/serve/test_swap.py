@@ -31,8 +31,8 @@ def test_swaps_lose_no_request_and_leak_nothing(toolchain, copied, serve):
             server.switch(release)
             assert server.translate("").json()["release"] == release
     assert releases == {OLD, NEW}
-    until(lambda: settled_footprint(server)[0] == processes, 10)
-    until(lambda: settled_footprint(server)[1] <= descriptors, 10)
+    until(lambda: settled_footprint(server)[0] == processes)
+    until(lambda: settled_footprint(server)[1] <= descriptors)
     assert settled_footprint(server)[2] < memory + 8 * 2**20
 
 

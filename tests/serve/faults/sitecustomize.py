@@ -16,10 +16,10 @@ if "freshmt.serve.worker_main" in sys.orig_argv:
             if segment == "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
             if segment.startswith("wait for "):
-                signal_file = Path(segment.removeprefix("wait for "))
+                signal_file = Path(segment.removeprefix("wait for ").rstrip())
                 signal_file.with_suffix(".reached").touch()
                 while not signal_file.exists():
-                    time.sleep(0.01)
+                    time.sleep(0.05)
         return translate(self, segments)
 
     Translator.translate = translate_or_misbehave

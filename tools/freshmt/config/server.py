@@ -26,7 +26,11 @@ class Server(Section):
     )
     host_names: list[str] = Field(
         default=[],
-        description="Names, beside localhost, by which clients reach a server with no api_key.",
+        description="Names, beside this machine's, by which clients reach a server with no api_key.",
+    )
+    engine: Literal["smt", "nmt"] | None = Field(
+        default=None,
+        description="For requests that name no engine. Default: smt, unless only nmt is live.",
     )
     xmlrpc_text: Literal["tokenised", "raw"] = Field(
         default="tokenised",

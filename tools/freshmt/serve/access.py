@@ -5,6 +5,7 @@ import hashlib
 import hmac
 import ipaddress
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import suppress
 from http import HTTPStatus
@@ -23,7 +24,7 @@ class Access:
         self._api_key = _configured(settings.api_key, "FRESHMT_API_KEY")
         self._write_key = _configured(settings.write_key, "FRESHMT_WRITE_KEY") or self._api_key
         self._names = {name.lower() for name in settings.host_names}
-        self._own_names = {"localhost", settings.host.lower()}
+        self._own_names = {"localhost", settings.host.lower(), socket.gethostname().lower()}
 
     @property
     def has_api_key(self) -> bool:
@@ -34,6 +35,13 @@ class Access:
         offered = _offered(request, fields)
         if self._api_key and not _fits(offered, self._api_key, self._write_key):
             raise RefusalError(HTTPStatus.UNAUTHORIZED, "The API key is missing or wrong.")
+        if not self._api_key and request.method == "GET":
+            # A browser can send a GET for a page without naming its origin.
+            headers = request.headers
+            self._check_host(headers)
+            foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+            if foreign and headers.get("sec-fetch-dest") != "document":
+                raise _foreign_page()
 
     def check_write(self, request: Request, *fields: str | None) -> None:
         offered = _offered(request, fields)
@@ -42,21 +50,30 @@ class Access:
             status = HTTPStatus.FORBIDDEN if may_read else HTTPStatus.UNAUTHORIZED
             raise RefusalError(status, "The key for post-edits is missing or wrong.")
 
-    def check_site(self, headers: Headers) -> None:
+    def check_origin(self, headers: Headers) -> None:
         """Keep out other sites' pages, which the user's browser would send here for them."""
-        host, origin = headers.get("host", "localhost").lower(), headers.get("origin")
-        name = _host_name(f"//{host}")
-        # Whoever owns a name can point it at this machine. Nobody can do so with an address.
-        if not (self._api_key or name in self._names | self._own_names or _is_address(name)):
+        origin = headers.get("origin")
+        if origin is None:
+            return
+        if not self._api_key:
+            self._check_host(headers)
+        own = origin.lower().partition("://")[2] == headers.get("host", "").lower()
+        # A proxy may have rewritten Host.
+        if not own and _host_name(origin) not in self._names:
+            raise _foreign_page()
+
+    def _check_host(self, headers: Headers) -> None:
+        """Whoever owns a name can point it at this machine. Nobody can do so with an address."""
+        name = _host_name(f"//{headers.get('host', 'localhost')}")
+        if name not in self._names | self._own_names and not _is_address(name):
             raise RefusalError(
                 HTTPStatus.FORBIDDEN,
-                "This server does not answer to that host name. Add it to server.host_names.",
+                f"This server does not answer to the name '{name}'. Add it to server.host_names.",
             )
-        if origin is None or origin.lower().partition("://")[2] == host:
-            return
-        # A proxy may have rewritten Host.
-        if _host_name(origin) not in self._names:
-            raise RefusalError(HTTPStatus.FORBIDDEN, "Pages of other sites cannot use this server.")
+
+
+def _foreign_page() -> RefusalError:
+    return RefusalError(HTTPStatus.FORBIDDEN, "Pages of other sites cannot use this server.")
 
 
 def _configured(setting: SecretStr | None, variable: str) -> bytes | None:

@@ -1,19 +1,19 @@
 """freshmt's own JSON API, with health and metrics."""
 
 from http import HTTPStatus
-from typing import Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from freshmt import __version__
 from freshmt.release.handshake import Failure
 from freshmt.serve.access import Access
 from freshmt.serve.refusal import RefusalError
 from freshmt.serve.replies import RELEASE_HEADER, Text
-from freshmt.serve.service import DEFAULT_ENGINE, EngineName, Service
+from freshmt.serve.service import EngineName, Service
 from freshmt.store.edits import Edit, Receipt
 
 
@@ -25,7 +25,7 @@ class TranslationRequest(_Body):
     text: Text | list[Text] = Field(
         description="One segment or several, as raw text.", examples=["Save the <b>file</b>."]
     )
-    engine: EngineName = DEFAULT_ENGINE
+    engine: EngineName | None = None
 
 
 class Translation(BaseModel):
@@ -37,12 +37,19 @@ class Translations(BaseModel):
     translations: list[Translation] = Field(description="One for each segment.")
 
 
+# CAT tools number their segments.
+_SegmentId = Annotated[
+    Text,
+    Field(min_length=1),
+    BeforeValidator(lambda name: str(name) if type(name) is int else name, str | int),
+]
+
+
 class PostEdit(_Body):
     source: Text
     target: Text
-    id: Text | None = Field(
+    id: _SegmentId | None = Field(
         default=None,
-        min_length=1,
         description="Your name for the segment. A later edit with the same one replaces this.",
     )
 
@@ -68,6 +75,7 @@ class Status(BaseModel):
     version: str
     source: str
     target: str
+    engine: str = Field(description="The one that answers requests that name none.")
     engines: dict[str, EngineStatus]
 
 
@@ -112,8 +120,13 @@ def routes(service: Service, access: Access) -> APIRouter:
             name: EngineStatus(live=track.live, serving=track.serving, failed=track.failure)
             for name, track in service.tracks.items()
         }
-        source, target = service.settings.source, service.settings.target
-        return Status(version=__version__, source=source, target=target, engines=engines)
+        return Status(
+            version=__version__,
+            source=service.settings.source,
+            target=service.settings.target,
+            engine=service.main_track.name,
+            engines=engines,
+        )
 
     @router.api_route("/health", methods=["HEAD"], include_in_schema=False)
     @router.get("/health")

@@ -35,7 +35,7 @@ def build_app(service: Service, access: Access) -> ASGIApp:
     app.include_router(mosesrpc.routes(service, access))
     app.mount("/page", StaticFiles(directory=_PAGE))
 
-    @app.get("/", include_in_schema=False)
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> Response:
         return FileResponse(_PAGE / "index.html")
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 from http import HTTPStatus
+from urllib.parse import unquote_to_bytes
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
@@ -11,7 +12,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from freshmt.serve import metrics
 from freshmt.serve.access import Access
-from freshmt.serve.opuscat import canonical_path
+from freshmt.serve.opuscat import respell
+from freshmt.serve.queue import CLIENT_GONE
 from freshmt.serve.refusal import RefusalError
 from freshmt.serve.replies import RELEASE_HEADER, refusal_reply
 from freshmt.serve.service import Service
@@ -29,10 +31,15 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = time.monotonic()
-        scope["path"] = canonical_path(scope["path"])
+        # A client may add its route to an address that ends in a slash already.
+        scope["path"] = "/" + "/".join(filter(None, scope["path"].split("/")))
+        respell(scope)
+        answered = False
 
         async def send_marked(message: Message) -> None:
+            nonlocal answered
             if message["type"] == "http.response.start":
+                answered = True
                 self._mark(MutableHeaders(scope=message), scope["path"])
                 route = getattr(scope.get("route"), "path", "other")
                 metrics.REQUESTS.labels(route, int(message["status"])).inc()
@@ -40,10 +47,19 @@ class Guard:
             await send(message)
 
         try:
-            self._access.check_site(Headers(scope=scope))
+            await self._admit(scope, receive, send_marked)
+        except asyncio.CancelledError:
+            if not answered:
+                stopping = RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, "The server is stopping.")
+                await refusal_reply(stopping)(scope, receive, send_marked)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            self._access.check_origin(Headers(scope=scope))
+            _check_query(scope["query_string"])
             body = await self._read_body(Request(scope, receive))
         except RefusalError as refusal:
-            await _refuse_unread(refusal, receive, send_marked)
+            await _refuse_unread(refusal, receive, send)
         except ClientDisconnect:
             pass
         else:
@@ -52,7 +68,8 @@ class Guard:
             async def replay() -> Message:
                 return unread.pop() if unread else await receive()
 
-            await self._app(scope, replay, send_marked)
+            CLIENT_GONE.set(Request(scope, receive).is_disconnected)
+            await self._app(scope, replay, send)
 
     def _mark(self, headers: MutableHeaders, path: str) -> None:
         headers.setdefault(RELEASE_HEADER, self._service.main_track.serving or "none")
@@ -80,6 +97,14 @@ class Guard:
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
                 f"The request is over {limit} bytes (server.max_body_bytes). Send several.",
             )
+
+
+def _check_query(query: bytes) -> None:
+    """Starlette would put U+FFFD in the text, to be translated or learned."""
+    try:
+        unquote_to_bytes(query).decode()
+    except UnicodeError:
+        raise RefusalError(HTTPStatus.BAD_REQUEST, "The URL is not in UTF-8.") from None
 
 
 async def _refuse_unread(refusal: RefusalError, receive: Receive, send: Send) -> None:

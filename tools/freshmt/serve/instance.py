@@ -11,6 +11,7 @@ from typing import Any
 from freshmt.errors import FreshmtError, InputError
 from freshmt.release.handshake import Failure
 from freshmt.serve import metrics
+from freshmt.serve.queue import drop_if_abandoned
 from freshmt.serve.refusal import RefusalError
 from freshmt.serve.worker import Worker, WorkerFrozeError, WorkerLostError
 from freshmt.store.project import Project
@@ -57,13 +58,14 @@ class Instance:
         finally:
             self._requests -= 1
 
-    async def call(self, method: str, *arguments: object) -> Any:
+    async def call(self, method: str, *arguments: object, deadlines: int = 1) -> Any:
         """A call that loses its worker is repeated alone, so that it can harm no other again."""
         for attempt in range(_CALL_ATTEMPTS):
             async with self._all_slots() if attempt else self._slots:
                 worker = await self._running_worker()
+                await drop_if_abandoned()
                 try:
-                    answer = await worker.call(self._deadline_s, method, *arguments)
+                    answer = await worker.call(deadlines * self._deadline_s, method, *arguments)
                 except WorkerLostError as error:
                     if attempt and isinstance(error, WorkerFrozeError):
                         break

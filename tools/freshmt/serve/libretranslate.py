@@ -1,8 +1,9 @@
 """LibreTranslate's routes, as Weblate and its other clients call them."""
 
+import codecs
 from http import HTTPStatus
 from typing import Any, Literal, TypeVar
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qs
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, ValidationError
@@ -10,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from freshmt.serve.access import Access
 from freshmt.serve.refusal import RefusalError
 from freshmt.serve.replies import RELEASE_HEADER, Text, invalid
-from freshmt.serve.service import DEFAULT_ENGINE, EngineName, Service
+from freshmt.serve.service import EngineName, Service
 from freshmt.store.edits import Edit
 
 
@@ -22,10 +23,10 @@ class _Asked(BaseModel):
 
 class _Translate(_Asked):
     q: Text | list[Text]
-    format: Literal["text", "html"] | None = Field(
+    format: Literal["text", "html", ""] | None = Field(
         default=None, description="Tags are carried over in both."
     )
-    engine: EngineName = DEFAULT_ENGINE
+    engine: EngineName | None = None
 
 
 class _Suggest(_Asked):
@@ -93,14 +94,19 @@ async def _read(request: Request, model: type[_Model]) -> _Model:
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     try:
         if kind == "application/json":
-            return model.model_validate_json(await request.body())
+            return model.model_validate_json((await request.body()).removeprefix(codecs.BOM_UTF8))
+        fields: dict[str, list[Any]]
         if kind == "multipart/form-data":
-            fields: dict[str, object] = dict(await request.form(max_files=0))
+            form = await request.form(max_files=0)
+            fields = {name: form.getlist(name) for name in form}
         else:
             # Starlette's reader would take the unescaped UTF-8 of `curl -d` for Latin-1.
-            body = (await request.body()).decode()
-            fields = dict(parse_qsl(body, keep_blank_values=True, errors="strict"))
-        return model.model_validate({**request.query_params, **fields})
+            body = (await request.body()).decode("utf-8-sig")
+            fields = parse_qs(body, keep_blank_values=True, errors="strict")
+        query = request.query_params
+        fields = {name: query.getlist(name) for name in query} | fields
+        # A field that is repeated is a list.
+        return model.model_validate({k: v[0] if len(v) == 1 else v for k, v in fields.items()})
     except ValidationError as error:
         raise invalid(HTTPStatus.BAD_REQUEST, error.errors()) from None
     except UnicodeError:

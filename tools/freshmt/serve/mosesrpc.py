@@ -1,5 +1,6 @@
 """mosesserver's XML-RPC."""
 
+import asyncio
 import xmlrpc.client
 from http import HTTPStatus
 from typing import Any
@@ -54,7 +55,10 @@ def routes(service: Service, access: Access) -> APIRouter:
             fault = xmlrpc.client.Fault(int(refusal.status), normalize(str(refusal)))
             status = refusal.status if refusal.status in _HTTP_ERRORS else HTTPStatus.OK
             return _XmlResponse(_reply(fault), status, refusal.headers)
-        return _XmlResponse(_reply((answer,)), headers={RELEASE_HEADER: answer["release"]})
+        # A long n-best list takes seconds to write, in which no other request would move.
+        values = (answer,)
+        body = await asyncio.to_thread(_reply, values) if "nbest" in answer else _reply(values)
+        return _XmlResponse(body, headers={RELEASE_HEADER: answer["release"]})
 
     return router
 
@@ -93,7 +97,7 @@ async def _translate(service: Service, parameters: tuple[Any, ...]) -> _Struct:
     if service.settings.server.xmlrpc_text == "raw":
         if nbest or _is_on(options, "align") or _is_on(options, "word-align"):
             raise _bad_call("align, word-align and nbest need `server.xmlrpc_text: tokenised`.")
-        release, (translation,) = await service.translate("smt", [text])
+        release, (translation,) = await service.translate(None, [text])
         return {"text": translation, "release": release}
     return await _decode(service, escape_bare(normalize(text)), nbest, options)
 

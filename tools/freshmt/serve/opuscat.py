@@ -1,24 +1,31 @@
-"""OPUS-CAT's routes, as its plugins for Trados, memoQ and OmegaT call them."""
+"""OPUS-CAT's routes, as its plugins for Trados, memoQ and OmegaT, and Wordfast, call them."""
 
+import re
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel
+from starlette.types import Scope
 
 from freshmt.prepare.perl import primary_language
 from freshmt.serve.access import Access
 from freshmt.serve.replies import RELEASE_HEADER
-from freshmt.serve.service import DEFAULT_ENGINE, Service
+from freshmt.serve.service import Service
 
 _PREFIX = "/MtRestService"
 _CALLS = (
     "TranslateJson",
+    "TranslatePost",
     "ListSupportedLanguagePairs",
     "GetLanguagePairModelTags",
     "CheckModelStatus",
     "PreOrderBatch",
 )
 _PATHS = {f"{_PREFIX}/{call}".lower(): f"{_PREFIX}/{call}" for call in _CALLS}
+_NAMES = {
+    name.lower(): name
+    for name in b"input srcLangCode trgLangCode sourceCode targetCode modelTag tokenCode".split()
+}
 
 _Source = Annotated[str, Query(alias="srcLangCode")]
 _Target = Annotated[str, Query(alias="trgLangCode")]
@@ -30,9 +37,15 @@ class OpusTranslation(BaseModel):
     release: str
 
 
-def canonical_path(path: str) -> str:
+def respell(scope: Scope) -> None:
     """The plugins differ in letter case, which OPUS-CAT's own server ignores."""
-    return _PATHS.get(path.lower(), path)
+    if path := _PATHS.get(scope["path"].lower()):
+        scope["path"] = path
+        scope["query_string"] = re.sub(
+            rb"(?<![^&])\w+",
+            lambda name: _NAMES.get(name[0].lower(), name[0]),
+            scope["query_string"],
+        )
 
 
 def routes(service: Service, access: Access) -> APIRouter:
@@ -40,11 +53,9 @@ def routes(service: Service, access: Access) -> APIRouter:
         # The plugins have no field for a key, so the model tag may carry it.
         access.check_read(request, *map(request.query_params.get, ("tokenCode", "modelTag")))
 
-    def engine_of(tag: str) -> str:
-        return tag if tag in service.tracks else DEFAULT_ENGINE
-
     router = APIRouter(prefix=_PREFIX, tags=["OPUS-CAT"])
 
+    @router.post("/TranslatePost", dependencies=[Depends(may_read)])
     @router.get("/TranslateJson", dependencies=[Depends(may_read)])
     async def translate_json(
         response: Response,
@@ -54,7 +65,7 @@ def routes(service: Service, access: Access) -> APIRouter:
         tag: _Tag = "",
     ) -> OpusTranslation:
         service.check_languages(source, target)
-        release, (translation,) = await service.translate(engine_of(tag), [text])
+        release, (translation,) = await service.translate(tag, [text])
         response.headers[RELEASE_HEADER] = release
         return OpusTranslation(translation=translation, release=release)
 
@@ -73,13 +84,15 @@ def routes(service: Service, access: Access) -> APIRouter:
 
     @router.get("/CheckModelStatus")
     async def check_model_status(
-        source: Annotated[str, Query(alias="sourceCode")] = "",
-        target: Annotated[str, Query(alias="targetCode")] = "",
+        source: _Source = "",
+        target: _Target = "",
+        source_code: Annotated[str, Query(alias="sourceCode")] = "",
+        target_code: Annotated[str, Query(alias="targetCode")] = "",
         tag: _Tag = "",
     ) -> str:
-        """A sentence for the user to read."""
-        release = service.tracks[engine_of(tag)].serving
-        if release and service.translates(source, target):
+        """A sentence for the user to read. Plugins differ in their names for the languages."""
+        release = service.track(tag).serving
+        if release and service.translates(source or source_code, target or target_code):
             return f"freshmt is serving {release}."
         return "freshmt has no release for this language pair and model tag."
 

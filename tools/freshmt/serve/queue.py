@@ -1,11 +1,22 @@
-"""Bounds how many requests may wait for one thing."""
+"""Bounds how many requests may wait for one thing, and drops those that nobody waits for."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from http import HTTPStatus
 
 from freshmt.serve import metrics
 from freshmt.serve.refusal import RefusalError
+
+# Says whether the client of the request in hand has hung up.
+CLIENT_GONE: ContextVar[Callable[[], Awaitable[bool]]] = ContextVar("CLIENT_GONE")
+
+
+async def drop_if_abandoned() -> None:
+    """A client that times out and asks again must not wait behind its own first request."""
+    gone = CLIENT_GONE.get(None)
+    if gone and await gone():
+        raise RefusalError(HTTPStatus.REQUEST_TIMEOUT, "The client has hung up.")
 
 
 class QueueLimit:

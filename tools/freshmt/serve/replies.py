@@ -46,5 +46,9 @@ def refusal_reply(refusal: RefusalError) -> Response:
 
 def invalid(status: HTTPStatus, faults: Sequence[Mapping[str, Any]]) -> RefusalError:
     """Words pydantic's faults without their input, which may hold a key."""
-    worded = (f"{'.'.join(map(str, f['loc'])) or 'body'}: {f['msg']}" for f in faults[:5])
-    return RefusalError(status, "; ".join(worded))
+    return RefusalError(status, "; ".join(f"{_field(f['loc'])}: {f['msg']}" for f in faults[:5]))
+
+
+def _field(location: Sequence[object]) -> str:
+    """Less pydantic's names for the members of a union, such as `list[str]`."""
+    return ".".join(part for part in map(str, location) if "[" not in part) or "body"

@@ -27,6 +27,9 @@ def run_server(project: Project, host: str | None, port: int | None) -> None:
     """`host` and `port` replace the settings."""
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     logging.getLogger("freshmt.serve").setLevel(logging.INFO)
+    # They warn of each odd request, such as every one from a client that offers HTTP/2.
+    for library in ("uvicorn", "python_multipart"):
+        logging.getLogger(library).setLevel(logging.ERROR)
     chosen = {name: value for name, value in (("host", host), ("port", port)) if value is not None}
     settings = project.settings.server.model_copy(update=chosen)
     access = Access(settings)
@@ -65,6 +68,9 @@ async def _serve(service: Service, access: Access, listener: socket.socket) -> N
         if not service.main_track.live:
             _log.info("There is no live release yet. Waiting for `freshmt slow`.")
         await server.serve([listener])
+        # After a second Ctrl-C, uvicorn leaves them running.
+        for request in server.server_state.tasks:
+            request.cancel()
 
 
 def _listen(host: str, port: int, may_expose: bool) -> socket.socket:

@@ -16,7 +16,6 @@ from freshmt.store.edits import Edit, Receipt
 from freshmt.store.project import Project
 
 EngineName = Literal["smt", "nmt"]
-DEFAULT_ENGINE: EngineName = "smt"
 
 _POLL_SECONDS = 0.1
 
@@ -31,9 +30,12 @@ class Service:
 
     @property
     def main_track(self) -> Track:
-        """The one that speaks for the server: the default, unless only another is live."""
-        live = (track for track in self.tracks.values() if track.live)
-        return next(live, self.tracks[DEFAULT_ENGINE])
+        """The one that answers requests that name no engine."""
+        live = (name for name, track in self.tracks.items() if track.live)
+        return self.tracks[self.settings.server.engine or next(live, "smt")]
+
+    def track(self, engine: str | None) -> Track:
+        return self.tracks.get(engine or "", self.main_track)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -46,11 +48,11 @@ class Service:
             following.cancel()
             await asyncio.gather(*(track.close() for track in self.tracks.values()))
 
-    async def translate(self, engine: str, segments: list[str]) -> tuple[str, list[str]]:
+    async def translate(self, engine: str | None, segments: list[str]) -> tuple[str, list[str]]:
         """The release that answered, and its translations."""
         self._check_count(segments)
         self.check_lengths(*segments)
-        return await self.tracks[engine].translate(segments)
+        return await self.track(engine).translate(segments)
 
     async def record(self, edits: list[Edit]) -> list[Receipt]:
         self._check_count(edits)
@@ -70,9 +72,7 @@ class Service:
     def translates(self, source: str, target: str) -> bool:
         """Regions do not count, and a language that the client leaves open fits."""
         sides = (source, self.settings.source), (target, self.settings.target)
-        return all(
-            primary_language(asked) in ("", "auto", primary_language(ours)) for asked, ours in sides
-        )
+        return all(_fits(primary_language(asked), primary_language(ours)) for asked, ours in sides)
 
     def check_languages(self, source: str, target: str) -> None:
         if not self.translates(source, target):
@@ -108,3 +108,15 @@ class Service:
                     _log.error("Cannot follow the live release: %s", error)
                 trouble = error.errno
             await asyncio.sleep(_POLL_SECONDS)
+
+
+def _fits(asked: str, ours: str) -> bool:
+    if asked in ("", "auto", ours):
+        return True
+    # memoQ's codes have three letters, as in `fre`. Few others need this slow import.
+    from langcodes import Language
+
+    try:
+        return Language.get(asked).language == Language.get(ours).language
+    except ValueError:
+        return False

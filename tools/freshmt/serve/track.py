@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from http import HTTPStatus
@@ -18,6 +19,8 @@ from freshmt.store.project import Project
 
 # A long request goes to the decoder in pieces, so that others get their turn in between.
 _PIECE_CHARS = 1000
+# However short a segment is, it costs a neural model about as much as one of this length.
+_LEAST_CHARS = 40
 _TRIAL_SEGMENTS = 5
 _TRIAL_CHARS = 300
 
@@ -70,7 +73,9 @@ class Track:
         async def in_pieces(instance: Instance) -> list[str]:
             translations = []
             for piece in _pieces(segments):
-                translations += await instance.call("translate", piece)
+                # One segment can outgrow a piece. That must not pass for a frozen decoder.
+                deadlines = math.ceil(sum(map(_size, piece)) / _PIECE_CHARS)
+                translations += await instance.call("translate", piece, deadlines=deadlines)
             return translations
 
         answer = await self._ask(in_pieces)
@@ -101,7 +106,8 @@ class Track:
                     if instance is self._current:
                         raise
         raise RefusalError(
-            HTTPStatus.CONFLICT, f"There is no live {self.name} release yet. Run `freshmt slow`."
+            HTTPStatus.CONFLICT,
+            f"There is no live {self.name} release yet. Run `freshmt slow --engine {self.name}`.",
         )
 
     def _read_pointer(self) -> None:
@@ -130,14 +136,18 @@ class Track:
             task.add_done_callback(self._retiring.discard)
 
 
+def _size(segment: str) -> int:
+    return max(len(segment), _LEAST_CHARS)
+
+
 def _pieces(segments: list[str]) -> Iterator[list[str]]:
     piece: list[str] = []
     size = 0
     for segment in segments:
-        if piece and size + len(segment) > _PIECE_CHARS:
+        if piece and size + _size(segment) > _PIECE_CHARS:
             yield piece
             piece, size = [], 0
         piece.append(segment)
-        size += len(segment)
+        size += _size(segment)
     if piece:
         yield piece

@@ -11,6 +11,7 @@ import threading
 import traceback
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from freshmt.errors import FreshmtError, InputError
 from freshmt.serve.loaded import LoadedRelease
@@ -25,7 +26,8 @@ class _Channel:
         self._sending = threading.Lock()
 
     def calls(self) -> Iterator[Call]:
-        with self._socket.makefile("rb") as stream:
+        # It is reset when the server closes it with a reply unread.
+        with suppress(ConnectionResetError), self._socket.makefile("rb") as stream:
             while header := stream.read(LENGTH.size):
                 yield pickle.loads(stream.read(*LENGTH.unpack(header)))
 

@@ -10,6 +10,7 @@ const RECEIPTS = {
 
 // The source that the translation belongs to. The box may have changed since.
 let translated = null;
+let engineChosen = false;
 
 async function ask(path, body) {
   const headers = { "Content-Type": "application/json" };
@@ -20,7 +21,10 @@ async function ask(path, body) {
     throw new Error("The server does not answer.");
   });
   if (reply.status === 401 || reply.status === 403) element("key-field").hidden = false;
-  const answer = await reply.json();
+  // A proxy's own errors are not JSON.
+  const answer = await reply.json().catch(() => {
+    throw new Error(`The server does not answer (${reply.status}).`);
+  });
   if (!reply.ok) throw new Error(answer.error);
   return answer;
 }
@@ -65,7 +69,7 @@ function showStatus(status) {
   const releases = served.map(([, one]) => one.serving).join(", ");
   showLive(releases ? `Live: ${releases}` : "No release is being served", served.length > 0);
   engine.hidden = served.length < 2;
-  if (served.length === 1) engine.value = served[0][0];
+  if (!engineChosen || engine.hidden) engine.value = served.length === 1 ? served[0][0] : status.engine;
   for (const side of ["source", "target"]) {
     element(`${side}-language`).textContent = status[side];
     element(side).lang = status[side].replaceAll("_", "-");
@@ -85,6 +89,7 @@ for (const [box, button, action] of [[source, "translate", translate], [target, 
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
   });
 }
+engine.addEventListener("change", () => (engineChosen = true));
 key.addEventListener("change", refresh);
 setInterval(refresh, 2000);
 refresh();
