@@ -115,7 +115,7 @@ gate:
 
 # Past these, `status --check` exits 1.
 stale:
-  # Longest wait for a good update, and for new pairs to go in.
+  # Longest wait for a good update.
   hours: 36.0
   # Longest wait for a good slow update.
   slow_days: 10.0
@@ -132,6 +132,19 @@ inbox:
 
 # Running jobs on other machines.
 cluster:
+  # slurm, or the folder of your own Snakemake profile. Without one, jobs run on this machine.
+  profile: null
+  # The updates that use the profile.
+  updates: [slow]
+  # Most cores for one job on the cluster.
+  threads: 8
+  # More of Snakemake's flags, as [--default-resources, slurm_partition=long].
+  options: []
+  # A larger corpus is tokenised and aligned in shards of at most this size, with or without a
+  # cluster.
+  shard_pairs: 100000
+  # The same for MGIZA, which learns from each shard alone.
+  mgiza_shard_pairs: 1000000
 
 # What the server learns between updates.
 live:

@@ -9,8 +9,8 @@ from freshmt.files import read_json, write_json
 FORMAT = 1
 CHECKSUMS = "checksums.json"
 
-# By device and inode, so that a file with many hard links is read once.
-Digests = dict[tuple[int, int], str]
+# By device, inode and time of writing, so that a file with many hard links is read once.
+Digests = dict[tuple[int, int, int], str]
 
 
 def record_checksums(folder: Path, inputs: Iterable[Path] = ()) -> None:
@@ -47,9 +47,9 @@ def _files(folder: Path) -> list[Path]:
     return sorted(p for p in folder.rglob("*") if p.is_file() and p != folder / CHECKSUMS)
 
 
-def _identity(file: Path) -> tuple[int, int]:
+def _identity(file: Path) -> tuple[int, int, int]:
     status = file.stat()
-    return status.st_dev, status.st_ino
+    return status.st_dev, status.st_ino, status.st_mtime_ns
 
 
 def _digest(file: Path, known: Digests) -> str:

@@ -32,7 +32,54 @@ $defs:
     type: object
   Cluster:
     additionalProperties: false
-    properties: {}
+    properties:
+      profile:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: slurm, or the folder of your own Snakemake profile. Without one, jobs run on
+          this machine.
+        title: Profile
+      updates:
+        default:
+        - slow
+        description: The updates that use the profile.
+        items:
+          enum:
+          - slow
+          - quick
+          - tune
+          type: string
+        title: Updates
+        type: array
+      threads:
+        default: 8
+        description: Most cores for one job on the cluster.
+        minimum: 1
+        title: Threads
+        type: integer
+      options:
+        default: []
+        description: More of Snakemake's flags, as [--default-resources, slurm_partition=long].
+        items:
+          type: string
+        title: Options
+        type: array
+      shard_pairs:
+        default: 100000
+        description: A larger corpus is tokenised and aligned in shards of at most this size, with
+          or without a cluster.
+        minimum: 100
+        title: Shard Pairs
+        type: integer
+      mgiza_shard_pairs:
+        default: 1000000
+        description: The same for MGIZA, which learns from each shard alone.
+        minimum: 100
+        title: Mgiza Shard Pairs
+        type: integer
     title: Cluster
     type: object
   Deadlines:
@@ -526,7 +573,7 @@ $defs:
     properties:
       hours:
         default: 36
-        description: Longest wait for a good update, and for new pairs to go in.
+        description: Longest wait for a good update.
         exclusiveMinimum: 0
         title: Hours
         type: number
@@ -758,7 +805,14 @@ properties:
     description: Files that each update takes in first.
   cluster:
     $ref: '#/$defs/Cluster'
-    default: {}
+    default:
+      profile: null
+      updates:
+      - slow
+      threads: 8
+      options: []
+      shard_pairs: 100000
+      mgiza_shard_pairs: 1000000
     description: Running jobs on other machines.
   live:
     $ref: '#/$defs/Live'

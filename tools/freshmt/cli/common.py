@@ -38,6 +38,14 @@ def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2))
 
 
+def print_records(args: Args, title: str, keys: list[str], rows: list[dict[str, object]]) -> None:
+    if args.json:
+        print_json([{key: row[key] for key in keys} for row in rows])
+    else:
+        header = [key.replace("_", " ") for key in keys]
+        print_table(title, header, ([row[key] for key in keys] for row in rows))
+
+
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich import box
     from rich.console import Console
@@ -55,6 +63,8 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
 def _cell(value: object) -> str:
     from freshmt.store.normalize import normalize
 
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
     if isinstance(value, int):
         return f"{value:,}"
     if isinstance(value, float):

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from freshmt.cli.common import Args, Commands, command, print_json, print_table, project_of
+from freshmt.cli.common import Args, Commands, command, print_records, project_of
 
 LAYOUTS = ["old-new", "in-out", "3-tables", "batch"]
 
@@ -20,8 +20,6 @@ def add_commands(commands: Commands) -> None:
     command(commands, "batches", batches, json_flag=True)
     parser = command(commands, "set-aside", set_aside, json_flag=True)
     parser.add_argument("batch", metavar="BATCH", nargs="?", help="default: all")
-    command(commands, "retract", retract).add_argument("batch", metavar="BATCH")
-    command(commands, "readmit", readmit).add_argument("batches", metavar="BATCH", nargs="+")
 
 
 def init(args: Args) -> None:
@@ -37,10 +35,17 @@ def init(args: Args) -> None:
 
 def batches(args: Args) -> None:
     """list the batches"""
+    from freshmt.store.refusals import read_refusals
+
     with project_of(args).ledger() as ledger:
-        rows = [asdict(batch) | {"pairs": batch.pairs} for batch in ledger.batches()]
-    keys = ["id", "added", "domain", "role", "pairs", "set_aside", "state", "name"]
-    _print_records(args, "Batches", keys, rows)
+        refusals = read_refusals(ledger)
+        rows = [
+            asdict(batch)
+            | {"pairs": batch.pairs, "refused_by": [t for t in refusals if batch.id in refusals[t]]}
+            for batch in ledger.batches()
+        ]
+    keys = ["id", "added", "domain", "role", "pairs", "set_aside", "state", "refused_by", "name"]
+    print_records(args, "Batches", keys, rows)
 
 
 def set_aside(args: Args) -> None:
@@ -56,43 +61,4 @@ def set_aside(args: Args) -> None:
         ]
         if not args.batch:
             rows += [{"batch": None} | row for row in set_aside_edits(ledger)]
-    _print_records(args, "Set aside", ["batch", "line", "reason", "source", "target"], rows)
-
-
-def retract(args: Args) -> None:
-    """take a batch out of all later updates"""
-    from freshmt.plan.phrase_based import TRACK, needs_slow_to_forget
-    from freshmt.release.pointer import live_manifest
-
-    project = project_of(args)
-    with project.ledger() as ledger:
-        batch = ledger.find_batch(args.batch)
-        ledger.move_batches([batch.id], batch.state, "retracted")
-    live = live_manifest(project, TRACK)
-    if live is None or batch.id not in live.batches:
-        effect = "The live release was not trained on it"
-    else:
-        kind = (
-            "slow" if needs_slow_to_forget(project.settings, live.standing, batch.id) else "quick"
-        )
-        effect = f"The live release knows it until the next {kind} update"
-    print(f"Retracted batch {batch.id} ({batch.name}). {effect}.")
-    neural = live_manifest(project, "nmt")
-    if neural and batch.id in neural.batches:
-        print("The neural model knows it until the next slow update.")
-
-
-def readmit(args: Args) -> None:
-    """let quarantined or retracted batches back in"""
-    with project_of(args).ledger() as ledger:
-        for batch in [ledger.find_batch(name) for name in args.batches]:
-            ledger.move_batches([batch.id], batch.state, "active")
-            print(f"Batch {batch.id} ({batch.name}) is active.")
-
-
-def _print_records(args: Args, title: str, keys: list[str], rows: list[dict[str, object]]) -> None:
-    if args.json:
-        print_json([{key: row[key] for key in keys} for row in rows])
-    else:
-        header = [key.replace("_", " ") for key in keys]
-        print_table(title, header, ([row[key] for key in keys] for row in rows))
+    print_records(args, "Set aside", ["batch", "line", "reason", "source", "target"], rows)

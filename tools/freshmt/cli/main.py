@@ -18,6 +18,7 @@ from freshmt.cli import (
     nmt,
     releases,
     report,
+    retract,
     schedule,
     serve,
     status,
@@ -25,10 +26,10 @@ from freshmt.cli import (
     translate,
     updates,
 )
-from freshmt.errors import FreshmtError
+from freshmt.errors import FreshmtError, as_freshmt_error
 
 _GROUPS = (
-    *(data, add, updates, translate, serve, status, releases, schedule),
+    *(data, add, retract, updates, translate, serve, status, releases, schedule),
     *(compare, report, stream, moses, nmt, demo),
 )
 
@@ -67,15 +68,12 @@ def main(argv: list[str] | None = None) -> int:
     args.rest = rest
     try:
         return args.run(args) or 0
-    except FreshmtError as error:
-        return _fail(str(error), error.exit_status)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
-    except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
-    except sqlite3.Error as error:
-        return _fail(f"The ledger cannot be used: {error}.", 1)
+    except (FreshmtError, OSError, sqlite3.Error) as cause:
+        error = as_freshmt_error(cause)
+        return _fail(str(error), error.exit_status)
     except KeyboardInterrupt:
         return _fail("Interrupted.", 128 + signal.SIGINT)
 

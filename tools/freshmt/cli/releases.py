@@ -12,7 +12,7 @@ def add_commands(commands: Commands) -> None:
     parser = command(commands, "promote", promote)
     parser.add_argument("release", metavar="ID", nargs="?", help="default: the newest held one")
     parser = command(commands, "gc", gc)
-    parser.add_argument("--keep", type=_count, default=5, help="newest releases to keep (5)")
+    parser.add_argument("--keep", type=_count, help="newest releases to keep (keep_releases)")
     parser.add_argument("--dry-run", action="store_true", help="delete nothing")
 
 
@@ -91,7 +91,8 @@ def gc(args: Args) -> None:
     from freshmt.cycle.garbage import collect_garbage
 
     project = project_of(args)
-    garbage = collect_garbage(project, args.keep, args.dry_run)
+    keep = project.settings.keep_releases if args.keep is None else args.keep
+    garbage = collect_garbage(project, keep, args.dry_run)
     releases = [path.name for path in garbage if path.parent == project.releases]
     verb, others = "Would delete" if args.dry_run else "Deleted", len(garbage) - len(releases)
     print(f"{verb} {others} folders of models and logs, and {', '.join(releases) or 'no release'}.")

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from freshmt.cli.common import Args, Commands, command, print_json, print_table, project_of, warn
+from freshmt.errors import FreshmtError
 
 
 def add_commands(commands: Commands) -> None:
-    command(commands, "status", status, json_flag=True)
+    command(commands, "status", status, json_flag=True).add_argument(
+        "--check", action="store_true", help="only say whether it is stale, and if so exit 1"
+    )
 
 
 def status(args: Args) -> None:
@@ -17,14 +20,22 @@ def status(args: Args) -> None:
     state = project_status(project_of(args))
     if args.json:
         print_json(state)
-        return
+    elif not args.check:
+        _print_status(state)
+    elif not state["stale"]:
+        print(f"{state['live_release']} is live and current.")
+    if args.check and state["stale"]:
+        raise FreshmtError(f"Stale. {' '.join(state['stale'])}")
+
+
+def _print_status(state: dict[str, Any]) -> None:
     print_table("", [f"{state['source']} to {state['target']}", state["layout"]], _overview(state))
     if state["cycles"]:
         header = ["cycle", "started", "kind", "outcome", "release", "new pairs", "gate BLEU"]
         header += ["test BLEU", "seconds", "longest stages"]
         rows = (row for cycle in state["cycles"] for row in _cycle_rows(cycle))
         print_table("Recent cycles", header, rows)
-    for warning in state["warnings"]:
+    for warning in dict.fromkeys(state["warnings"] + state["stale"]):
         warn(warning)
 
 
@@ -42,6 +53,8 @@ def _overview(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
         yield "imported system", state["imported_system"]
     if state["quarantined"]:
         yield "quarantined batches", ", ".join(state["quarantined"])
+    if state["refused"]:
+        yield "refused by the gate", ", ".join(state["refused"])
     if server := state["server"]:
         yield "server", f"{server['address']}, serving {', '.join(server['serving'].values())}"
         for failure in server["failed"].values():

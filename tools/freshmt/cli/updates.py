@@ -1,10 +1,13 @@
 """slow, quick and tune."""
 
 import signal
+import sqlite3
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from freshmt.cli.common import Args, Commands, command, print_json, warn
 from freshmt.cli.data import LAYOUTS
+from freshmt.errors import BusyError, FreshmtError, as_freshmt_error
 
 if TYPE_CHECKING:
     from freshmt.cycle.concluding import Result
@@ -18,6 +21,9 @@ def add_commands(commands: Commands) -> None:
         parser.add_argument("--dry-run", action="store_true", help="show the work; do none of it")
         parser.add_argument("--no-gate", action="store_true", help="release without comparing")
         parser.add_argument("--hold", action="store_true", help="leave the release for `promote`")
+        parser.add_argument(
+            "--unattended", action="store_true", help="run gc first, and print only what went wrong"
+        )
         if run is tune:
             parser.set_defaults(engine="smt")
         else:
@@ -47,31 +53,36 @@ def tune(args: Args) -> None:
 
 
 def run_update(
-    project: "Project", request: "Request"
+    project: "Project", request: "Request", *, quiet: bool = False
 ) -> tuple[list["Result"], list[dict[str, Any]]]:
     """The result for each track that changed, and the record of each cycle that it took."""
     from freshmt.cli.progress import showing_progress
+    from freshmt.cycle.notifying import rejections
     from freshmt.cycle.update import updating
 
     with updating(project, request) as update:
         update.begin()
-        for warning in update.plan.warnings:
+        early = list(update.plan.warnings)
+        for warning in rejections(update.inbox) if quiet else early:
             warn(warning)
         with showing_progress(request.kind) as tick:
             update.build(tick)
-            return update.finish(tick), update.reports
+            results = update.finish(tick)
+        for warning in update.plan.warnings:
+            if not quiet and warning not in early:
+                warn(warning)
+        return results, update.reports
 
 
 def _update(args: Args, kind: str, overrides: dict[str, str], **flags: bool) -> None:
     from freshmt.cycle.summary import describe_plan, summarize
-    from freshmt.cycle.update import preview, raise_for
+    from freshmt.cycle.update import open_for_update, preview, raise_for
     from freshmt.plan.candidates import Request
     from freshmt.store.project import open_project
 
-    project = open_project(args.project, overrides)
     request = Request(kind, gate=not args.no_gate, hold=args.hold, engine=args.engine, **flags)
     if args.dry_run:
-        plan = preview(project, request)
+        plan = preview(open_project(args.project, overrides), request)
         for warning in plan.warnings:
             warn(warning)
         if args.json:
@@ -80,9 +91,25 @@ def _update(args: Args, kind: str, overrides: dict[str, str], **flags: bool) -> 
             print(describe_plan(plan))
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    results, reports = run_update(project, request)
+    project = open_for_update(args.project, overrides, kind)
+    if args.unattended:
+        _free_space(project)
+    results, reports = run_update(project, request, quiet=args.unattended)
     if args.json:
         print_json(reports[-1])
-    else:
+    elif not args.unattended:
         print(summarize(results), end="")
     raise_for(results)
+
+
+def _free_space(project: "Project") -> None:
+    """Whatever stops gc, the update still gets its try, and tells `notify` if it fails too."""
+    from freshmt.cycle.garbage import collect_garbage
+
+    try:
+        collect_garbage(project, project.settings.keep_releases, dry_run=False)
+    except BusyError:
+        pass
+    except (FreshmtError, OSError, sqlite3.Error) as error:
+        with suppress(OSError):
+            warn(f"gc failed: {as_freshmt_error(error)}")

@@ -6,9 +6,7 @@ from freshmt.config.section import Section
 
 
 class Stale(Section):
-    hours: float = Field(
-        default=36, gt=0, description="Longest wait for a good update, and for new pairs to go in."
-    )
+    hours: float = Field(default=36, gt=0, description="Longest wait for a good update.")
     slow_days: float = Field(default=10, gt=0, description="Longest wait for a good slow update.")
 
 

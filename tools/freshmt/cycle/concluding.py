@@ -1,6 +1,6 @@
 """What becomes of a built candidate: the gate, the release, and going live."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from freshmt.cycle.frozen import FrozenPlan, facts_of
@@ -27,6 +27,8 @@ class Result:
     components: dict[str, int] = field(default_factory=dict)
     # Pairs by batch that the live release did not have.
     new_batches: dict[str, int] = field(default_factory=dict)
+    # After a refusal: the batches that later updates will go on without.
+    blamed: list[str] = field(default_factory=list)
 
 
 def conclude(
@@ -48,7 +50,9 @@ def conclude(
         return Result(track, outcome, message, release, scores, candidate.components, new)
 
     if not scores["gate"]["passed"]:
-        return result("refused", _refusal(ledger, scores["gate"], candidate.live, new))
+        gate = scores["gate"]
+        verdict = f"Refused by the gate: {gate['note']} (p = {gate['p_worse']:.3f})."
+        return result("refused", f"{verdict} {candidate.live} stays live.")
     cycle = int(plan.folder.name)
     manifest = Manifest(
         id=release_id(track, cycle),
@@ -90,8 +94,14 @@ def _scores(project: Project, candidate: Candidate) -> dict[str, Any]:
     return scores
 
 
-def _refusal(ledger: Ledger, gate: dict[str, Any], live: str | None, new: dict[str, int]) -> str:
-    lines = [f"Refused by the gate: {gate['note']} (p = {gate['p_worse']:.3f}). {live} stays live."]
-    lines += [f"  new in it: batch {b.id}, {b.name}" for b in ledger.batches() if b.id in new]
-    advice = "`freshmt retract BATCH` takes out a bad batch; " if new else ""
-    return "\n".join([*lines, f"{advice}--no-gate releases it anyway."])
+def with_blame(ledger: Ledger, refusal: Result, blamed: list[str]) -> Result:
+    lines = [refusal.message]
+    lines += [
+        f"  {'to blame' if batch.id in blamed else 'also new'}: batch {batch.id}, {batch.name}"
+        for batch in ledger.batches()
+        if batch.id in blamed or batch.id in refusal.new_batches
+    ]
+    if blamed:
+        lines.append("Later updates go on without what is to blame, until `freshmt readmit BATCH`.")
+    lines.append("--no-gate releases it anyway.")
+    return replace(refusal, message="\n".join(lines), blamed=blamed)

@@ -1,5 +1,7 @@
 """The checks of `freshmt doctor`."""
 
+import json
+import sqlite3
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,13 +9,17 @@ from typing import Literal
 
 import psutil
 
-from freshmt.cycle.planning import programs_for
-from freshmt.errors import FreshmtError
+from freshmt.checksums import Digests, damaged_files, digests_of
+from freshmt.cycle.planning import programs_for, refs_in, require_known_batches
+from freshmt.errors import FreshmtError, as_freshmt_error
+from freshmt.files import content_name
 from freshmt.prepare.perl import find_perl
 from freshmt.release.engines import project_tools
-from freshmt.release.pointer import TRACKS, live_id
+from freshmt.release.manifest import release_ids
+from freshmt.release.pointer import TRACKS, live_id, live_manifest
 from freshmt.release.switching import probe
 from freshmt.store.project import Project
+from freshmt.store.snapshot import take_snapshot
 
 _NETWORKED = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "fuse.")
 
@@ -32,6 +38,7 @@ def examine(project: Project) -> list[Check]:
         _attempt("perl", find_perl),
         _attempt("state folder", lambda: _local_disk(project.state)),
         _attempt("ledger", lambda: _ledger(project)),
+        _attempt("checksums", lambda: _checksums(project)),
         _attempt("live releases", lambda: _live(project)),
         *_programs(project),
     ]
@@ -40,8 +47,8 @@ def examine(project: Project) -> list[Check]:
 def _attempt(name: str, check: Callable[[], object]) -> Check:
     try:
         return Check(name, "ok", str(check()))
-    except FreshmtError as error:
-        return Check(name, "fault", "", str(error))
+    except (FreshmtError, OSError, sqlite3.Error) as error:
+        return Check(name, "fault", "", str(as_freshmt_error(error)))
 
 
 def _local_disk(folder: Path) -> str:
@@ -58,14 +65,42 @@ def _local_disk(folder: Path) -> str:
 
 
 def _ledger(project: Project) -> str:
+    live = [live_manifest(project, track) for track in TRACKS]
     with project.ledger() as ledger:
-        verdict = ledger.db.execute("PRAGMA quick_check").fetchone()[0]
-        batches = ledger.batches()
-    if verdict != "ok":
-        raise FreshmtError(f"The ledger is damaged ({verdict}). Restore it from a copy.")
+        if (verdict := ledger.db.execute("PRAGMA integrity_check").fetchone()[0]) != "ok":
+            raise FreshmtError(f"The ledger is damaged ({verdict}). Restore it from a copy.")
+        snapshot = take_snapshot(project, ledger, with_unsealed=False)
+    for release in live:
+        require_known_batches(snapshot, release)
+    batches = snapshot.batches
     if lost := [batch.id for batch in batches if not (project.store / batch.id).is_dir()]:
         raise FreshmtError(f"{project.store} has lost {', '.join(lost)}. Restore it from a copy.")
     return f"{len(batches)} batches"
+
+
+def _checksums(project: Project) -> str:
+    """Of the store, the releases and the models. A file with several hard links is read once."""
+    known: Digests = {}
+    imported = sorted(project.store.glob("imported-*"))
+    damaged = [f for f in imported if f.name != f"imported-{content_name(digests_of(f, known))}"]
+    for folder in (
+        *(path for path in sorted(project.store.glob("[!.]*/")) if path not in imported),
+        *(project.releases / release for release in release_ids(project)),
+        *sorted(project.models.glob("*/[!.]*/")),
+    ):
+        # gc may have taken the folder meanwhile.
+        damaged += [file for file in list(damaged_files(folder, known)) if folder.exists()]
+    for live in filter(None, (live_manifest(project, track) for track in TRACKS)):
+        needed = (project.models / ref for ref in dict.fromkeys(refs_in(json.dumps(live.lineage))))
+        damaged += [folder for folder in needed if not folder.is_dir()]
+    if damaged:
+        names = ", ".join(str(path.relative_to(project.root)) for path in damaged)
+        raise FreshmtError(
+            f"Missing or changed: {names}. Restore these from a copy. If none is under store/, "
+            "you can instead delete those folders under models/, "
+            "and run `freshmt slow --full --no-gate`."
+        )
+    return f"{len(known):,} files"
 
 
 def _live(project: Project) -> str:

@@ -1,5 +1,7 @@
 """Turns the project's present state into the steps that are still to run."""
 
+import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,16 +11,20 @@ from freshmt.errors import FreshmtError
 from freshmt.moses.tools import tools_for
 from freshmt.nmt.extra import require_extra
 from freshmt.plan.candidates import Candidate, Request, Standing
+from freshmt.plan.forgetting import updates_to_forget, withdrawn
 from freshmt.plan.neural import plan_neural
 from freshmt.plan.phrase_based import plan_phrase_based
 from freshmt.plan.steps import Graph, Ref, Step
 from freshmt.prepare.perl import find_perl
 from freshmt.release.engines import project_tools
+from freshmt.release.manifest import Manifest
 from freshmt.release.pointer import live_id, live_manifest
 from freshmt.store.project import Project
 from freshmt.store.snapshot import Snapshot
 
-_PLANNERS = {"smt": plan_phrase_based, "nmt": plan_neural}
+PLANNERS = {"smt": plan_phrase_based, "nmt": plan_neural}
+
+_REF = re.compile(r'"([a-z]+/[0-9a-f]{16})"')
 
 
 @dataclass
@@ -27,11 +33,18 @@ class Plan:
     active: set[str]
     # Only those that differ from the live release.
     candidates: list[Candidate] = field(default_factory=list)
+    # By track: what must exist before its candidate is judged.
+    targets: dict[str, list[Ref]] = field(default_factory=dict)
     # By track, each step after those that it needs.
     work: dict[str, dict[Ref, Step]] = field(default_factory=dict)
     # The tracks that could not be planned. The others go on.
     failures: dict[str, FreshmtError] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    # Every step of the candidates, built or not.
+    wanted: set[Ref] = field(default_factory=set)
+    # By track: the store as its planner saw it, and the blamed batches newly gone on without.
+    snapshots: dict[str, Snapshot] = field(default_factory=dict)
+    passed_over: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def steps(self) -> dict[Ref, Step]:
@@ -45,24 +58,85 @@ def make_plan(
     plan = Plan(active={batch.id for batch in snapshot.batches if batch.state == "active"})
     for track, (request, base) in requests.items():
         try:
-            graph, manifest = Graph(), live_manifest(project, track)
-            live = manifest.standing if manifest else None
-            candidate = _PLANNERS[track](graph, snapshot, project.settings, request, live, base)
-            plan.warnings += candidate.warnings
-            if stale := sorted(candidate.batches.keys() - plan.active):
-                plan.warnings.append(
-                    f"The {track} track still knows quarantined or retracted batches "
-                    f"({', '.join(stale)}). A slow update will forget them."
-                )
-            if not live or live.system != candidate.system:
-                require_programs(project, candidate)
-                plan.work[track] = unbuilt(graph, candidate.targets, project.models)
-                plan.candidates.append(candidate)
+            _plan_track(project, snapshot, track, request, base, plan)
         except FreshmtError as error:
             plan.failures[track] = error
     if len(plan.failures) == len(requests):
         raise next(iter(plan.failures.values()))
     return plan
+
+
+def _plan_track(
+    project: Project,
+    snapshot: Snapshot,
+    track: str,
+    request: Request,
+    base: Standing | None,
+    plan: Plan,
+) -> None:
+    manifest = live_manifest(project, track)
+    require_known_batches(snapshot, manifest)
+    live = manifest.standing if manifest else None
+
+    def planned(left_out: set[str]) -> tuple[Graph, Candidate]:
+        graph = Graph()
+        plan.snapshots[track] = seen = snapshot.without(left_out)
+        return graph, PLANNERS[track](graph, seen, project.settings, request, live, base)
+
+    blamed = snapshot.refusals.get(track, {})
+    recent = {batch for batch, passed_over in blamed.items() if not passed_over} & plan.active
+    nightly = recent & {batch.id for batch in snapshot.nightly()}
+    # Only the kind of update that a batch waits for tries it again: in a slow one, a bad night
+    # could pass unnoticed among the week's pairs.
+    retried = {"quick": nightly, "slow": recent - nightly, "tune": set()}[request.kind]
+    left_out = blamed.keys() - (set() if request.gate else recent)
+    graph, candidate = planned(left_out)
+    if live and live.system == candidate.system and left_out & retried:
+        left_out -= retried  # They hold nothing else up.
+        graph, candidate = planned(left_out)
+    if not request.hold:
+        passed = left_out & {"quick": nightly, "slow": recent, "tune": set()}[request.kind]
+        plan.passed_over[track] = sorted(passed)
+        plan.warnings += [
+            f"Batch {batch.id} ({batch.name}) was refused by the gate, and is left out of the "
+            f"{track} track until `freshmt readmit {batch.id}`."
+            for batch in snapshot.batches
+            if batch.id in passed
+        ]
+    plan.warnings += candidate.warnings + still_known(project, snapshot, candidate)
+
+    # The next update builds on what the lineage names, though this one may not need it all.
+    named = [ref for ref in refs_in(json.dumps(candidate.lineage)) if ref in graph.steps]
+    is_new = not live or live.system != candidate.system
+    if is_new or (request.full and unbuilt(graph, [*named, candidate.system], project.models)):
+        require_programs(project, candidate)
+        plan.targets[track] = [*candidate.targets, *named]
+        plan.work[track] = unbuilt(graph, plan.targets[track], project.models)
+        plan.wanted |= graph.steps.keys()
+        plan.candidates.append(candidate)
+
+
+def still_known(project: Project, snapshot: Snapshot, release: Candidate | Manifest) -> list[str]:
+    """A warning, if it knows data that was taken out and that no quick update will remove."""
+    taken_out = withdrawn(snapshot)
+    if "slow" not in updates_to_forget(project.settings, release.track, release.lineage, taken_out):
+        return []
+    return [
+        f"The {release.track} track still knows quarantined or retracted data. "
+        "A slow update will forget it."
+    ]
+
+
+def require_known_batches(snapshot: Snapshot, live: Manifest | None) -> None:
+    if live and (lost := set(live.used_batches) - {batch.id for batch in snapshot.batches}):
+        raise FreshmtError(
+            f"The ledger is older than {live.id}: it has no batch {', '.join(sorted(lost))}. "
+            "Add those files again, or restore the ledger and the project from the same copy."
+        )
+
+
+def refs_in(json_text: str) -> list[Ref]:
+    return _REF.findall(json_text)
 
 
 def tracks_of(project: Project, request: Request) -> list[str]:

@@ -1,25 +1,34 @@
 """An update from lock to ledger entry. `freshmt`, `make` and `snakemake` all come through here."""
 
-import shutil
+import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
-from freshmt.cycle.concluding import Result, conclude
+from freshmt.cycle.blaming import Finding, Inquiry
+from freshmt.cycle.concluding import Result, conclude, with_blame
 from freshmt.cycle.frozen import FrozenPlan
+from freshmt.cycle.leftovers import sweep, want
+from freshmt.cycle.notifying import notify, salvaged_command
 from freshmt.cycle.planning import Plan, make_plan, tracks_of
 from freshmt.cycle.scheduler import explain_failure, run_snakemake
-from freshmt.errors import FreshmtError, GateRefusedError
-from freshmt.files import read_json
+from freshmt.cycle.watchdog import watching
+from freshmt.errors import BusyError, FreshmtError, GateRefusedError, as_freshmt_error
+from freshmt.files import read_json, remove
 from freshmt.plan.candidates import Candidate, Request, Standing
+from freshmt.plan.steps import Ref, Step
 from freshmt.release.manifest import read_manifest
+from freshmt.release.pointer import TRACKS, live_id, mend_pointers
+from freshmt.release.switching import LIVE_LOCK, switching
 from freshmt.store.edits import seal_edits
 from freshmt.store.ledger import Ledger
-from freshmt.store.locks import locked
-from freshmt.store.project import Project
+from freshmt.store.locks import locked, locked_if_free
+from freshmt.store.project import Project, open_project
+from freshmt.store.refusals import blame, pass_over
 from freshmt.store.snapshot import take_snapshot
 
 Tick = Callable[[FrozenPlan], None]
@@ -30,30 +39,61 @@ _MAX_ROUNDS = 5
 class Update:
     """Made by `updating`. Call `begin`, have the frozen plan built, then call `finish`."""
 
-    plan: Plan
     frozen: FrozenPlan
 
     def __init__(self, project: Project, ledger: Ledger, request: Request) -> None:
         self.project = project
         self.kind = request.kind
+        self.plan = Plan(set())
+        self.inbox: dict[str, Any] = {"taken": [], "waiting": [], "rejected": []}
         self.reports: list[dict[str, Any]] = []
+        # What the update's exit status and `notify` will tell of.
+        self.error: FreshmtError | None = None
+        # The plan whose jobs are running.
+        self.building: FrozenPlan | None = None
         self._ledger = ledger
         self._requests = _first_requests(project, request)
         self._cycle: int | None = None
+        self._steps: dict[Ref, Step] = {}
         self._started = 0.0
 
     def begin(self) -> None:
+        try:
+            self._begin()
+        except Exception as error:
+            self.error = as_freshmt_error(error)
+            raise
+
+    def _begin(self) -> None:
         project, ledger = self.project, self._ledger
-        self._started = time.monotonic()
+        self._started, self._steps, self.plan = time.monotonic(), {}, Plan(set())
+        # A ledger restored from a copy may be older than the folders around it.
+        self._cycle = ledger.start_cycle(self.kind, after=max(project.cycle_numbers(), default=0))
+        self.frozen = FrozenPlan(project.cycle(self._cycle))
+        if self.kind != "tune" and not self.reports:
+            self._take_inbox()
         seal_edits(project, ledger)
         snapshot = take_snapshot(project, ledger, with_unsealed=False)
-        self.plan = make_plan(project, snapshot, self._requests)
-        self._cycle = ledger.start_cycle(self.kind)
-        self.frozen = FrozenPlan(project.cycle(self._cycle))
+        warnings, self.plan = self.plan.warnings, make_plan(project, snapshot, self._requests)
+        self.plan.warnings += warnings
+        for track, batches in self.plan.passed_over.items():
+            if batches:
+                pass_over(ledger, track, batches, [t for t in TRACKS if live_id(project, t)])
+        want(project, self.kind, self.frozen.folder, self.plan.wanted)
         if self.plan.candidates:
-            settings = project.settings
-            environment = {"memory_mb": settings.memory_mb, "moses": settings.moses.model_dump()}
-            self.frozen.freeze(self.plan.steps, environment)
+            self._freeze(self.plan.steps)
+
+    def _take_inbox(self) -> None:
+        pass
+
+    def _freeze(self, steps: dict[Ref, Step]) -> None:
+        settings = self.project.settings
+        environment = {"memory_mb": settings.memory_mb, "moses": settings.moses.model_dump()}
+        self._steps |= steps
+        self.frozen = FrozenPlan(self.frozen.folder)
+        remove(self.frozen.scratch)
+        self.frozen.freeze(steps, environment)
+        self.building = self.frozen
 
     def build(self, tick: Tick) -> None:
         if self.plan.steps:
@@ -63,7 +103,7 @@ class Update:
         """Gate and release what was built. If the ground has moved meanwhile, go round again."""
         settled = []
         for rounds_left in reversed(range(_MAX_ROUNDS)):
-            results = [self._conclude(candidate) for candidate in self.plan.candidates]
+            results = [self._conclude(candidate, tick) for candidate in self.plan.candidates]
             results += [Result(t, "failed", str(error)) for t, error in self.plan.failures.items()]
             self.end(_worst(results), results)
             stale = [result for result in results if result.outcome in ("overtaken", "withdrawn")]
@@ -74,30 +114,60 @@ class Update:
             self.begin()
             self.build(tick)
         advice = "The project keeps changing under this update. Run it again."
-        return settled + [Result(r.track, "failed", f"{r.message} {advice}") for r in stale]
+        settled += [Result(r.track, "failed", f"{r.message} {advice}") for r in stale]
+        self.error = _error_for(settled)
+        return settled
 
     def end(self, outcome: str, results: list[Result]) -> None:
         if self._cycle is None:
             return
-        shutil.rmtree(self.frozen.scratch, ignore_errors=True)
+        cycle, self._cycle, self.building = self._cycle, None, None
+        remove(self.frozen.scratch)
+        if outcome in ("live", "held"):
+            want(self.project, self.kind, self.frozen.folder, ())
         report = {
             "seconds": round(time.monotonic() - self._started, 2),
             **self._work_done(),
             "results": [asdict(result) for result in results],
             "warnings": self.plan.warnings,
+            "inbox": self.inbox,
+            "error": self.error and str(self.error),
         }
-        self._ledger.end_cycle(self._cycle, outcome, report)
-        self.reports.append({"id": self._cycle, "kind": self.kind, "outcome": outcome} | report)
-        self._cycle = None
+        self.reports.append({"id": cycle, "kind": self.kind, "outcome": outcome} | report)
+        self._ledger.end_cycle(cycle, outcome, report)
 
-    def _conclude(self, candidate: Candidate) -> Result:
-        track = candidate.track
-        if not all((self.project.models / ref).is_dir() for ref in candidate.targets):
+    def _conclude(self, candidate: Candidate, tick: Tick) -> Result:
+        project, ledger, track = self.project, self._ledger, candidate.track
+        if not all((project.models / ref).is_dir() for ref in self.plan.targets[track]):
             return Result(track, "failed", explain_failure(self.frozen, self.plan.work[track]))
         request, _ = self._requests[track]
-        return conclude(
-            self.project, self._ledger, self.frozen, request, candidate, self.plan.active
-        )
+        result = conclude(project, ledger, self.frozen, request, candidate, self.plan.active)
+        if result.outcome != "refused":
+            return result
+        finding = Finding() if request.hold else self._inquire(candidate, tick)
+        if finding.fair_trial:
+            self.plan.warnings.append("The gate's baseline was rebuilt without the retracted data.")
+            candidate = replace(candidate, trial=finding.fair_trial)
+            return conclude(project, ledger, self.frozen, request, candidate, self.plan.active)
+        with switching(project):
+            # A release that went live meanwhile may hold these batches, and must not lose them.
+            blamed = finding.blamed if live_id(project, track) == candidate.live else []
+            blame(ledger, track, blamed)
+        return with_blame(ledger, result, blamed)
+
+    def _inquire(self, refused: Candidate, tick: Tick) -> Finding:
+        def build(steps: dict[Ref, Step]) -> None:
+            if steps:
+                self._freeze(steps)
+                run_snakemake(self.project, self.frozen, tick)
+
+        try:
+            live = read_manifest(self.project, str(refused.live))
+            inquiry = Inquiry(self.project, self.plan.snapshots[refused.track], live, build)
+            return inquiry.examine(refused, self.kind)
+        except FreshmtError as error:
+            self.plan.warnings.append(f"No batch could be blamed for the refusal: {error}")
+            return Finding()
 
     def _next_request(self, stale: Result) -> tuple[Request, Standing | None]:
         """A slow update is too costly to repeat: a quick one on top of it catches up."""
@@ -110,7 +180,7 @@ class Update:
     def _work_done(self) -> dict[str, Any]:
         steps = []
         stages: dict[str, dict[str, float]] = defaultdict(lambda: {"pairs": 0, "seconds": 0})
-        for ref, step in self.plan.steps.items():
+        for ref, step in self._steps.items():
             if self.frozen.receipt(ref).exists():
                 seconds = read_json(self.frozen.receipt(ref))["seconds"]
                 steps.append(step.describe(ref) | {"seconds": seconds})
@@ -120,24 +190,55 @@ class Update:
         return {"stages": dict(stages), "steps": steps}
 
 
+def open_for_update(root: Path, overrides: Mapping[str, Any], kind: str) -> Project:
+    """A config.yaml that cannot be used is a failed night too."""
+    try:
+        return open_project(root, overrides)
+    except FreshmtError as error:
+        notify(root.resolve(), salvaged_command(root), kind, error)
+        raise
+
+
 @contextmanager
 def updating(project: Project, request: Request) -> Iterator[Update]:
+    update, failure = None, None
+    try:
+        with ExitStack() as stack:
+            update = _opened(project, request, stack)
+            try:
+                yield update
+            except Exception as error:
+                update.error = as_freshmt_error(error)
+                raise
+            finally:
+                # If the ledger cannot take this either, the first failure is the one to tell.
+                with suppress(sqlite3.Error):
+                    update.end("failed" if update.error else "interrupted", [])
+    except Exception as error:
+        failure = as_freshmt_error(error)
+        raise
+    finally:
+        failure = update.error if update else failure
+        if not isinstance(failure, BusyError):
+            cycle = update.reports[-1] if update and update.reports else None
+            notify(project.root, project.settings.notify, request.kind, failure, cycle)
+
+
+def _opened(project: Project, request: Request, stack: ExitStack) -> Update:
     busy = f"Another `{request.kind}` is already running in {project.root}."
-    with project.ledger() as ledger, ExitStack() as locks:
-        with locked(project.state, "gc"):  # which holds every update's lock, briefly
-            locks.enter_context(locked(project.state, request.kind, busy))
-        # The lock is ours, so any such cycle that is still open was killed.
-        for killed in ledger.unended_cycles(request.kind):
-            shutil.rmtree(FrozenPlan(project.cycle(killed)).scratch, ignore_errors=True)
-            ledger.end_cycle(killed, "interrupted", {})
-        update = Update(project, ledger, request)
-        try:
-            yield update
-        except Exception:
-            update.end("failed", [])
-            raise
-        finally:
-            update.end("interrupted", [])
+    with locked(project.state, "gc"):  # which holds every update's lock, briefly
+        stack.enter_context(locked(project.state, request.kind, busy))
+        sweep(project, [request.kind])
+    ledger = stack.enter_context(project.ledger())
+    # The lock is ours, so any such cycle that is still open was killed.
+    for killed in ledger.unended_cycles(request.kind):
+        ledger.end_cycle(killed, "interrupted", {})
+    with locked_if_free(project.state, LIVE_LOCK) as free:
+        if free:
+            mend_pointers(project)
+    update = Update(project, ledger, request)
+    stack.enter_context(watching(project.settings.deadlines, lambda: update.building))
+    return update
 
 
 def preview(project: Project, request: Request) -> Plan:
@@ -149,10 +250,16 @@ def preview(project: Project, request: Request) -> Plan:
 
 
 def raise_for(results: list[Result]) -> None:
+    if error := _error_for(results):
+        raise error
+
+
+def _error_for(results: list[Result]) -> FreshmtError | None:
     for outcome, error in (("failed", FreshmtError), ("refused", GateRefusedError)):
         if any(result.outcome == outcome for result in results):
             bad = [r.message for r in results if r.outcome in ("failed", "refused")]
-            raise error("\n".join(bad))
+            return error("\n".join(bad))
+    return None
 
 
 def _first_requests(

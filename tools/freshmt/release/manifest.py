@@ -3,13 +3,15 @@
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from freshmt.checksums import record_checksums
 from freshmt.errors import FreshmtError, InputError
 from freshmt.files import atomically, read_json, share, write_json
-from freshmt.plan.candidates import Standing
 from freshmt.store.folder import Folder
+
+if TYPE_CHECKING:
+    from freshmt.plan.candidates import Standing
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -35,7 +37,9 @@ class Manifest:
         return list(dict.fromkeys([*self.batches, *self.tuned_on]))
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> "Standing":
+        from freshmt.plan.candidates import Standing  # It loads NumPy, which a server need not.
+
         return Standing(self.id, self.system, self.lineage)
 
 

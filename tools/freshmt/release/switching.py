@@ -13,6 +13,9 @@ from freshmt.release.pointer import chosen_manifest, live_id, live_manifest, poi
 from freshmt.store.ledger import Ledger
 from freshmt.store.locks import locked
 from freshmt.store.project import Project
+from freshmt.store.refusals import pardon
+
+LIVE_LOCK = "live"
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class RolledBack:
 
 def switching(project: Project) -> AbstractContextManager[None]:
     """Held from reading the live pointer until the server has followed it."""
-    return locked(project.state, "live")
+    return locked(project.state, LIVE_LOCK)
 
 
 def probe(project: Project, release: str) -> None:
@@ -38,6 +41,7 @@ def probe(project: Project, release: str) -> None:
 def go_live(project: Project, ledger: Ledger, release: Manifest) -> None:
     """Call while `switching`."""
     ledger.note_going_live(release.id, live_id(project, release.track))
+    pardon(ledger, release.track, release.used_batches)
     _switch(project, release)
 
 
@@ -55,7 +59,7 @@ def promote(project: Project, release: str) -> bool:
         brought = set(manifest.used_batches) - set(live.used_batches if live else ())
         if withdrawn := withdrawn_batches(ledger, brought):
             raise InputError(
-                f"{release} was made from batches that are quarantined or retracted. "
+                f"{release} was made from batches that have been taken out. "
                 f"If they are sound, run `freshmt readmit {' '.join(withdrawn)}` first."
             )
         go_live(project, ledger, manifest)

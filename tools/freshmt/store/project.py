@@ -26,12 +26,16 @@ class Project(Folder):
         return self.root / os.path.expanduser(self.settings.state_dir)  # noqa: PTH111
 
     @property
+    def ledger_file(self) -> Path:
+        return self.state / "ledger.sqlite"
+
+    @property
     def threads(self) -> int:
         return self.settings.threads or len(os.sched_getaffinity(0))
 
     @contextmanager
     def ledger(self) -> Iterator[Ledger]:
-        path = self.state / "ledger.sqlite"
+        path = self.ledger_file
         if not path.exists() and any(self.store.glob("[!.]*")):
             raise InputError(
                 f"{path} is missing, though {self.store} holds data. "

@@ -1,7 +1,7 @@
 """The store at one moment, as the planner sees it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -12,6 +12,7 @@ from freshmt.store.batchfiles import KEYS, keys_of
 from freshmt.store.edits import BATCH_NAME, unsealed_edits
 from freshmt.store.ledger import Batch, Ledger
 from freshmt.store.project import Project
+from freshmt.store.refusals import Refusals, read_refusals
 
 Keys = NDArray[np.uint64]
 
@@ -26,6 +27,9 @@ class Snapshot:
     keys: Callable[[str], Keys]
     # An existing Moses system that serves as the out-of-domain component.
     imported: dict[str, Any] | None = None
+    # The rows that were retracted singly, by batch. A batch's `removed` covers them too.
+    retracted: dict[str, set[int]] = field(default_factory=dict)
+    refusals: Refusals = field(default_factory=dict)
 
     def active(self, *roles: str, domain: str | None = None) -> list[Batch]:
         return [
@@ -34,6 +38,14 @@ class Snapshot:
             if batch.state == "active" and batch.role in roles and domain in (None, batch.domain)
         ]
 
+    def nightly(self) -> list[Batch]:
+        """Those of the kind that a quick update takes in."""
+        return self.active("train", "mono", domain="in")
+
+    def without(self, refused: Collection[str]) -> "Snapshot":
+        batches = [replace(b, state="refused") if b.id in refused else b for b in self.batches]
+        return replace(self, batches=batches)
+
 
 def take_snapshot(project: Project, ledger: Ledger, *, with_unsealed: bool) -> Snapshot:
     """`with_unsealed` shows waiting post-edits as the batch they will be: to count, not build."""
@@ -41,6 +53,7 @@ def take_snapshot(project: Project, ledger: Ledger, *, with_unsealed: bool) -> S
         batches = ledger.batches()
         edits = list(unsealed_edits(ledger).values()) if with_unsealed else []
         imported = ledger.fact("imported_system")
+        retracted, refusals = ledger.retracted_pairs(), read_refusals(ledger)
     if edits:
         batches.append(Batch(_UNSEALED, BATCH_NAME, "in", "train", len(edits)))
 
@@ -49,4 +62,4 @@ def take_snapshot(project: Project, ledger: Ledger, *, with_unsealed: bool) -> S
         raw = keys_of(edits) if batch == _UNSEALED else (project.store / batch / KEYS).read_bytes()
         return np.frombuffer(raw, dtype="<u8").reshape(-1, 2)
 
-    return Snapshot(batches, keys, imported)
+    return Snapshot(batches, keys, imported, retracted, refusals)
