@@ -1,5 +1,5 @@
 rule align:
-    """Symmetrised word links: by eflomal, or from the two MGIZA runs."""
+    """Symmetrised word links: by eflomal, from the two MGIZA runs, or from shards."""
     input:
         needs=door.needs("align"),
     output:
@@ -8,9 +8,10 @@ rule align:
         door.log("align"),
     conda:
         "../../envs/tools.yaml"
-    threads: 2
+    threads: door.threads("align", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("align"),
+        runtime=door.minutes("align"),
     shell:
         door.command("align")
 
@@ -25,9 +26,10 @@ rule corpus:
         door.log("corpus"),
     conda:
         "../../envs/tools.yaml"
-    threads: 1
+    threads: door.threads("corpus", workflow.cores)
     resources:
-        mem_mb=1000,
+        mem_mb=door.memory_mb("corpus"),
+        runtime=door.minutes("corpus"),
     shell:
         door.command("corpus")
 
@@ -42,9 +44,10 @@ rule classes:
         door.log("classes"),
     conda:
         "../../envs/tools.yaml"
-    threads: 1
+    threads: door.threads("classes", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("classes"),
+        runtime=door.minutes("classes"),
     shell:
         door.command("classes")
 
@@ -59,8 +62,63 @@ rule giza:
         door.log("giza"),
     conda:
         "../../envs/tools.yaml"
-    threads: max(1, workflow.cores // 2)
+    threads: door.threads("giza", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("giza"),
+        runtime=door.minutes("giza"),
     shell:
         door.command("giza")
+
+
+rule survey:
+    """eflomal's first round, on one shard."""
+    input:
+        needs=door.needs("survey"),
+    output:
+        receipt=door.receipt("survey"),
+    log:
+        door.log("survey"),
+    conda:
+        "../../envs/tools.yaml"
+    threads: door.threads("survey", workflow.cores)
+    resources:
+        mem_mb=door.memory_mb("survey"),
+        runtime=door.minutes("survey"),
+    shell:
+        door.command("survey")
+
+
+rule priors:
+    """What all the shards learnt in the first round."""
+    input:
+        needs=door.needs("priors"),
+    output:
+        receipt=door.receipt("priors"),
+    log:
+        door.log("priors"),
+    conda:
+        "../../envs/tools.yaml"
+    threads: door.threads("priors", workflow.cores)
+    resources:
+        mem_mb=door.memory_mb("priors"),
+        runtime=door.minutes("priors"),
+    shell:
+        door.command("priors")
+
+
+rule links:
+    """The word links of one shard."""
+    input:
+        needs=door.needs("links"),
+    output:
+        receipt=door.receipt("links"),
+    log:
+        door.log("links"),
+    conda:
+        "../../envs/tools.yaml"
+    threads: door.threads("links", workflow.cores)
+    resources:
+        mem_mb=door.memory_mb("links"),
+        runtime=door.minutes("links"),
+    shell:
+        door.command("links")

@@ -8,8 +8,9 @@ rule lm:
         door.log("lm"),
     conda:
         "../../envs/tools.yaml"
-    threads: max(1, workflow.cores // 2)
+    threads: door.threads("lm", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("lm"),
+        runtime=door.minutes("lm"),
     shell:
         door.command("lm")

@@ -8,9 +8,10 @@ rule finetune:
         door.log("finetune"),
     conda:
         "../../envs/tools.yaml"
-    threads: workflow.cores
+    threads: door.threads("finetune", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("finetune"),
+        runtime=door.minutes("finetune"),
     shell:
         door.command("finetune")
 
@@ -25,8 +26,9 @@ rule adapt:
         door.log("adapt"),
     conda:
         "../../envs/tools.yaml"
-    threads: workflow.cores
+    threads: door.threads("adapt", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("adapt"),
+        runtime=door.minutes("adapt"),
     shell:
         door.command("adapt")

@@ -8,9 +8,10 @@ rule tokenize:
         door.log("tokenize"),
     conda:
         "../../envs/tools.yaml"
-    threads: 2
+    threads: door.threads("tokenize", workflow.cores)
     resources:
-        mem_mb=1000,
+        mem_mb=door.memory_mb("tokenize"),
+        runtime=door.minutes("tokenize"),
     shell:
         door.command("tokenize")
 
@@ -25,8 +26,27 @@ rule casing:
         door.log("casing"),
     conda:
         "../../envs/tools.yaml"
-    threads: 1
+    threads: door.threads("casing", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("casing"),
+        runtime=door.minutes("casing"),
     shell:
         door.command("casing")
+
+
+rule tokens:
+    """One shard of a large batch."""
+    input:
+        needs=door.needs("tokens"),
+    output:
+        receipt=door.receipt("tokens"),
+    log:
+        door.log("tokens"),
+    conda:
+        "../../envs/tools.yaml"
+    threads: door.threads("tokens", workflow.cores)
+    resources:
+        mem_mb=door.memory_mb("tokens"),
+        runtime=door.minutes("tokens"),
+    shell:
+        door.command("tokens")

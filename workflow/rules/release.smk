@@ -8,9 +8,10 @@ rule pack:
         door.log("pack"),
     conda:
         "../../envs/tools.yaml"
-    threads: 1
+    threads: door.threads("pack", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("pack"),
+        runtime=door.minutes("pack"),
     shell:
         door.command("pack")
 
@@ -23,11 +24,13 @@ rule system:
         receipt=door.receipt("system"),
     log:
         door.log("system"),
+    localrule: True
     conda:
         "../../envs/tools.yaml"
-    threads: 1
+    threads: door.threads("system", workflow.cores)
     resources:
-        mem_mb=1000,
+        mem_mb=door.memory_mb("system"),
+        runtime=door.minutes("system"),
     shell:
         door.command("system")
 
@@ -42,8 +45,9 @@ rule translate:
         door.log("translate"),
     conda:
         "../../envs/tools.yaml"
-    threads: workflow.cores
+    threads: door.threads("translate", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("translate"),
+        runtime=door.minutes("translate"),
     shell:
         door.command("translate")

@@ -1,5 +1,5 @@
 rule table:
-    """A phrase table: from aligned text, or from Moses's two scored halves."""
+    """A phrase table: from aligned text, from shards, or from Moses's two scored halves."""
     input:
         needs=door.needs("table"),
     output:
@@ -8,9 +8,10 @@ rule table:
         door.log("table"),
     conda:
         "../../envs/tools.yaml"
-    threads: workflow.cores
+    threads: door.threads("table", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("table"),
+        runtime=door.minutes("table"),
     shell:
         door.command("table")
 
@@ -25,9 +26,10 @@ rule extract:
         door.log("extract"),
     conda:
         "../../envs/tools.yaml"
-    threads: workflow.cores
+    threads: door.threads("extract", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("extract"),
+        runtime=door.minutes("extract"),
     shell:
         door.command("extract")
 
@@ -42,9 +44,10 @@ rule score:
         door.log("score"),
     conda:
         "../../envs/tools.yaml"
-    threads: 1
+    threads: door.threads("score", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("score"),
+        runtime=door.minutes("score"),
     shell:
         door.command("score")
 
@@ -59,8 +62,27 @@ rule reordering:
         door.log("reordering"),
     conda:
         "../../envs/tools.yaml"
-    threads: 1
+    threads: door.threads("reordering", workflow.cores)
     resources:
-        mem_mb=1000,
+        mem_mb=door.memory_mb("reordering"),
+        runtime=door.minutes("reordering"),
     shell:
         door.command("reordering")
+
+
+rule phrases:
+    """One shard of the phrase pairs."""
+    input:
+        needs=door.needs("phrases"),
+    output:
+        receipt=door.receipt("phrases"),
+    log:
+        door.log("phrases"),
+    conda:
+        "../../envs/tools.yaml"
+    threads: door.threads("phrases", workflow.cores)
+    resources:
+        mem_mb=door.memory_mb("phrases"),
+        runtime=door.minutes("phrases"),
+    shell:
+        door.command("phrases")

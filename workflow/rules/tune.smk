@@ -8,8 +8,9 @@ rule optimize:
         door.log("tune"),
     conda:
         "../../envs/tools.yaml"
-    threads: workflow.cores
+    threads: door.threads("tune", workflow.cores)
     resources:
-        mem_mb=door.memory_mb,
+        mem_mb=door.memory_mb("tune"),
+        runtime=door.minutes("tune"),
     shell:
         door.command("tune")

@@ -79,7 +79,7 @@ class Priors:
         arrays = [np.array([_MAGIC, _VERSION, *map(len, self._words), kept.sum()])]
         ranks = []
         for words, side in zip(self._words, self.sides, strict=True):
-            hashes = _hashes(words)
+            hashes = word_hashes(words)
             order = np.argsort(hashes)
             ranks.append(np.argsort(order))
             arrays += [hashes[order], side.links[order], side.fertilities[order], side.jumps]
@@ -95,9 +95,9 @@ class Priors:
         """Add in what the files know about these texts' words."""
         if not paths:
             return
-        own_hashes = [_hashes(words) for words in self._words]
+        own_hashes = [word_hashes(words) for words in self._words]
         for path in paths:
-            arrays = iter(_map(path))
+            arrays = iter(map_priors(path))
             known = []
             for wanted, side in zip(own_hashes, self.sides, strict=True):
                 hashes, links, fertilities, jumps = (next(arrays) for _ in range(4))
@@ -135,7 +135,7 @@ def _count_side(side: SideCounts, text: NumberedText, linked: Integers, links: I
     np.add.at(side.jumps, text.starts[sentences[last] + 1] - links[last] + MAX_LENGTH, 1)
 
 
-def _hashes(words: list[bytes]) -> Integers:
+def word_hashes(words: list[bytes]) -> Integers:
     digests = b"".join(hashlib.blake2b(word, digest_size=8).digest() for word in words)
     return np.frombuffer(digests, "<i8")
 
@@ -155,7 +155,7 @@ def _shapes(sources: int, targets: int, entries: int) -> list[tuple[int, ...]]:
     return [*shapes, (sources + 1,), (entries,), (entries,)]
 
 
-def _map(path: Path) -> list[Integers]:
+def map_priors(path: Path) -> list[Integers]:
     try:
         values = np.asarray(np.memmap(path, "<i8", mode="r"))
         magic, version, *sizes = values[:_HEADER].tolist()

@@ -9,7 +9,9 @@ from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 from freshmt.cycle.frozen import FrozenPlan
+from freshmt.cycle.resources import memory_for, minutes_for, threads_for
 from freshmt.errors import FreshmtError, InputError
+from freshmt.plan.steps import Step
 from freshmt.store.folder import Folder
 
 if TYPE_CHECKING:
@@ -39,8 +41,24 @@ def everything(cycle: int | str) -> list[str]:
     return _plan(cycle).receipts()
 
 
-def memory_mb(wildcards: Any) -> int:
-    return int(_plan(wildcards.cycle).environment["memory_mb"])
+def threads(stage: str, cores: int) -> Callable[[Any], int]:
+    return lambda wildcards: threads_for(_step(stage, wildcards), cores)
+
+
+def memory_mb(stage: str) -> Callable[[Any, int], int]:
+    """Like the run time, it grows with each attempt, where the profile allows more than one."""
+    return lambda wildcards, attempt: (
+        attempt
+        * memory_for(_step(stage, wildcards), _plan(wildcards.cycle).environment["memory_mb"])
+    )
+
+
+def minutes(stage: str) -> Callable[[Any, int], int]:
+    return lambda wildcards, attempt: attempt * minutes_for(_step(stage, wildcards))
+
+
+def _step(stage: str, wildcards: Any) -> Step:
+    return _plan(wildcards.cycle).steps[f"{stage}/{wildcards.name}"]
 
 
 @cache
@@ -94,18 +112,19 @@ class Door:
 
     def _open(self, kind: str, engine: str | None) -> None:
         from freshmt.cycle.summary import describe_plan
-        from freshmt.cycle.update import preview, updating
+        from freshmt.cycle.update import open_for_update, preview, updating
         from freshmt.plan.candidates import Request
         from freshmt.store.project import open_project
 
         workflow, config = self._workflow, self._workflow.config
         flags = {key: _flag(key, config[key]) for key in _FLAGS if key in config}
         request = Request(kind, engine=engine, **flags)
-        project = open_project(Path(), {k: v for k, v in config.items() if k not in flags})
+        overrides = {key: value for key, value in config.items() if key not in flags}
         # --dag, --summary and their like call input functions too, with no executor.
         if workflow.executor_plugin is None or workflow.dryrun or workflow.touch:
-            print(describe_plan(preview(project, request)), file=sys.stderr)
+            print(describe_plan(preview(open_project(Path(), overrides), request)), file=sys.stderr)
             return
+        project = open_for_update(Path(), overrides, kind)
         self._update = self._stack.enter_context(updating(project, request))
         self._update.begin()
         if self._update.plan.steps:

@@ -3,12 +3,13 @@
 Snakemake and the jobs read only this, so they all see one plan and need no ledger.
 """
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from freshmt.files import read_json, write_json
+from freshmt.files import read_json, remove, write_json
 from freshmt.plan.steps import Ref, Step
 
 # In each folder under models/: the step that made it, and the facts that its stage returned.
@@ -41,6 +42,14 @@ class FrozenPlan:
     @property
     def scratch(self) -> Path:
         return self.folder / "scratch"
+
+    def discard_scratch(self) -> None:
+        """Drafts are renamed first: a job left on a cluster must not finish a half-deleted one."""
+        with suppress(OSError):
+            for draft in list(self.scratch.iterdir()):
+                with suppress(OSError):
+                    draft.rename(draft.with_suffix(".discarded"))
+        remove(self.scratch)
 
     def receipt(self, ref: Ref) -> Path:
         return self.folder / f"{ref}.json"

@@ -1,20 +1,24 @@
 """Has Snakemake run a frozen plan, and finds out what went wrong if it did not finish."""
 
 import os
-import signal
-import subprocess
-import sys
+import shutil
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 
 from freshmt.cycle.frozen import FrozenPlan
+from freshmt.cycle.launcher import take_snakemake
 from freshmt.cycle.worker import FAILURE_MARK
+from freshmt.errors import InputError
 from freshmt.plan.steps import Ref, Step
 from freshmt.store.project import Project
 
 _SNAKEMAKE_LOG = "snakemake.log"
 _TICK_SECONDS = 0.25
+_PROFILES = "workflow/profiles"
+# What freshmt's own profiles say, and a user's may not.
+_ALWAYS = ("--nolock", "--keep-going", "--drop-metadata")
 
 
 def workflow_root() -> Path:
@@ -23,37 +27,43 @@ def workflow_root() -> Path:
     return package if (package / "Snakefile").exists() else package.parents[1]
 
 
-def run_snakemake(project: Project, plan: FrozenPlan, tick: Callable[[FrozenPlan], None]) -> None:
-    root = workflow_root()
-    command = [
-        *(sys.executable, "-m", "freshmt.cycle.supervisor"),
-        *("--snakefile", str(root / "Snakefile")),
-        *("--workflow-profile", str(root / "workflow/profiles/local")),
-        *("--cores", str(project.threads)),
-        *("--config", f"cycle={plan.folder.name}", "--", "build"),
-    ]
-    # Under cron there may be no USER, and no HOME that can hold Snakemake's cache.
-    environment = {"USER": "freshmt", **os.environ, "XDG_CACHE_HOME": str(plan.scratch)}
-    with (
-        (plan.folder / _SNAKEMAKE_LOG).open("wb") as log,
-        subprocess.Popen(
-            command,
-            cwd=project.root,
-            env=environment,
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        ) as snakemake,
-    ):
-        try:
-            while snakemake.poll() is None:
-                tick(plan)
-                with suppress(subprocess.TimeoutExpired):
-                    snakemake.wait(_TICK_SECONDS)
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(snakemake.pid, signal.SIGKILL)
+def run_snakemake(
+    project: Project, plan: FrozenPlan, tick: Callable[[FrozenPlan], None], kind: str = ""
+) -> None:
+    """The `kind` of update decides whether the jobs go to the cluster."""
+    root, cluster = workflow_root(), project.settings.cluster
+    profile = cluster.profile_for(kind)
+    where = ["--workflow-profile", str(root / _PROFILES / "local"), "--cores", str(project.threads)]
+    if profile:
+        where = [
+            *("--workflow-profile", "none", "--profile", str(_find_profile(project, profile))),
+            *("--cores", str(cluster.threads), *_ALWAYS, *cluster.options),
+        ]
+    arguments = ["--snakefile", str(root / "Snakefile"), *where]
+    arguments += ["--config", f"cycle={plan.folder.name}", "--", "build"]
+    with closing(take_snakemake(remote=bool(profile))) as snakemake:
+        snakemake.run(project.root, arguments, plan.folder / _SNAKEMAKE_LOG, plan.scratch)
+        tick(plan)
+        while not snakemake.has_ended(_TICK_SECONDS):
+            tick(plan)
+
+
+def _find_profile(project: Project, name: str) -> Path:
+    if name != "slurm":
+        folder = project.root / os.path.expanduser(name)  # noqa: PTH111
+        if not any(folder.glob("*.yaml")):
+            raise InputError(
+                f"cluster.profile: {folder} holds no Snakemake profile. "
+                "Give `slurm`, or a folder with a config.yaml."
+            )
+        return folder
+    if not find_spec("snakemake_executor_plugin_slurm"):
+        raise InputError("cluster.profile is slurm. Run `pip install 'freshmt[slurm]'` for that.")
+    if not shutil.which("sbatch"):
+        raise InputError(
+            "cluster.profile is slurm, but sbatch is not on PATH. Run this on a submit node."
+        )
+    return workflow_root() / _PROFILES / name
 
 
 def explain_failure(plan: FrozenPlan, steps: dict[Ref, Step]) -> str:
@@ -64,7 +74,7 @@ def explain_failure(plan: FrozenPlan, steps: dict[Ref, Step]) -> str:
         if log.exists() and not plan.receipt(ref).exists():
             _, found, cause = log.read_text("utf-8", "replace").rpartition(FAILURE_MARK)
             if not found:
-                cause = "the job was killed, perhaps for lack of memory or disk space"
+                cause = "the job was killed, perhaps for lack of memory, disk space or time"
             failures.append(f"Stage {step.title} failed: {cause.strip()}\nLog: {log}")
     own_log = plan.folder / _SNAKEMAKE_LOG
     return "\n".join(failures) or "Snakemake stopped before the last job." + (

@@ -1,24 +1,60 @@
 """Runs Snakemake so that it and its jobs end with the head process, even after kill -9.
 
-The head holds this process's standard input open, and starts it in a session of its own.
+The head starts this in a session of its own, sends one order, and holds standard input open.
 """
 
+import gc
+import json
 import os
+import pkgutil
 import signal
+import sys
 import threading
+import time
+from queue import SimpleQueue
+
+from freshmt.cycle.launcher import CANCEL_SECONDS
 
 
-def _end_with_head(lifeline: int) -> None:
-    os.read(lifeline, 1)
+def _follow_head(lifeline: int, orders: SimpleQueue[bytes], remote: bool) -> None:
+    with os.fdopen(lifeline, "rb") as head:
+        if order := head.readline():
+            orders.put(order)
+            head.read()
+    if remote and order:
+        # Snakemake then cancels what it has submitted.
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+        time.sleep(CANCEL_SECONDS)
     os.killpg(0, signal.SIGKILL)
 
 
 def main() -> None:
-    threading.Thread(target=_end_with_head, args=[os.dup(0)], daemon=True).start()
+    remote, orders = sys.argv[1:] == ["remote"], SimpleQueue[bytes]()
+    # A head that a shell started in the background ignores SIGINT, and hands that down.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=_follow_head, args=[os.dup(0), orders, remote], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.environ.setdefault("USER", "freshmt")  # cron may give none
+    if not remote:
+        # Snakemake imports every plugin that this finds, and Slurm's brings in pandas.
+        pkgutil.iter_modules = lambda path=None, prefix="": iter(())
+    gc.disable()
     from snakemake.cli import main as snakemake
 
-    snakemake()
+    gc.freeze()
+    gc.enable()
+    order = json.loads(orders.get())
+    os.chdir(order["folder"])
+    os.environ["XDG_CACHE_HOME"] = order["cache"]  # cron's HOME may not be writable
+    done, log = os.dup(1), os.open(order["log"], os.O_WRONLY | os.O_APPEND)
+    for stream in (1, 2):
+        os.dup2(log, stream)
+    try:
+        snakemake(order["arguments"])
+    finally:
+        sys.stdout.flush()
+        os.close(done)
+        os.killpg(0, signal.SIGKILL)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from freshmt.cycle.job import Job
 from freshmt.cycle.stages.text import SIDES, cased_tokens
 from freshmt.files import read_lines, write_lines
 
-_PRIORS = "priors.bin"
+PRIORS = "priors.bin"
 _LONGEST_ENTRY = 4
 
 
@@ -73,8 +73,8 @@ def _eflomal(job: Job, links: Path) -> None:
         source,
         target,
         links,
-        priors=[job.input(need) / _PRIORS for need in job.step.needs if need.startswith("priors")],
-        save_priors=job.out / _PRIORS if job.spec["save_priors"] else None,
+        priors=[job.input(need) / PRIORS for need in job.step.needs if need.startswith("priors")],
+        save_priors=job.out / PRIORS if job.spec["save_priors"] else None,
         effort=job.spec["effort"],
         threads=job.threads,
         scratch=job.scratch,
