@@ -1,0 +1,1 @@
+"""Replays the history of a project under each layout, and recommends one."""

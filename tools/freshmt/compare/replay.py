@@ -1,0 +1,113 @@
+"""Plans each row's updates with the planner of real ones, into one graph of shared steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from freshmt.compare.history import History
+from freshmt.compare.rows import OUT_ONLY, Row
+from freshmt.config.settings import HeldOut, Settings
+from freshmt.plan.candidates import Candidate, Request, Standing
+from freshmt.plan.lineage import Sample
+from freshmt.plan.phrase_based import plan_phrase_based
+from freshmt.plan.slices import Slice, size_of
+from freshmt.plan.steps import Graph, Ref
+from freshmt.store.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Translations:
+    """One system's, of the pairs that are reported and, if it competes, of those that decide."""
+
+    reported: Ref
+    deciding: Ref | None
+
+
+@dataclass(frozen=True)
+class Replayed:
+    row: Row
+    candidate: Candidate
+    tuned: Translations
+    # With the earlier slow update's weights, unless the update itself has to tune.
+    not_retuned: Translations | None = None
+    # The steps that the new pairs cause, whoever has run them.
+    update: tuple[Ref, ...] = ()
+    tuning: Ref | None = None
+
+    @property
+    def targets(self) -> list[Ref]:
+        systems = [self.tuned, *([self.not_retuned] if self.not_retuned else [])]
+        outputs = [ref for system in systems for ref in (system.reported, system.deciding)]
+        return [ref for ref in (*self.update, self.tuning, *outputs) if ref]
+
+
+class Replay:
+    def __init__(
+        self, history: History, settings: Settings, rows: Sequence[Row], live: Standing | None
+    ) -> None:
+        self.history = history
+        self.graph = Graph()
+        self.settings = settings.model_copy(update={"held_out": HeldOut(dev=0, gate=0)})
+        # A slow update keeps the casing model and OUT's alignments of the release before it. So
+        # every row has the same ones, and they are the live release's if there is one.
+        if live:
+            live = replace(live, lineage=live.lineage | {"sample": Sample().model_dump()})
+        self._seed = _standing(self._plan(history.earlier, self.settings, "slow", live))
+        self.rows = [self._replay(row) for row in rows]
+
+    @property
+    def targets(self) -> list[Ref]:
+        return [ref for row in self.rows for ref in row.targets]
+
+    def _replay(self, row: Row) -> Replayed:
+        history, settings = self.history, row.applied_to(self.settings)
+        start = history.out_only if row.name == OUT_ONLY else history.earlier
+        before = self._plan(start, settings, "slow", self._seed)
+        if row.kind is None:
+            return Replayed(row, before, self._translations(row, before, competes=False))
+        after = self._plan(history.later, settings, row.kind, _standing(before))
+        tuned, not_retuned = after, None
+        if after.weights == before.weights:
+            tuned = self._plan(history.later, settings, "quick", _standing(before), tune=True)
+            # Re-tuned weights were fitted to the dev pairs, which so cannot judge if that pays.
+            not_retuned = self._translations(row, after, competes=history.basis != "dev")
+        update = self._steps_of(after.system) - self._steps_of(before.system) - {tuned.weights}
+        translations = self._translations(row, tuned, competes=row.kind == "quick")
+        return Replayed(row, tuned, translations, not_retuned, tuple(sorted(update)), tuned.weights)
+
+    def _plan(
+        self,
+        snapshot: Snapshot,
+        settings: Settings,
+        kind: str,
+        live: Standing | None,
+        tune: bool = False,
+    ) -> Candidate:
+        request = Request(kind, tune=tune, gate=False)
+        return plan_phrase_based(self.graph, snapshot, settings, request, live)
+
+    def _translations(self, row: Row, candidate: Candidate, competes: bool) -> Translations:
+        def translate(label: str, pairs: list[Slice], **score: object) -> Ref:
+            needs = {"system": candidate.system}
+            label = f"{label}, {row.name}"
+            return self.graph.add("translate", label, size_of(pairs), needs, data=pairs, **score)
+
+        history = self.history
+        score = {"lowercase": self.settings.casing == "lower", "language": self.settings.target}
+        if not history.test:
+            only = translate(history.basis, history.deciding, score=score)
+            return Translations(only, only if competes else None)
+        deciding = translate(history.basis, history.deciding) if competes else None
+        return Translations(translate("test", history.test, score=score), deciding)
+
+    def _steps_of(self, target: Ref) -> set[Ref]:
+        found: set[Ref] = set()
+        waiting = [target]
+        while waiting:
+            if (ref := waiting.pop()) not in found and ref in self.graph.steps:
+                found.add(ref)
+                waiting += self.graph.steps[ref].needs.values()
+        return found
+
+
+def _standing(candidate: Candidate) -> Standing:
+    return Standing("replay", candidate.system, candidate.lineage)

@@ -1,0 +1,170 @@
+"""How new each batch was to the phrase-based release that was live before it came in.
+
+Measured for the report, not by an update, and kept, since gc deletes that release in time.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from itertools import islice
+from math import log10
+from pathlib import Path
+from typing import Any
+
+from freshmt.decode.compose import INI
+from freshmt.decode.ini import read_ini
+from freshmt.errors import FreshmtError
+from freshmt.files import read_json, read_lines, write_json
+from freshmt.plan.recipes import Recipes
+from freshmt.plan.selection import whole
+from freshmt.plan.steps import Graph
+from freshmt.prepare.casing import Caser
+from freshmt.release.manifest import read_manifest
+from freshmt.release.system import CASING_MODELS, read_about
+from freshmt.report.cycles import Built
+from freshmt.store.ledger import Batch
+from freshmt.store.project import Project
+from freshmt.store.snapshot import Snapshot
+from freshmt.train.forms import MAPPED
+from freshmt.train.lm import LanguageModel
+
+FORMAT = 1
+_MOST_LINES = 2000
+
+# For each word and the sentence's end: log10 of its probability, and whether it is unknown.
+WordScores = Callable[[str], list[tuple[float, bool]]]
+
+
+@dataclass(frozen=True)
+class Novelty:
+    batch: Batch
+    cycle: int
+    release: str
+    # The share of its source words that are in no batch that the release was built from.
+    unknown: float
+    perplexity: float | None
+
+
+def measure_novelty(
+    project: Project, snapshot: Snapshot, history: Sequence[Built], kept: Path
+) -> list[Novelty]:
+    """`kept` is the file of earlier measurements."""
+    history = [built for built in history if built.track == "smt"]
+    options = (snapshot.imported or {}).get("tokenizer_options", ["-a"])
+    recipes = Recipes(Graph(), snapshot, project.settings, options)
+    tokens = {
+        batch: project.models / ref
+        for batch, ref in recipes.tokens(whole(snapshot.batches)).items()
+        if (project.models / ref).is_dir()
+    }
+    batches = {b.id: b for b in snapshot.batches if b.role == "train" and b.id in tokens}
+    measured = _read_kept(kept)
+    arrivals = {
+        batch: arrival
+        for batch, arrival in _arrivals(history).items()
+        if batch in batches and batches[batch].domain == "in"
+    }
+    todo = {batch: release for batch, (_, release) in arrivals.items() if batch not in measured}
+    words = {
+        batch: Counter(_words(_sample(tokens[batch] / "source.txt", batches[batch])))
+        for batch in todo
+    }
+    wanted = {word for counts in words.values() for word in counts}
+    holds: dict[str, set[str]] = {}
+    for batch, release in todo.items():
+        known: set[str] = set()
+        for older in _batches_of(project, history, release) & batches.keys():
+            if older not in holds:
+                holds[older] = wanted.intersection(_words(read_lines(tokens[older] / "source.txt")))
+            known |= holds[older]
+        unknown = sum(count for word, count in words[batch].items() if word not in known)
+        targets = _sample(tokens[batch] / "target.txt", batches[batch])
+        measured[batch] = {
+            "release": release,
+            "unknown": unknown / max(words[batch].total(), 1),
+            "perplexity": _perplexity_under(project.releases / release, targets),
+        }
+    if todo:
+        write_json(kept, {"format": FORMAT, "batches": measured})
+    return [Novelty(batches[b], cycle, **measured[b]) for b, (cycle, _) in arrivals.items()]
+
+
+def mixed_perplexity(models: Sequence[WordScores], sentences: Iterable[str]) -> float:
+    """Of the models in equal shares, over the words that any of them knows."""
+    logs = []
+    for sentence in sentences:
+        for scores in zip(*(model(sentence) for model in models), strict=True):
+            if known := [10**score for score, unknown in scores if not unknown]:
+                logs.append(log10(sum(known) / len(models)))
+    return 10 ** (-sum(logs) / max(len(logs), 1))
+
+
+def _arrivals(history: Sequence[Built]) -> dict[str, tuple[int, str]]:
+    """For each batch, the first update that had it and the release that was live then."""
+    first: dict[str, tuple[int, str | None]] = {}
+    made, live = set[str | None](), None
+    for built in history:
+        # `promote` can make a release replace a later one, which may know its batches.
+        before = built.replaced if built.replaced and built.replaced in made else live
+        for batch in built.new_batches:
+            first.setdefault(batch, (built.cycle, before))
+        made.add(built.release)
+        if built.outcome == "live" or built.replaced:
+            live = built.release
+    return {batch: (cycle, before) for batch, (cycle, before) in first.items() if before}
+
+
+def _batches_of(project: Project, history: Sequence[Built], release: str) -> set[str]:
+    if (project.releases / release).is_dir():
+        return set(read_manifest(project, release).batches)
+    # After gc: what it, and the releases that led to it, brought in.
+    made = {built.release: built for built in history if built.release}
+    batches: set[str] = set()
+    while built := made.pop(release, None):
+        batches.update(built.new_batches)
+        release = built.replaced or ""
+    return batches
+
+
+def _perplexity_under(release: Path, token_lines: Sequence[str]) -> float | None:
+    try:
+        features = read_ini(release / INI).features
+        paths = [release / each.options["path"] for each in features if each.kind == "KENLM"]
+        if any(path.name != MAPPED for path in paths) and not find_spec("kenlm"):
+            return None
+        caser = Caser(read_about(release).casing, release / CASING_MODELS[1])
+        return mixed_perplexity(list(map(_open_lm, paths)), map(caser.apply, token_lines))
+    except (OSError, FreshmtError):
+        if release.is_dir():
+            raise
+        return None
+
+
+def _open_lm(path: Path) -> WordScores:
+    if path.name == MAPPED:
+        return LanguageModel(path).word_scores
+    import kenlm
+
+    model = kenlm.Model(str(path))
+    return lambda sentence: [(score, unknown) for score, _, unknown in model.full_scores(sentence)]
+
+
+def _sample(tokens: Path, batch: Batch) -> list[str]:
+    return list(islice(read_lines(tokens), 0, None, -(-batch.size // _MOST_LINES) or 1))
+
+
+def _words(token_lines: Iterable[str]) -> Iterator[str]:
+    return (word for line in token_lines for word in line.lower().split())
+
+
+def _read_kept(path: Path) -> dict[str, dict[str, Any]]:
+    if not path.exists():
+        return {}
+    try:
+        fields = read_json(path)
+        if fields["format"] > FORMAT:
+            raise FreshmtError(f"{path} was written by a newer freshmt. Upgrade freshmt.")
+        return dict(fields["batches"])
+    except (ValueError, TypeError, KeyError) as error:
+        raise FreshmtError(f"{path} is damaged. Delete it, and run this again.") from error
