@@ -11,11 +11,12 @@ import http.client
 import io
 import itertools
 import json
+import multiprocessing
 import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, redirect_stdout, suppress
 from pathlib import Path
 
@@ -31,7 +32,7 @@ POLL_SECONDS = 0.05
 
 
 def freshmt(project: Path, *args: str) -> str:
-    """In this process, so that the bookkeeping between swaps takes no time."""
+    """In this process, so that the run is not spent on starting Python."""
     with redirect_stdout(io.StringIO()) as output:
         if status := run_command(["-C", str(project), *args]):
             sys.exit(status)
@@ -66,7 +67,9 @@ def footprint(server: psutil.Process) -> tuple[int, int, int, float, float]:
         with suppress(psutil.NoSuchProcess):
             family = [server, *server.children(recursive=True)]
             held = [process.num_fds() for process in family]
-            sizes = [process.memory_info().rss / 2**20 for process in family]
+            # Less the pages of mapped models, which the system can take back.
+            memories = [process.memory_info() for process in family]
+            sizes = [(memory.rss - memory.shared) / 2**20 for memory in memories]
             samples.append((len(family), held[0], sum(held), sizes[0], sum(sizes)))
         time.sleep(POLL_SECONDS)
     return tuple(map(min, zip(*samples, strict=True)))
@@ -75,14 +78,14 @@ def footprint(server: psutil.Process) -> tuple[int, int, int, float, float]:
 def swap(project: Path, server: psutil.Process, *args: str) -> tuple[float, float]:
     """From the start of the command, which loads the release too, until the old one is gone."""
     started, workers = time.monotonic(), len(server.children())
-    command = [sys.executable, "-m", "freshmt", "-C", project, *args]
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    freshmt(project, *args)
     while len(server.children()) > workers:
         time.sleep(POLL_SECONDS)
     return started, time.monotonic()
 
 
-def exercise(project: Path, server: psutil.Process, rounds: int, steady_s: float) -> tuple:
+def exercise(project: Path, pid: int, rounds: int, steady_s: float) -> tuple:
+    server = psutil.Process(pid)
     while not (status := json.loads(freshmt(project, "status", "--json")))["server"]["serving"]:
         if status["server"]["failed"] or not status["live_release"]:
             sys.exit("The project has no live release that starts.")
@@ -126,7 +129,7 @@ def main() -> int:
     parser.add_argument("project", type=Path)
     parser.add_argument("sentences", type=Path)
     parser.add_argument("--rounds", type=int, default=10, help="each a rollback and a promotion")
-    parser.add_argument("--steady", type=float, default=10, help="seconds before the first")
+    parser.add_argument("--steady", type=float, default=8, help="seconds before the first")
     args = parser.parse_args()
     sentences = [line for line in user_lines(args.sentences) if line.strip()]
     command = [sys.executable, "-m", "freshmt", "-C", args.project, "serve"]
@@ -135,6 +138,8 @@ def main() -> int:
             [*command, "--host", "127.0.0.1", "--port", "0"], stdout=subprocess.PIPE, text=True
         ) as server,
         ThreadPoolExecutor(CLIENTS) as pool,
+        # Apart from the clients, whose times would suffer from sharing an interpreter.
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as operator,
     ):
         stop = threading.Event()
         try:
@@ -143,7 +148,8 @@ def main() -> int:
                 return server.wait()
             firsts = (number * len(sentences) // CLIENTS for number in range(CLIENTS))
             clients = [pool.submit(client, address, sentences, first, stop) for first in firsts]
-            measured = exercise(args.project, psutil.Process(server.pid), args.rounds, args.steady)
+            plan = args.project, server.pid, args.rounds, args.steady
+            measured = operator.submit(exercise, *plan).result()
         finally:
             stop.set()
             pool.shutdown()

@@ -1,5 +1,6 @@
 import os
 from contextlib import ExitStack, closing
+from functools import cache
 
 import pytest
 
@@ -52,8 +53,24 @@ def copied(trained, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def server(trained, tmp_path_factory):
-    """Shared, with default settings. Leave its releases alone."""
-    folder = toy.copy_project(trained("embedded"), tmp_path_factory.mktemp("shared") / "project")
-    with closing(Server(folder)) as shared:
-        yield shared.ready()
+def shared(trained, tmp_path_factory):
+    """One server for all the tests that ask for the same settings. Leave its releases alone."""
+    with ExitStack() as servers:
+
+        @cache
+        def start(toolchain="embedded", **server_settings):
+            folder = tmp_path_factory.mktemp("shared") / "project"
+            toy.configure(toy.copy_project(trained(toolchain), folder), server=server_settings)
+            return servers.enter_context(closing(Server(folder))).ready()
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def server(shared):
+    return shared()
+
+
+@pytest.fixture(scope="session")
+def unusual(shared):
+    return shared(xmlrpc_text="raw", max_queue=1)

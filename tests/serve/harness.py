@@ -111,7 +111,7 @@ class Server:
 
         def client(number):
             while True:
-                last = stop.wait(0.15 + number / 50)  # out of step with the others
+                last = stop.wait(0.2 + number / 40)  # out of step with the others
                 reply = self.translate([SOURCE, NEW_SOURCE])
                 assert reply.status_code == 200, reply.text
                 known, new = (one["text"] for one in reply.json()["translations"])

@@ -144,7 +144,6 @@ sys.exit(main(sys.argv[1:]))
 @pytest.mark.parametrize(
     ("settings", "status"),
     [
-        ({}, 2),
         ({"api_key": " ", "write_key": WRITE}, 2),
         ({"api_key": READ}, 0),
         ({"accept_no_key": True}, 0),

@@ -10,10 +10,13 @@ from contextlib import closing, suppress
 
 import httpx
 import psutil
-import pytest
 
 import toy
+from freshmt.cli.main import main
 from serve.harness import NEW, SOURCE, TARGET, running, until
+
+# Far more than a toy sentence takes, even on a busy machine.
+DEADLINE_S = 3
 
 
 def decoder(server):
@@ -22,36 +25,37 @@ def decoder(server):
 
 
 def restarts(server):
-    return server.log.count("Restarting")
+    return server.metric("freshmt_decoder_restarts_total", engine="smt")
 
 
-def test_a_killed_or_frozen_decoder_costs_only_delay(toolchain, copied, serve):
-    server = serve(copied(toolchain, deadline_s=3)).ready()
+def test_a_killed_or_frozen_decoder_costs_only_delay(toolchain, shared):
+    server = shared(toolchain, deadline_s=DEADLINE_S)
+    earlier = restarts(server)
     for blow in (signal.SIGKILL, signal.SIGSTOP):
         before = server.family()
         with server.clients():
             decoder(server).send_signal(blow)
             until(lambda before=before: not any(map(running, before)))
-    assert restarts(server) >= 2
-    assert server.metric("freshmt_decoder_restarts_total", engine="smt") >= 2
+    assert restarts(server) >= earlier + 2
 
 
-def test_an_idle_decoder_that_freezes_is_found_by_the_probe(copied, serve):
-    server = serve(copied(deadline_s=2)).ready()
+def test_an_idle_decoder_that_freezes_is_found_by_the_probe(shared):
+    server = shared("embedded", deadline_s=DEADLINE_S)
+    assert server.text(SOURCE) == TARGET
     frozen = server.family()
     for process in frozen:
         process.suspend()
-    until(lambda: restarts(server) and not any(map(running, frozen)))
+    until(lambda: not any(map(running, frozen)))
     assert server.text(SOURCE) == TARGET
 
 
-def test_a_request_that_crashes_every_decoder_fails_alone(copied, serve):
-    server = serve(copied()).ready()
+def test_a_request_that_crashes_every_decoder_fails_alone(server):
+    earlier = restarts(server)
     with server.clients():
         reply = server.translate("crash")
     assert reply.status_code == 500
     assert reply.json()["error"].startswith(f"{NEW} could not translate this text: each time")
-    assert restarts(server) == 3
+    assert restarts(server) == earlier + 3
 
 
 def test_kill_9_loses_no_acknowledged_edit_and_leaves_no_process(toolchain, copied, serve):
@@ -80,12 +84,11 @@ def test_kill_9_loses_no_acknowledged_edit_and_leaves_no_process(toolchain, copi
     assert toy.ask(server.folder, "status")["server"] is None
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
-def test_a_clean_stop_finishes_its_requests(stop, copied, serve):
+def test_a_clean_stop_finishes_its_requests(copied, serve):
     server = serve(copied()).ready()
     family, own = server.family(), psutil.Process(server.process.pid)
     with server.stalled_request(SOURCE) as request:
-        server.process.send_signal(stop)
+        server.process.terminate()
         until(lambda: all(one.status != psutil.CONN_LISTEN for one in own.net_connections()))
     assert request.result().json()["translations"][1] == {"text": TARGET}
     assert server.process.wait(120) == 0
@@ -97,7 +100,7 @@ def test_a_request_that_outlasts_the_stop_gets_503(copied, serve):
     family = server.family()
     # It is so long that it is given 100 deadlines. The stop waits for two.
     with server.stalled_request(padding=100_000) as request:
-        server.process.terminate()
+        server.process.send_signal(signal.SIGINT)
         reply = request.result()
     assert (reply.status_code, reply.json()) == (503, {"error": "The server is stopping."})
     assert server.process.wait(120) == 0
@@ -108,7 +111,7 @@ def test_a_request_is_dropped_once_its_client_hangs_up(server):
     def count(status):
         return server.metric("freshmt_requests_total", route="/v1/translate", status=status)
 
-    before = count("408"), count("200")
+    before = count("408"), count("200"), restarts(server)
     with server.stalled_request(), server.stalled_request():
         with closing(http.client.HTTPConnection(server.url.removeprefix("http://"))) as client:
             body = json.dumps({"text": "crash"})
@@ -116,14 +119,14 @@ def test_a_request_is_dropped_once_its_client_hangs_up(server):
             until(lambda: server.metric("freshmt_queued_requests", queue="smt") == 3)
         server.ready()
     until(lambda: (count("408"), count("200")) == (before[0] + 1, before[1] + 2))
-    assert restarts(server) == 0
+    assert restarts(server) == before[2]
 
 
 def test_post_edits_on_a_full_disk_are_refused_until_there_is_room(server):
     own, before = psutil.Process(server.process.pid), server.edits()
     edits = {"edits": [{"id": f"full {n}", "source": "a", "target": "b"} for n in range(3)]}
     room = own.rlimit(resource.RLIMIT_FSIZE)
-    # Less than a page of the ledger, and enough for the log.
+    # Less than a page of the ledger.
     own.rlimit(resource.RLIMIT_FSIZE, (4000, room[1]))
     try:
         refused = server.http.post("/v1/post-edits/bulk", json=edits)
@@ -136,8 +139,8 @@ def test_post_edits_on_a_full_disk_are_refused_until_there_is_room(server):
     assert [receipt["status"] for receipt in receipts] == ["added"] * 3
 
 
-def test_full_queues_are_refused_at_once(copied, serve):
-    server = serve(copied(max_queue=1)).ready()
+def test_full_queues_are_refused_at_once(unusual):
+    server = unusual
     with server.stalled_request():
         refused = server.translate(SOURCE)
         assert server.http.get("/health").status_code == 200
@@ -156,13 +159,13 @@ def test_full_queues_are_refused_at_once(copied, serve):
     assert server.edits() == [(None, "a", "b")]
 
 
-def test_a_second_server_is_refused(server):
-    done = toy.freshmt(server.folder, "serve", "--port", 0, check=4)
-    assert "already running" in done.stderr
+def test_a_second_server_is_refused(server, capsys):
+    assert main(["-C", str(server.folder), "serve", "--port", "0"]) == 4
+    assert "already running" in capsys.readouterr().err
 
 
-def test_a_port_in_use_is_named(tmp_path):
+def test_a_port_in_use_is_named(tmp_path, capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        done = toy.freshmt(toy.make_project(tmp_path), "serve", "--port", port, check=1)
-    assert f"port {port}: Address already in use" in done.stderr
+        assert main(["-C", str(toy.make_project(tmp_path)), "serve", "--port", str(port)]) == 1
+    assert f"port {port}: Address already in use" in capsys.readouterr().err

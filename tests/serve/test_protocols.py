@@ -31,9 +31,9 @@ def test_xml_rpc_takes_tokens(server, text, translation):
     assert rpc(server, {"text": text}) == {"text": translation, "release": NEW}
 
 
-def test_xml_rpc_alignments_and_nbest(toolchain, server, copied, serve):
+def test_xml_rpc_alignments_and_nbest(toolchain, server, shared):
     if toolchain != "embedded":
-        server = serve(copied(toolchain))
+        server = shared(toolchain)
     switches = {"align": True, "word-align": "true", "add-score-breakdown": 1}
     answer = rpc(server, {"text": TOKENS, "nbest": 3, **switches})
     links = {(link["source-word"], link["target-word"]) for link in answer["word-align"]}
@@ -92,11 +92,10 @@ def test_xml_is_read_without_entities(server, body):
         xmlrpc.client.loads(server.http.post("/RPC2", content=body).content)
 
 
-def test_xml_rpc_with_raw_text(copied, serve):
-    server = serve(copied(xmlrpc_text="raw"))
-    assert rpc(server, {"text": SOURCE}) == {"text": TARGET, "release": NEW}
+def test_xml_rpc_with_raw_text(unusual):
+    assert rpc(unusual, {"text": SOURCE}) == {"text": TARGET, "release": NEW}
     with pytest.raises(xmlrpc.client.Fault, match="xmlrpc_text"):
-        rpc(server, {"text": SOURCE, "align": True})
+        rpc(unusual, {"text": SOURCE, "align": True})
 
 
 def test_the_setting_chooses_the_engine_of_requests_that_name_none(copied, serve):

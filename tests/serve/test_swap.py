@@ -8,6 +8,7 @@ import toy
 from freshmt.cli.main import main
 from freshmt.errors import FreshmtError
 from freshmt.release import switching
+from freshmt.release.handshake import server_state
 from freshmt.release.pointer import live_id, point
 from freshmt.store.project import open_project
 from serve.harness import NEW, NEW_SOURCE, NEW_TARGET, OLD, SOURCE, TARGET, until
@@ -39,7 +40,7 @@ def test_swaps_lose_no_request_and_leak_nothing(toolchain, copied, serve):
 def test_the_old_release_finishes_every_piece_of_its_request(copied, serve):
     server = serve(copied()).ready()
     with server.stalled_request(*[NEW_SOURCE] * 100) as request:
-        toy.freshmt(server.folder, "rollback")
+        assert main(["-C", str(server.folder), "rollback"]) == 0
         assert server.translate(SOURCE).json()["release"] == OLD
         assert len(server.workers()) == 2
     answer = request.result().json()
@@ -85,7 +86,7 @@ def test_it_waits_for_a_first_release_that_starts(copied, serve):
     corrupt(folder / "releases" / NEW)
     (folder / "state/server.json").write_text('{"serving": {"smt": "stale"}, "failed": {}}')
     server = serve(folder)
-    assert toy.ask(folder, "status")["server"]["serving"] == {}
+    assert server_state(server.project)["serving"] == {}
     assert server.http.get("/health").status_code == 503
     refused = server.translate(SOURCE)
     assert (refused.status_code, refused.headers["x-freshmt-release"]) == (409, "none")
