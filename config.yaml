@@ -124,7 +124,7 @@ stale:
 deadlines:
   # A job on this machine that uses no CPU for this long.
   idle_minutes: 30.0
-  # An update in which no job ends for this long.
+  # An update in which no job ends for this long, time in a cluster's queue included.
   step_hours: 48.0
 
 # Files that each update takes in first.

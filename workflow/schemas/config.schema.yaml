@@ -93,7 +93,7 @@ $defs:
         type: number
       step_hours:
         default: 48
-        description: An update in which no job ends for this long.
+        description: An update in which no job ends for this long, time in a cluster's queue included.
         exclusiveMinimum: 0
         title: Step Hours
         type: number
@@ -268,6 +268,7 @@ $defs:
       learning_rate:
         anyOf:
         - exclusiveMinimum: 0
+          maximum: 100
           type: number
         - type: 'null'
         default: null
@@ -279,6 +280,7 @@ $defs:
         description: Adam's rate as a share of the typical weight in each tensor, so that one figure
           suits layers, and models, of different scales.
         exclusiveMinimum: 0
+        maximum: 1
         title: Relative Rate
         type: number
       momentum:
@@ -350,6 +352,7 @@ $defs:
         default: 2.0
         description: Multiplies the rate in a quick or slow update.
         exclusiveMinimum: 0
+        maximum: 100
         title: Batch Rate Factor
         type: number
       quick_epochs:

@@ -2,7 +2,7 @@
 
 import signal
 import sqlite3
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from freshmt.cli.common import Args, Commands, command, print_json, warn
@@ -44,7 +44,10 @@ def slow(args: Args) -> None:
 
 def quick(args: Args) -> None:
     """take in the new in-domain pairs, gate and go live"""
-    _update(args, "quick", {}, tune=args.tune)
+    from freshmt.cycle.launcher import head_start
+
+    with nullcontext() if args.dry_run else head_start():
+        _update(args, "quick", {}, tune=args.tune)
 
 
 def tune(args: Args) -> None:

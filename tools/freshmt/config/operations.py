@@ -15,5 +15,7 @@ class Deadlines(Section):
         default=30, gt=0, description="A job on this machine that uses no CPU for this long."
     )
     step_hours: float = Field(
-        default=48, gt=0, description="An update in which no job ends for this long."
+        default=48,
+        gt=0,
+        description="An update in which no job ends for this long, time in a cluster's queue included.",
     )

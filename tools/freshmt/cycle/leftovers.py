@@ -30,13 +30,16 @@ def sweep(project: Project, held: Collection[str]) -> None:
 
     It needs no ledger, which cannot be opened while these leftovers fill the disk.
     """
+    for file in wanted_files(project):
+        with locked_if_free(project.state, file.stem) as free:
+            if free or file.stem in held:
+                FrozenPlan(file.parent).discard_scratch()
     for lock, drafts in (
-        *((file.stem, [FrozenPlan(file.parent).scratch]) for file in wanted_files(project)),
         (STORE_LOCK, list(project.store.glob(".*"))),
         (LIVE_LOCK, list(project.root.glob("live/.*.draft"))),
         (SERVER_LOCK, list(project.state.glob("**/.*.draft"))),
     ):
-        if any(draft.exists() or draft.is_symlink() for draft in drafts):
+        if drafts:
             with locked_if_free(project.state, lock) as free:
                 for draft in drafts if free or lock in held else ():
                     remove(draft)

@@ -18,7 +18,7 @@ from freshmt.cycle.planning import Plan, make_plan, tracks_of
 from freshmt.cycle.scheduler import explain_failure, run_snakemake
 from freshmt.cycle.watchdog import watching
 from freshmt.errors import BusyError, FreshmtError, GateRefusedError, as_freshmt_error
-from freshmt.files import read_json, remove
+from freshmt.files import read_json
 from freshmt.plan.candidates import Candidate, Request, Standing
 from freshmt.plan.steps import Ref, Step
 from freshmt.release.manifest import read_manifest
@@ -91,13 +91,14 @@ class Update:
         environment = {"memory_mb": settings.memory_mb, "moses": settings.moses.model_dump()}
         self._steps |= steps
         self.frozen = FrozenPlan(self.frozen.folder)
-        remove(self.frozen.scratch)
+        self.frozen.discard_scratch()
         self.frozen.freeze(steps, environment)
         self.building = self.frozen
 
     def build(self, tick: Tick) -> None:
         if self.plan.steps:
-            run_snakemake(self.project, self.frozen, tick)
+            request, _ = next(iter(self._requests.values()))
+            run_snakemake(self.project, self.frozen, tick, request.kind)
 
     def finish(self, tick: Tick) -> list[Result]:
         """Gate and release what was built. If the ground has moved meanwhile, go round again."""
@@ -122,7 +123,7 @@ class Update:
         if self._cycle is None:
             return
         cycle, self._cycle, self.building = self._cycle, None, None
-        remove(self.frozen.scratch)
+        self.frozen.discard_scratch()
         if outcome in ("live", "held"):
             want(self.project, self.kind, self.frozen.folder, ())
         report = {

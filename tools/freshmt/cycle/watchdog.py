@@ -1,58 +1,31 @@
-"""Stops frozen jobs, so that an update fails and says so instead of holding its lock for ever."""
+"""Looks for frozen jobs at intervals while an update runs."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
-
-import psutil
 
 from freshmt.config.operations import Deadlines
 from freshmt.cycle.frozen import FrozenPlan
-from freshmt.cycle.worker import FAILURE_MARK
 
 _MOST_SECONDS_BETWEEN_LOOKS = 30
-
-
-class Watchdog:
-    """It counts its own looks and not the clock, so a suspended machine is not a frozen job."""
-
-    def __init__(self, deadlines: Deadlines) -> None:
-        self._deadlines = deadlines
-        shortest = min(deadlines.idle_minutes * 60, deadlines.step_hours * 3600)
-        self.interval = min(_MOST_SECONDS_BETWEEN_LOOKS, shortest / 4)
-        # For each thing watched: its last reading, and for how many seconds that has stood.
-        self._readings: dict[Path, tuple[object, float]] = {}
-
-    def look(self, plan: FrozenPlan) -> None:
-        limits = self._deadlines
-        left = [plan.log(ref) for ref in plan.steps if not plan.receipt(ref).exists()]
-        jobs = _jobs(left)
-        for log, processes in jobs.items():
-            if self._unchanged(log, _cpu_times(processes)) >= limits.idle_minutes * 60:
-                why = f"it used no CPU for {limits.idle_minutes:g} minutes (deadlines.idle_minutes)"
-                _stop(processes, [log], why)
-        if left and self._unchanged(plan.folder, len(left)) >= limits.step_hours * 3600:
-            why = f"no job ended in {limits.step_hours:g} hours (deadlines.step_hours)"
-            _stop(psutil.Process().children(recursive=True), filter(Path.exists, left), why)
-            del self._readings[plan.folder]
-
-    def _unchanged(self, key: Path, reading: object) -> float:
-        before, seconds = self._readings.get(key, (None, 0.0))
-        self._readings[key] = reading, seconds + self.interval if reading == before else 0.0
-        return self._readings[key][1]
 
 
 @contextmanager
 def watching(deadlines: Deadlines, current: Callable[[], FrozenPlan | None]) -> Iterator[None]:
     """A thread, because under `snakemake quick` the main one is Snakemake's."""
-    watchdog, done = Watchdog(deadlines), threading.Event()
+    shortest = min(deadlines.idle_minutes * 60, deadlines.step_hours * 3600)
+    interval, done = min(_MOST_SECONDS_BETWEEN_LOOKS, shortest / 4), threading.Event()
 
     def watch() -> None:
-        while not done.wait(watchdog.interval):
+        if done.wait(interval):
+            return  # Most quick updates end before the first look, and never load psutil.
+        from freshmt.cycle.stalls import Stalls
+
+        stalls = Stalls(deadlines, interval)
+        while not done.wait(interval):
             with suppress(OSError):
                 if plan := current():
-                    watchdog.look(plan)
+                    stalls.look(plan)
 
     thread = threading.Thread(target=watch, daemon=True)
     thread.start()
@@ -61,32 +34,3 @@ def watching(deadlines: Deadlines, current: Callable[[], FrozenPlan | None]) -> 
     finally:
         done.set()
         thread.join()
-
-
-def _jobs(logs: Iterable[Path]) -> dict[Path, set[psutil.Process]]:
-    """A job's processes are those that have its log open, and their descendants."""
-    by_name = {str(log.resolve()): log for log in logs}
-    jobs: dict[Path, set[psutil.Process]] = {}
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            for name in by_name.keys() & {file.path for file in process.open_files()}:
-                jobs.setdefault(by_name[name], set()).update([process, *process.children(True)])
-    return jobs
-
-
-def _cpu_times(processes: Iterable[psutil.Process]) -> dict[int, float]:
-    times = {}
-    for process in processes:
-        with suppress(psutil.Error):
-            used = process.cpu_times()
-            times[process.pid] = used.user + used.system + used.children_user
-    return times
-
-
-def _stop(processes: Iterable[psutil.Process], logs: Iterable[Path], why: str) -> None:
-    for log in logs:
-        with suppress(OSError), log.open("a", encoding="utf-8") as file:
-            file.write(f"\n{FAILURE_MARK}stopped as frozen: {why}\n")
-    for process in processes:
-        with suppress(psutil.Error):
-            process.kill()

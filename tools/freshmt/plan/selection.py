@@ -61,8 +61,12 @@ class Selection:
         own = np.sort(keys_in(self.snapshot, slices), axis=0)
         mono = [piece for piece in others if self._is_mono(piece)]
         for column, group in ((PAIR_KEY, self.parallel(others)), (TARGET_KEY, mono)):
-            theirs = keys_in(self.snapshot, group)[:, column]
-            shared = np.sort(theirs[_among(theirs, own[:, column])])
+            found = [np.empty(0, np.uint64)]
+            for piece in group:
+                theirs = self.snapshot.keys(piece.batch)[piece.start : piece.stop, column]
+                rows = _rows_among(theirs, own[:, column])
+                found.append(theirs[rows[~np.isin(rows + piece.start, piece.skip)]])
+            shared = np.sort(np.concatenate(found))
             slices = [self._without(piece, column, shared) for piece in slices]
         return [piece for piece in slices if piece.size]
 
@@ -82,9 +86,13 @@ class Selection:
 
     def _without(self, piece: Slice, column: int, sorted_keys: Keys) -> Slice:
         own = self.snapshot.keys(piece.batch)[piece.start : piece.stop, column]
-        return piece.without((np.flatnonzero(_among(own, sorted_keys)) + piece.start).tolist())
+        return piece.without((_rows_among(own, sorted_keys) + piece.start).tolist())
 
 
-def _among(keys: Keys, sorted_keys: Keys) -> NDArray[np.bool_]:
-    """Unlike np.isin, this never sorts `keys`, of which there may be millions."""
-    return np.searchsorted(sorted_keys, keys, "right") > np.searchsorted(sorted_keys, keys, "left")
+def _rows_among(keys: Keys, sorted_keys: Keys) -> NDArray[np.intp]:
+    """There may be millions of `keys`. Their first 16 bits rule out most without a search."""
+    possible = np.zeros(1 << 16, np.bool_)
+    possible[sorted_keys >> 48] = True
+    rows = np.flatnonzero(possible[keys >> 48])
+    first, last = (sorted_keys.searchsorted(keys[rows], side) for side in ("left", "right"))
+    return rows[last > first]
