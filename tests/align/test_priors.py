@@ -21,14 +21,14 @@ def texts(tmp_path):
 @pytest.fixture
 def saved(texts, tmp_path):
     pair = texts(["a b", "a c"], ["y x", "w z z"])
-    priors = Priors(*pair)
+    priors = Priors.over(*pair)
     priors.count(TwoWayAlignment(*pair, np.array([1, 0, 2, 3, 3]), np.array([1, 0, 2, -1])))
     priors.save(tmp_path / "priors")
     return tmp_path / "priors"
 
 
 def lexicon(pair, paths):
-    priors = Priors(*pair)
+    priors = Priors.over(*pair)
     priors.load(paths)
     entries = zip(*priors.lexicon(), strict=True)
     return {pair[0].words[s] + b" " + pair[1].words[t]: count for s, t, count in entries}
@@ -48,7 +48,7 @@ def test_agreed_links_are_read_for_own_words(texts, saved, source, target, copie
 
 
 def test_totals_fertilities_and_jumps(texts, saved):
-    priors = Priors(*texts(["c new a"], ["z x"]))
+    priors = Priors.over(*texts(["c new a"], ["z x"]))
     priors.load([saved])
     source, target = priors.sides
     assert source.links.tolist() == [0, 0, 2]
@@ -60,7 +60,7 @@ def test_totals_fertilities_and_jumps(texts, saved):
 
 def test_a_stray_link_between_frequent_words_is_dropped(texts, tmp_path):
     pair = texts(["a b"] * 1500 + ["a", "a"], ["x y"] * 1500 + ["y", "rare"])
-    priors = Priors(*pair)
+    priors = Priors.over(*pair)
     priors.count(TwoWayAlignment(*pair, np.arange(3002), np.arange(3002)))
     priors.save(tmp_path / "priors")
     assert lexicon(pair, [tmp_path / "priors"]) == {b"a x": 1500, b"b y": 1500, b"a rare": 1}

@@ -48,7 +48,7 @@ def test_bad_model_is_named(tmp_path, content, message):
 
 @pytest.mark.moses
 def test_models_pass_both_ways_with_moses(corpora, tmp_path):
-    lines = list(tokenize_corpus(read_lines(corpora / "it-ende/dev.de"), "de", scratch=tmp_path))
+    lines = list(tokenize_corpus(read_lines(corpora / "it-ende/dev.de"), "de"))
     corpus, ours, theirs = tmp_path / "corpus", tmp_path / "ours", tmp_path / "theirs"
     write_lines(corpus, lines)
     train_casing(lines, ours)

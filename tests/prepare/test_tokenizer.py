@@ -38,7 +38,7 @@ ENGLISH = {
 @pytest.fixture
 def tokenize(tmp_path):
     return lambda lines, language="en", **settings: list(
-        tokenize_corpus(lines, language, scratch=tmp_path, **settings)
+        tokenize_corpus(lines, language, **settings)
     )
 
 
@@ -89,7 +89,7 @@ def test_missing_perl_is_named(tokenize, monkeypatch):
 
 
 def test_streams_in_order(tmp_path):
-    tokens = tokenize_corpus((f"{n}!" for n in count()), "en", scratch=tmp_path)
+    tokens = tokenize_corpus((f"{n}!" for n in count()), "en")
     assert list(islice(tokens, 2500)) == [f"{n} !" for n in range(2500)]
     tokens.close()
 

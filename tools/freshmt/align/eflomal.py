@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from freshmt.align.priors import Priors
 from freshmt.align.symmetrize import UNLINKED, TwoWayAlignment, grow_diag_final_and
 from freshmt.errors import FreshmtError
 from freshmt.files import atomically, read_lines, write_lines
+
+Texts = tuple[NumberedText, NumberedText]
 
 # Sentence pairs handled at a time, which bounds the memory.
 _CHUNK = 10_000
@@ -34,6 +37,7 @@ def align(
     priors: Sequence[Path] = (),
     save_priors: Path | None = None,
     effort: float = 1.0,
+    shard_of: int = 0,
     threads: int,
     scratch: Path,
 ) -> None:
@@ -41,34 +45,76 @@ def align(
 
     `priors` are summed. `save_priors` gets this text's counts alone, so the two can be summed
     later. `effort` scales the sampling. Each direction takes one thread, so two is the most used.
+    For a shard, `shard_of` is the pairs in all shards, and `priors` include their `survey`.
     """
+    texts, known = _read(source, target, priors)
+    cold = not shard_of and _is_weak(known, len(texts[0].tokens))
+    first_round, last_round = _schedule(shard_of or len(texts[0]), cold, effort)
+    with _workspace(scratch) as folder:
+        if cold:
+            _align_stems(folder, texts, known, first_round, threads)
+        _sample(folder, texts, known, last_round, threads)
+        learned = Priors.over(*texts) if save_priors else None
+        with atomically(links) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+            for alignment in _read_alignments(folder, *texts):
+                file.writelines(line + "\n" for line in grow_diag_final_and(alignment))
+                if learned:
+                    learned.count(alignment)
+    if learned and save_priors:
+        learned.save(save_priors)
+
+
+def survey(
+    source: Path,
+    target: Path,
+    found: Path,
+    *,
+    priors: Sequence[Path] = (),
+    effort: float = 1.0,
+    shard_of: int,
+    threads: int,
+    scratch: Path,
+) -> None:
+    """A cold run's first round, on one shard. It saves no counts if `priors` are enough."""
+    texts, known = _read(source, target, priors)
+    learned = Priors.over(*texts)
+    if _is_weak(known, len(texts[0].tokens) * shard_of // max(1, len(texts[0]))):
+        with _workspace(scratch) as folder:
+            _align_stems(folder, texts, learned, _schedule(len(texts[0]), True, effort)[0], threads)
+    learned.save(found)
+
+
+def _read(source: Path, target: Path, priors: Sequence[Path]) -> tuple[Texts, Priors]:
     texts = read_numbered(source), read_numbered(target)
     if len(texts[0]) != len(texts[1]):
         raise FreshmtError(
             f"Cannot align {source} ({len(texts[0]):,} lines) "
             f"with {target} ({len(texts[1]):,} lines)."
         )
-    known, learned = Priors(*texts), Priors(*texts)
+    known = Priors.over(*texts)
     known.load(priors)
+    return texts, known
+
+
+def _is_weak(known: Priors, source_tokens: int) -> bool:
+    """Priors that hold less evidence than the text itself are too weak to start from alone."""
+    return bool(known.sides[0].links.sum() < source_tokens)
+
+
+@contextmanager
+def _workspace(scratch: Path) -> Iterator[Path]:
     scratch.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="eflomal-", dir=scratch) as name:
-        folder = Path(name)
-        # Priors that hold less evidence than the text itself are too weak to start from alone.
-        cold = known.sides[0].links.sum() < len(texts[0].tokens)
-        first_round, last_round = _schedule(len(texts[0]), cold, effort)
-        if cold:
-            stems = [text.truncated(_STEM_LENGTH) for text in texts]
-            _sample(folder, stems, Priors(*stems), first_round, threads)
-            for alignment in _read_alignments(folder, *texts):
-                known.count(alignment)
-        _sample(folder, texts, known, last_round, threads)
-        with atomically(links) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-            for alignment in _read_alignments(folder, *texts):
-                file.writelines(line + "\n" for line in grow_diag_final_and(alignment))
-                if save_priors:
-                    learned.count(alignment)
-    if save_priors:
-        learned.save(save_priors)
+        yield Path(name)
+
+
+def _align_stems(
+    folder: Path, texts: Texts, counts: Priors, sweeps: list[int], threads: int
+) -> None:
+    stems = [text.truncated(_STEM_LENGTH) for text in texts]
+    _sample(folder, stems, Priors.over(*stems), sweeps, threads)
+    for alignment in _read_alignments(folder, *texts):
+        counts.count(alignment)
 
 
 def _schedule(pairs: int, cold: bool, effort: float) -> list[list[int]]:
@@ -112,7 +158,7 @@ def _run(command: list[str], folder: Path) -> None:
     if done.returncode:
         raise FreshmtError(
             f"eflomal failed with status {done.returncode}. {done.stderr.decode(errors='replace')}"
-            "It is compiled for the processor that installed it: on another, reinstall it."
+            "If it was compiled for another processor, reinstall it."
         )
 
 

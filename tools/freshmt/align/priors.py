@@ -38,20 +38,24 @@ class SideCounts:
 
 
 class Priors:
-    """Counts over the words of one pair of texts."""
+    """Counts over two vocabularies, each given as its words' hashes."""
 
-    def __init__(self, source: NumberedText, target: NumberedText) -> None:
-        self._words = source.words, target.words
+    def __init__(self, source: Integers, target: Integers) -> None:
+        self._hashes = source, target
         self.sides = [
             SideCounts(
                 np.zeros(len(words), np.int64),
                 np.zeros((len(words), _FERTILITIES), np.int64),
                 np.zeros(_JUMPS, np.int64),
             )
-            for words in self._words
+            for words in self._hashes
         ]
         self._pairs = [np.empty(0, np.int64)]
         self._counts = [np.empty(0, np.int64)]
+
+    @classmethod
+    def over(cls, source: NumberedText, target: NumberedText) -> "Priors":
+        return cls(word_hashes(source.words), word_hashes(target.words))
 
     def lexicon(self) -> tuple[Integers, Integers, Integers]:
         """Source words, target words, and how often each pair was linked."""
@@ -76,10 +80,9 @@ class Priors:
         sources, targets, counts = self.lexicon()
         rarer = np.minimum(self.sides[0].links[sources], self.sides[1].links[targets])
         kept = counts >= _NEGLIGIBLE * rarer
-        arrays = [np.array([_MAGIC, _VERSION, *map(len, self._words), kept.sum()])]
+        arrays = [np.array([_MAGIC, _VERSION, *map(len, self._hashes), kept.sum()])]
         ranks = []
-        for words, side in zip(self._words, self.sides, strict=True):
-            hashes = word_hashes(words)
+        for hashes, side in zip(self._hashes, self.sides, strict=True):
             order = np.argsort(hashes)
             ranks.append(np.argsort(order))
             arrays += [hashes[order], side.links[order], side.fertilities[order], side.jumps]
@@ -93,13 +96,10 @@ class Priors:
 
     def load(self, paths: Sequence[Path]) -> None:
         """Add in what the files know about these texts' words."""
-        if not paths:
-            return
-        own_hashes = [word_hashes(words) for words in self._words]
         for path in paths:
             arrays = iter(map_priors(path))
             known = []
-            for wanted, side in zip(own_hashes, self.sides, strict=True):
+            for wanted, side in zip(self._hashes, self.sides, strict=True):
                 hashes, links, fertilities, jumps = (next(arrays) for _ in range(4))
                 ours, theirs = _find(wanted, hashes)
                 side.links[ours] += links[theirs]
@@ -117,6 +117,14 @@ class Priors:
             present = targets != UNLINKED
             self._pairs.append(np.repeat(sources, sizes)[present] << 32 | targets[present])
             self._counts.append(counts[entries[present]])
+
+
+def merge_priors(paths: Sequence[Path], merged: Path) -> None:
+    """One file with the sum of the files' counts."""
+    files = list(map(map_priors, paths))
+    priors = Priors(*(np.unique(np.concatenate([file[at] for file in files])) for at in (0, 4)))
+    priors.load(paths)
+    priors.save(merged)
 
 
 def _count_side(side: SideCounts, text: NumberedText, linked: Integers, links: Integers) -> None:

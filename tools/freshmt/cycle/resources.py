@@ -31,7 +31,6 @@ _DEMANDS = {
     "tokens": Demand(2, 0, 30),
     "tokenize": Demand(2, 0, 30),
     "casing": Demand(1, 300, 10),
-    "survey": Demand(2, 5000, 120),
     "priors": Demand(1, 1000, 5),
     "eflomal": Demand(2, 5000, 240),
     "corpus": Demand(1, 0, 5),
@@ -86,6 +85,8 @@ def minutes_for(step: Step) -> int:
 
 
 def _demand(step: Step) -> Demand:
+    if "shard" in step.spec:
+        return _DEMANDS["table"]
     return _DEMANDS.get(step.spec.get("tool", "")) or _DEMANDS[step.stage]
 
 

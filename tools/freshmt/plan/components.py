@@ -25,7 +25,7 @@ def plan_slow(
     if not imported and not any(batch.pairs for batch in snapshot.active("train")):
         raise InputError("There is nothing to train on. Add pairs with `freshmt add`.")
     options = imported.get("tokenizer_options", ["-a"])
-    recipes = Recipes(graph, snapshot, settings, options)
+    recipes = Recipes(graph, snapshot, settings, options, "slow")
     sample = renew_sample(snapshot, settings.held_out, live.sample if live else Sample())
     selection = Selection(snapshot, sample)
 
@@ -72,7 +72,7 @@ def arrivals(selection: Selection, base: Lineage) -> list[Slice]:
 
 
 def plan_quick(graph: Graph, selection: Selection, settings: Settings, base: Lineage) -> Lineage:
-    recipes = Recipes(graph, selection.snapshot, settings, base.text.options)
+    recipes = Recipes(graph, selection.snapshot, settings, base.text.options, "quick")
     new = selection.trainable(base.parts[NEW]) + arrivals(selection, base)
     alignments = base.alignments
     if updates_quickly(settings, "table"):

@@ -1,12 +1,15 @@
 """A step is one workflow job. Its name is a hash of all that shapes its output."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from freshmt.files import content_name
 
 # "<stage>/<hash>": a step, and the folder under models/ that it makes.
 Ref = str
+# A step that joins shards needs them under this name and a number.
+SHARD = "shard"
 
 
 @dataclass(frozen=True)
@@ -34,3 +37,12 @@ class Graph:
         ref = f"{stage}/{content_name([spec, needs])}"
         self.steps.setdefault(ref, Step(stage, spec, needs, label, pairs))
         return ref
+
+    def spread(self, ref: Ref, shards: Iterable[Ref]) -> None:
+        """Have a step join shards. Its output stays the same, and so does its name."""
+        step = self.steps[ref]
+        self.steps[ref] = replace(step, needs=step.needs | as_shards(shards))
+
+
+def as_shards(refs: Iterable[Ref]) -> dict[str, Ref]:
+    return {f"{SHARD}{number}": ref for number, ref in enumerate(refs)}

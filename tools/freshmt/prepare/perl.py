@@ -5,7 +5,6 @@ import re
 import selectors
 import shutil
 import subprocess
-import tempfile
 import threading
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -33,12 +32,9 @@ def find_perl() -> str:
 class PerlFilter:
     """Starts on first use, and again when it has died or frozen. Threads take turns."""
 
-    def __init__(
-        self, script: str, language: str, options: Sequence[str] = (), scratch: Path | None = None
-    ) -> None:
+    def __init__(self, script: str, language: str, options: Sequence[str] = ()) -> None:
         self._script = script
         self._arguments = ["-q", "-b", "-l", primary_language(language), *options]
-        self._scratch = scratch
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -75,7 +71,8 @@ class PerlFilter:
         package = find_spec("mosestokenizer")
         if package is None or package.origin is None:
             raise FreshmtError("The mosestokenizer package is missing. Install freshmt again.")
-        self._messages = tempfile.TemporaryFile(dir=self._scratch)  # noqa: SIM115
+        # In memory, because a release must translate on a full disk too.
+        self._messages = os.fdopen(os.memfd_create("perl"), "w+b")
         environment = {**os.environ, "LC_ALL": "C"}
         for changes_encoding in ("PERL_UNICODE", "PERLIO", "PERL5OPT"):
             environment.pop(changes_encoding, None)

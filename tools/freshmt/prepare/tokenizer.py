@@ -28,13 +28,12 @@ _LINES_AT_ONCE = 1000
 
 
 def tokenize_corpus(
-    lines: Iterable[str], language: str, *, options: Sequence[str] = ("-a",), scratch: Path
+    lines: Iterable[str], language: str, *, options: Sequence[str] = ("-a",)
 ) -> Iterator[str]:
     """Raw lines to escaped token lines, line for line, with case untouched."""
-    scratch.mkdir(parents=True, exist_ok=True)
     normalized = map(normalize, lines)
     # Two blocks are under way, so that Perl works on one while Python works on the other.
-    with closing(Tokenizer(language, options, scratch)) as tokenizer, ThreadPoolExecutor(2) as pool:
+    with closing(Tokenizer(language, options)) as tokenizer, ThreadPoolExecutor(2) as pool:
         blocks = iter(lambda: list(islice(normalized, _LINES_AT_ONCE)), [])
         jobs = (pool.submit(tokenizer.tokenize, block) for block in blocks)
         current = next(jobs, None)
@@ -69,12 +68,12 @@ def token_text(token: str) -> str:
 
 
 class Tokenizer:
-    def __init__(self, language: str, options: Sequence[str], scratch: Path | None = None) -> None:
+    def __init__(self, language: str, options: Sequence[str]) -> None:
         check_options(options)
         self._bare_quotes = "-no-escape" in options
         self._has_patterns = "-protected" in options
         escaping = [option for option in options if option != "-no-escape"]
-        self._script = PerlFilter("tokenizer-v1.1.perl", language, escaping, scratch)
+        self._script = PerlFilter("tokenizer-v1.1.perl", language, escaping)
 
     def tokenize(self, lines: Sequence[str]) -> list[str]:
         """Token lines for lines whose characters are normalised already."""

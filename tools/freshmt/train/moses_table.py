@@ -24,6 +24,7 @@ TEXT_TABLE_LIMIT = 20_000
 _CACHED_PHRASES = 2_000
 _HALF = "half.gz"
 _SIZE = "size.json"
+_EXTRACTS = ("", ".inv", ".o")
 _REORDERING_MODEL = "wbe-msd-bidirectional-fe"
 
 
@@ -38,6 +39,7 @@ def extract(
     threads: int,
     memory_mb: int,
     scratch: Path,
+    word_tables: bool = True,
 ) -> None:
     """Write the sorted phrase pairs (direct, inverse, oriented) and both word tables."""
     common_length(source, target, links)
@@ -51,10 +53,11 @@ def extract(
             for n in range(threads):
                 files = [*(f"{side}.{n}" for side in sides), f"part{n}"]
                 parallel.enter_context(running([tools.find("extract"), *files, *options], work))
-            write_word_tables(source, target, links, out_dir)
+            if word_tables:
+                write_word_tables(source, target, links, out_dir)
 
         sizes = set()
-        for suffix in ("", ".inv", ".o"):
+        for suffix in _EXTRACTS:
             parts = [f"part{n}{suffix}" for n in range(threads)]
             sizes.add(
                 _sort(tools, parts, out_dir / f"extract{suffix}.gz", work, threads, memory_mb)
@@ -62,6 +65,20 @@ def extract(
         if len(sizes) > 1:
             raise FreshmtError(f"extract's three outputs differ in length. Is {scratch} full?")
         write_json(out_dir / _SIZE, sizes.pop())
+
+
+def merge_extracts(
+    tools: Toolbox, shards: list[Path], out_dir: Path, *, memory_mb: int, scratch: Path
+) -> None:
+    """The phrase pairs that one `extract` of all the shards' sentences would have written."""
+    parts = [f"part{n}" for n in range(len(shards))]
+    with workspace(scratch) as work:
+        for name in (f"extract{suffix}.gz" for suffix in _EXTRACTS):
+            for shard, part in zip(shards, parts, strict=True):
+                with gzip.open(shard / name) as packed, (work / part).open("wb") as plain:
+                    shutil.copyfileobj(packed, plain)
+            size = _sort(tools, parts, out_dir / name, work, 1, memory_mb, "--merge")
+    write_json(out_dir / _SIZE, size)
 
 
 def score_half(
@@ -227,10 +244,16 @@ def _deal(text: Path, parts: int) -> None:
 
 
 def _sort(
-    tools: Toolbox, parts: list[str], sorted_gz: Path, work: Path, threads: int, memory_mb: int
+    tools: Toolbox,
+    parts: list[str],
+    sorted_gz: Path,
+    work: Path,
+    threads: int,
+    memory_mb: int,
+    *flags: str,
 ) -> int:
     """Replace files in `work` by one sorted file, and return its number of lines."""
-    options = ["-S", f"{memory_mb}M", "-T", ".", f"--parallel={threads}"]
+    options = ["-S", f"{memory_mb}M", "-T", ".", f"--parallel={threads}", *flags]
     count = 0
     with (
         _gzipped(sorted_gz) as file,

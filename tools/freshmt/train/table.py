@@ -27,6 +27,7 @@ def build_table(
     max_length: int = 7,
     good_turing: bool = True,
     keep_best: int = 0,
+    shard: tuple[int, int] = (0, 1),
     threads: int = 1,
     memory_mb: int = 2000,
     scratch: Path,
@@ -35,6 +36,7 @@ def build_table(
 
     `keep_best` keeps that many options of each source phrase (0 for all), after scoring. The
     reordering table keeps every pair, because it also scores the options of other tables.
+    `shard` (i, n) writes only the ith of n stretches of the source phrases, for `join_tables`.
     """
     check_range("max_length", max_length, 1, MAX_PHRASE_LENGTH)
     check_range("keep_best", keep_best, 0, 10**9)
@@ -56,7 +58,17 @@ def build_table(
             threads,
             memory_mb,
             scratch,
+            *([shard] if shard != (0, 1) else []),
         )
+
+
+def join_tables(
+    role: str, shards: list[Path], whole: Path, *, memory_mb: int, scratch: Path
+) -> None:
+    """The same bytes as one `build_table` would have written."""
+    kind = _native.TableKind.PHRASE if role == "table" else _native.TableKind.REORDERING
+    with writing(whole) as draft:
+        _native.join_tables(shards, draft, kind, memory_mb, scratch)
 
 
 def pack_table(text: Path, table: Path) -> None:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from freshmt.cycle.job import Facts, Job
 from freshmt.cycle.stages.text import SIDES, cased_tokens
-from freshmt.files import read_lines, write_lines
+from freshmt.files import write_lines
+from freshmt.plan.steps import SHARD
 from freshmt.train.forms import KINDS, MAPPED, TEXT
 
 
@@ -33,37 +34,33 @@ def table(job: Job) -> Facts:
             keep_best=spec["keep_best"],
         )
         return facts
-    from freshmt.train.table import build_table
+    if not (shards := job.inputs(SHARD)):
+        return _embedded_table(job)
+    from freshmt.train.table import join_tables
 
-    source, target, links = _aligned_corpus(job)
-    facts["phrase_pairs"] = build_table(
-        source,
-        target,
-        links,
-        place(job, facts, "table", MAPPED),
-        reordering=place(job, facts, "reordering", MAPPED) if spec["reordering"] else None,
-        max_length=spec["max_length"],
-        good_turing=spec["good_turing"],
-        keep_best=spec["keep_best"],
-        threads=job.threads,
-        memory_mb=job.memory_mb,
-        scratch=job.scratch,
-    )
-    return facts
+    for role in ("table", "reordering") if spec["reordering"] else ("table",):
+        parts, whole = [shard / role / MAPPED for shard in shards], place(job, facts, role, MAPPED)
+        join_tables(role, parts, whole, memory_mb=job.memory_mb, scratch=job.scratch)
+    counts = (job.facts(need)["phrase_pairs"] for need in job.step.needs if need.startswith(SHARD))
+    return facts | {"phrase_pairs": sum(counts)}
+
+
+def phrases(job: Job) -> Facts:
+    """An embedded shard has some of the source phrases; one of Moses's, some of the sentences."""
+    if "shard" in job.spec:
+        return _embedded_table(job)
+    _moses_extract(job, word_tables=False)
+    return {}
 
 
 def extract(job: Job) -> None:
-    from freshmt.train import moses_table
+    if not (shards := job.inputs(SHARD)):
+        return _moses_extract(job)
+    from freshmt.train.moses_lex import write_word_tables
+    from freshmt.train.moses_table import merge_extracts
 
-    moses_table.extract(
-        job.tools,
-        *_aligned_corpus(job),
-        job.out,
-        max_length=job.spec["max_length"],
-        threads=job.threads,
-        memory_mb=job.memory_mb,
-        scratch=job.scratch,
-    )
+    write_word_tables(*_aligned_corpus(job), job.out)
+    merge_extracts(job.tools, shards, job.out, memory_mb=job.memory_mb, scratch=job.scratch)
 
 
 def score(job: Job) -> None:
@@ -112,9 +109,44 @@ def lm(job: Job) -> Facts:
     return facts
 
 
+def _embedded_table(job: Job) -> Facts:
+    from freshmt.train.table import build_table
+
+    facts: Facts = {}
+    spec = job.spec
+    facts["phrase_pairs"] = build_table(
+        *_aligned_corpus(job),
+        place(job, facts, "table", MAPPED),
+        reordering=place(job, facts, "reordering", MAPPED) if spec["reordering"] else None,
+        max_length=spec["max_length"],
+        good_turing=spec["good_turing"],
+        keep_best=spec["keep_best"],
+        shard=tuple(spec.get("shard", (0, 1))),
+        threads=job.threads,
+        memory_mb=job.memory_mb,
+        scratch=job.scratch,
+    )
+    return facts
+
+
+def _moses_extract(job: Job, **options: bool) -> None:
+    from freshmt.train import moses_table
+
+    moses_table.extract(
+        job.tools,
+        *_aligned_corpus(job),
+        job.out,
+        max_length=job.spec["max_length"],
+        threads=job.threads,
+        memory_mb=job.memory_mb,
+        scratch=job.scratch,
+        **options,
+    )
+
+
 def _aligned_corpus(job: Job) -> tuple[Path, Path, Path]:
     source, target, links = (job.scratch / f"{name}.txt" for name in (*SIDES, "links"))
     write_lines(source, cased_tokens(job, "source", job.spec["casing"]))
     write_lines(target, cased_tokens(job, "target", job.spec["casing"]))
-    write_lines(links, job.select(lambda b: read_lines(job.input(f"links:{b}") / f"{b}.links")))
+    write_lines(links, job.lines(lambda batch: job.input(f"links:{batch}") / f"{batch}.links"))
     return source, target, links

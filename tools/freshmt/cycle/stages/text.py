@@ -2,28 +2,37 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 
 from freshmt.cycle.job import Job
-from freshmt.files import share, write_lines
+from freshmt.files import read_lines, share, write_lines
+from freshmt.plan.steps import SHARD
 from freshmt.prepare.casing import Caser, train_casing
 from freshmt.store.batchfiles import read_pairs
 
 SIDES = ("source", "target")
 
 
-def tokenize(job: Job) -> None:
+def tokens(job: Job) -> None:
     from freshmt.prepare.tokenizer import tokenize_corpus
 
     def one_side(side: int) -> None:
-        scratch = job.scratch / SIDES[side]
-        scratch.mkdir()
-        lines = (pair[side] for pair in read_pairs(job.folder.store, job.spec["batch"]))
+        pairs = islice(
+            read_pairs(job.folder.store, job.spec["batch"]), *job.spec.get("rows", [None])
+        )
         language, options = job.spec["languages"][side], job.spec["options"]
-        tokens = tokenize_corpus(lines, language, options=options, scratch=scratch)
-        write_lines(job.out / f"{SIDES[side]}.txt", tokens)
+        lines = tokenize_corpus((pair[side] for pair in pairs), language, options=options)
+        write_lines(job.out / f"{SIDES[side]}.txt", lines)
 
     with ThreadPoolExecutor(job.threads) as pool:
         list(pool.map(one_side, range(2)))
+
+
+def tokenize(job: Job) -> None:
+    if not (shards := job.inputs(SHARD)):
+        return tokens(job)
+    for name in (f"{side}.txt" for side in SIDES):
+        write_lines(job.out / name, chain.from_iterable(read_lines(s / name) for s in shards))
 
 
 def casing(job: Job) -> None:
