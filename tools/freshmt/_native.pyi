@@ -22,7 +22,11 @@ def build_table(
     threads: int,
     memory_mb: int,
     scratch: Path,
+    shard: tuple[int, int] = (0, 1),
 ) -> int: ...
+def join_tables(
+    shards: list[Path], whole: Path, kind: TableKind, memory_mb: int, scratch: Path, /
+) -> None: ...
 def pack_table(
     text: Path, name: Path, table: Path, kind: TableKind, memory_mb: int, scratch: Path, /
 ) -> None: ...

@@ -120,7 +120,8 @@ NB_MODULE(_native, module) {
 
   module.def("build_table", &build_table, "source"_a, "target"_a, "links"_a, "table"_a,
              "reordering"_a.none(), "max_length"_a, "good_turing"_a, "keep_best"_a, "threads"_a,
-             "memory_mb"_a, "scratch"_a, WithoutGil());
+             "memory_mb"_a, "scratch"_a, "shard"_a = Shard(0, 1), WithoutGil());
+  module.def("join_tables", &join_tables, WithoutGil());
   module.def("pack_table", &pack_table, WithoutGil());
   module.def("write_table_text", &write_table_text, WithoutGil());
   module.def("build_lm", &build_lm, WithoutGil());

@@ -33,6 +33,7 @@ _MODULES = {
     "neural": ("finetune", "adapt"),
     "translate": ("translate",),
 }
+STAGES = {stage: module for module, stages in _MODULES.items() for stage in stages}
 
 
 def run_step(folder: Folder, plan: FrozenPlan, ref: Ref, threads: int) -> None:
@@ -55,8 +56,7 @@ def run_step(folder: Folder, plan: FrozenPlan, ref: Ref, threads: int) -> None:
 
 def _build(job: Job) -> None:
     step, built = job.step, job.out / BUILT
-    module = next(name for name, stages in _MODULES.items() if step.stage in stages)
-    stage = getattr(import_module(f"freshmt.cycle.stages.{module}"), step.stage)
+    stage = getattr(import_module(f"freshmt.cycle.stages.{STAGES[step.stage]}"), step.stage)
     job.out.mkdir()
     built.touch()
     before = sum(os.times()[:4])

@@ -58,7 +58,7 @@ def build_table(
             threads,
             memory_mb,
             scratch,
-            *([shard] if shard != (0, 1) else []),
+            shard,
         )
 
 

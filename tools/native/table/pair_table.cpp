@@ -100,6 +100,15 @@ void TableWriter::write(RecordBuffer& records) {
   longest_source_ = std::max(longest_source_, records.longest_source_);
 }
 
+void TableWriter::write(const PairTable& shard) {
+  for (Cursor records = shard.records(); !records.done(); ++records_) {
+    const char* start = records.position();
+    records.block();
+    file_.append({start, size_t(records.position() - start)});
+  }
+  longest_source_ = std::max(longest_source_, shard.longest_source());
+}
+
 void TableWriter::finish(size_t score_count, bool holds_counts, const VocabularyBuilder& vocabulary,
                          Workspace& workspace) {
   const Array<uint64_t> index = workspace.array<uint64_t>(slots_for(records_));
@@ -221,6 +230,17 @@ std::vector<Link> PairTable::read_links(const StoredOption& option) const {
     links.emplace_back(link / length, link % length);
   }
   return links;
+}
+
+void join_tables(const std::vector<Path>& shards, const Path& whole, ModelKind kind,
+                 size_t memory_mb, const Path& scratch) {
+  const PairTable first(shards.at(0), kind);
+  VocabularyBuilder vocabulary;
+  for (size_t id = 0; id < first.vocabulary().size(); ++id) vocabulary.add(first.vocabulary()[id]);
+  TableWriter file(whole, kind);
+  for (const Path& shard : shards) file.write(PairTable(shard, kind));
+  Workspace workspace(memory_mb, scratch);
+  file.finish(first.score_count(), first.holds_counts(), vocabulary, workspace);
 }
 
 }  // namespace freshmt

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "common/vocabulary.hpp"
 #include "common/workspace.hpp"
@@ -52,11 +53,15 @@ class RecordBuffer {
   size_t record_size_ = 0, records_ = 0, longest_source_ = 0;
 };
 
+class PairTable;
+
 class TableWriter {
  public:
   TableWriter(const std::string& path, ModelKind kind);
   // Empties the buffer.
   void write(RecordBuffer& records);
+  // Copies the records of a table that numbers its words as this one will.
+  void write(const PairTable& shard);
   void finish(size_t score_count, bool holds_counts, const VocabularyBuilder& vocabulary,
               Workspace& workspace);
 
@@ -124,6 +129,7 @@ class PairTable {
 
   size_t score_count() const { return summary_.score_count; }
   size_t longest_source() const { return summary_.longest_source; }
+  bool holds_counts() const { return summary_.holds_counts; }
   const Vocabulary& vocabulary() const { return vocabulary_; }
   Cursor records() const { return {records_.begin(), records_.end()}; }
 
@@ -149,5 +155,9 @@ class PairTable {
   TableSummary summary_;
   Vocabulary vocabulary_;
 };
+
+// Makes one table of all the shards of one build_table, given in order.
+void join_tables(const std::vector<Path>& shards, const Path& whole, ModelKind kind,
+                 size_t memory_mb, const Path& scratch);
 
 }  // namespace freshmt

@@ -220,7 +220,8 @@ void add_orientations(const AlignedCorpus& corpus, size_t length, Span<const Ins
 
 size_t build_table(const Path& source, const Path& target, const Path& links, const Path& table,
                    const std::optional<Path>& reordering, size_t max_length, bool good_turing,
-                   size_t keep_best, size_t threads, size_t memory_mb, const Path& scratch) {
+                   size_t keep_best, size_t threads, size_t memory_mb, const Path& scratch,
+                   Shard shard) {
   Workspace workspace(memory_mb, scratch);
   VocabularyBuilder vocabulary;
   TableWriter table_file(table, ModelKind::kPhraseTable);
@@ -234,7 +235,10 @@ size_t build_table(const Path& source, const Path& target, const Path& links, co
         good_turing ? target_counts.good_turing_discounts() : std::vector<float>();
     const Extractor extractor(corpus.source, corpus.target, vocabulary.size(), max_length, threads,
                               workspace);
-    const auto score_task = [&](size_t task) {
+    const size_t first = extractor.tasks() * shard.first / shard.second;
+    const size_t end = extractor.tasks() * (shard.first + 1) / shard.second;
+    const auto score_task = [&](size_t number) {
+      const size_t task = first + number;
       Records records;
       PhraseScorer scorer(corpus, target_counts, discounts, keep_best);
       extractor.for_each_phrase(task, [&](size_t length, const std::vector<Instance>& instances) {
@@ -247,7 +251,7 @@ size_t build_table(const Path& source, const Path& target, const Path& links, co
       });
       return records;
     };
-    parallel_in_order(extractor.tasks(), threads, score_task, [&](Records& records) {
+    parallel_in_order(end - first, threads, score_task, [&](Records& records) {
       pairs += records.pairs;
       table_file.write(records.table);
       if (reordering_file) reordering_file->write(records.reordering);
