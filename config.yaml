@@ -129,6 +129,12 @@ deadlines:
 
 # Files that each update takes in first.
 inbox:
+  # A file that changed more recently waits for the next update.
+  settle_seconds: 60.0
+  # How long one side of a text waits for the other.
+  partner_hours: 24.0
+  # How long a file stays in inbox/taken. Its pairs are stored.
+  keep_days: 30.0
 
 # Running jobs on other machines.
 cluster:
@@ -148,6 +154,14 @@ cluster:
 
 # What the server learns between updates.
 live:
+  # Answer a source that was post-edited with its newest post-edit.
+  memory: true
+  # Let the phrase-based engine learn from each post-edit at once.
+  tier: true
+  # Most post-edits in the tier, at about 7 kB each. The oldest leave first.
+  max_pairs: 20000
+  # Rounds of tuning for the tier's weights, on the dev set. 0 keeps the defaults.
+  tuning_iterations: 1
 
 # `freshmt serve`.
 server:

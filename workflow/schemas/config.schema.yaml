@@ -139,7 +139,25 @@ $defs:
     type: object
   Inbox:
     additionalProperties: false
-    properties: {}
+    properties:
+      settle_seconds:
+        default: 60
+        description: A file that changed more recently waits for the next update.
+        minimum: 0
+        title: Settle Seconds
+        type: number
+      partner_hours:
+        default: 24
+        description: How long one side of a text waits for the other.
+        minimum: 0
+        title: Partner Hours
+        type: number
+      keep_days:
+        default: 30
+        description: How long a file stays in inbox/taken. Its pairs are stored.
+        minimum: 0
+        title: Keep Days
+        type: number
     title: Inbox
     type: object
   LanguageModel:
@@ -156,7 +174,31 @@ $defs:
     type: object
   Live:
     additionalProperties: false
-    properties: {}
+    properties:
+      memory:
+        default: true
+        description: Answer a source that was post-edited with its newest post-edit.
+        title: Memory
+        type: boolean
+      tier:
+        default: true
+        description: Let the phrase-based engine learn from each post-edit at once.
+        title: Tier
+        type: boolean
+      max_pairs:
+        default: 20000
+        description: Most post-edits in the tier, at about 7 kB each. The oldest leave first.
+        maximum: 1000000
+        minimum: 1
+        title: Max Pairs
+        type: integer
+      tuning_iterations:
+        default: 1
+        description: Rounds of tuning for the tier's weights, on the dev set. 0 keeps the defaults.
+        maximum: 100
+        minimum: 0
+        title: Tuning Iterations
+        type: integer
     title: Live
     type: object
   Moses:
@@ -804,7 +846,10 @@ properties:
     description: What counts as frozen, and is stopped.
   inbox:
     $ref: '#/$defs/Inbox'
-    default: {}
+    default:
+      settle_seconds: 60.0
+      partner_hours: 24.0
+      keep_days: 30.0
     description: Files that each update takes in first.
   cluster:
     $ref: '#/$defs/Cluster'
@@ -819,7 +864,11 @@ properties:
     description: Running jobs on other machines.
   live:
     $ref: '#/$defs/Live'
-    default: {}
+    default:
+      memory: true
+      tier: true
+      max_pairs: 20000
+      tuning_iterations: 1
     description: What the server learns between updates.
   server:
     $ref: '#/$defs/Server'

@@ -13,7 +13,7 @@ from freshmt.cycle.blaming import Finding, Inquiry
 from freshmt.cycle.concluding import Result, conclude, with_blame
 from freshmt.cycle.frozen import FrozenPlan
 from freshmt.cycle.leftovers import sweep, want
-from freshmt.cycle.notifying import notify, salvaged_command
+from freshmt.cycle.notifying import notify, rejections, salvaged_command
 from freshmt.cycle.planning import Plan, make_plan, tracks_of
 from freshmt.cycle.scheduler import explain_failure, run_snakemake
 from freshmt.cycle.watchdog import watching
@@ -25,6 +25,7 @@ from freshmt.release.manifest import read_manifest
 from freshmt.release.pointer import TRACKS, live_id, mend_pointers
 from freshmt.release.switching import LIVE_LOCK, switching
 from freshmt.store.edits import seal_edits
+from freshmt.store.inbox import take_inbox
 from freshmt.store.ledger import Ledger
 from freshmt.store.locks import locked, locked_if_free
 from freshmt.store.project import Project, open_project
@@ -84,7 +85,8 @@ class Update:
             self._freeze(self.plan.steps)
 
     def _take_inbox(self) -> None:
-        pass
+        take_inbox(self.project, self.inbox, self.plan.warnings.append)
+        self.plan.warnings += rejections(self.inbox)
 
     def _freeze(self, steps: dict[Ref, Step]) -> None:
         settings = self.project.settings

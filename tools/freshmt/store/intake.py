@@ -16,6 +16,7 @@ from freshmt.files import atomically
 from freshmt.store.batchfiles import KEYS, PAIRS, SET_ASIDE, Pair, pair_keys
 from freshmt.store.cleaning import fault
 from freshmt.store.ledger import Batch, Ledger
+from freshmt.store.locks import writing_to_store
 from freshmt.store.normalize import normalize
 from freshmt.store.project import Project
 from freshmt.store.swapped import WordSample
@@ -40,6 +41,20 @@ class Added:
     is_new: bool
     set_aside: dict[str, int]
     looks_swapped: bool = False
+
+    def counts(self) -> dict[str, object]:
+        kept = self.batch.size if self.batch and self.is_new else 0
+        return {"batch": self.batch and self.batch.id, "added": kept, "set_aside": self.set_aside}
+
+    def warnings(self, name: str) -> Iterator[str]:
+        if batch := self.batch:
+            if self.looks_swapped:
+                yield (
+                    f"{name}: the languages look swapped. If they are, run "
+                    f"`freshmt retract {batch.id}`, and add the two the other way round."
+                )
+            if batch.state != "active":
+                yield f"{name} is {batch.state}. `freshmt readmit {batch.id}` lets it back in."
 
 
 def add_pairs(project: Project, pairs: Iterable[Pair], name: str, domain: str, role: str) -> Added:
@@ -75,7 +90,10 @@ def _refuse_second_cleaning(ledger: Ledger, draft: Draft, name: str) -> None:
 @contextmanager
 def drafting(project: Project) -> Iterator[Draft]:
     project.store.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".adding-", dir=project.store) as scratch:
+    with (
+        writing_to_store(project.state),
+        tempfile.TemporaryDirectory(prefix=".adding-", dir=project.store) as scratch,
+    ):
         draft = Draft(Path(scratch) / "batch")
         draft.folder.mkdir()
         yield draft

@@ -1,0 +1,104 @@
+"""Which files in the inbox belong together, and whether they have finished arriving."""
+
+import fcntl
+import os
+import re
+import signal
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from freshmt.config.settings import Settings
+
+# What copying tools, browsers, office programs and file managers leave lying about.
+_UNFINISHED = re.compile(
+    r"(\.|~\$).*|.*(~|\.(part|partial|filepart|crdownload|tmp))|thumbs\.db|desktop\.ini|__macosx",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Delivery:
+    files: list[Path]
+    # Why it cannot be read as it stands.
+    fault: str | None = None
+    awaits_partner: bool = False
+
+
+def find_deliveries(inbox: Path, skip: Iterable[Path], settings: Settings) -> list[Delivery]:
+    """Oldest first, so that the newest pairs are the last in the store."""
+    found = []
+    for folder, folders, names in os.walk(inbox):
+        here = Path(folder)
+        folders[:] = [f for f in folders if here / f not in skip and not _UNFINISHED.fullmatch(f)]
+        files = [here / name for name in sorted(names) if not _UNFINISHED.fullmatch(name)]
+        found += _group([file for file in files if file.is_file()], settings)
+    return sorted(found, key=lambda each: (max(map(_written, each.files)), each.files))
+
+
+def _group(files: list[Path], settings: Settings) -> Iterable[Delivery]:
+    stems = defaultdict(dict)
+    for file in files:
+        stem, _, side = re.sub(r"\.(gz|xz)$", "", file.name).rpartition(".")
+        stems[stem][side] = file
+    for sides in stems.values():
+        if set(sides) == {settings.source, settings.target}:
+            yield Delivery([sides[settings.source], sides[settings.target]])
+        else:
+            yield Delivery(list(sides.values()), "The other language's file is missing.", True)
+
+
+def reason_to_wait(delivery: Delivery, settings: Settings) -> str | None:
+    now, limits = time.time(), settings.inbox
+    if now - max(map(_written, delivery.files)) < limits.settle_seconds:
+        return f"It changed in the last {limits.settle_seconds:g} seconds."
+    if any(map(_is_open_for_writing, delivery.files)):
+        return "A program has it open for writing."
+    if delivery.awaits_partner:
+        # A copy may keep its old date, but its ctime is when it came.
+        arrived = max(file.lstat().st_ctime for file in delivery.files)
+        if now - arrived < limits.partner_hours * 3600:
+            return delivery.fault
+    return None
+
+
+def fingerprint(file: Path) -> list[int] | None:
+    try:
+        status = file.stat()
+    except FileNotFoundError:
+        return None
+    return [status.st_size, status.st_mtime_ns]
+
+
+def _written(file: Path) -> float:
+    """A date in the future, from another machine's clock, must not hold a file back."""
+    try:
+        status = file.stat()
+    except FileNotFoundError:
+        return time.time()
+    return min(status.st_mtime, status.st_ctime)
+
+
+def _is_open_for_writing(file: Path) -> bool:
+    """Linux refuses a read lease on such a file. Only a file's owner, or root, may ask."""
+    try:
+        with file.open("rb") as opened:
+            # A writer that comes during the lease sends a signal: make it one that is ignored.
+            fcntl.fcntl(opened, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(opened, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except BlockingIOError:
+        return _is_local(file)
+    except OSError:
+        pass
+    return False
+
+
+def _is_local(file: Path) -> bool:
+    """NFS and SMB refuse leases on files that nobody writes."""
+    import psutil
+
+    mounts = [m for m in psutil.disk_partitions(all=True) if file.is_relative_to(m.mountpoint)]
+    nearest = max(mounts, key=lambda mount: len(mount.mountpoint), default=None)
+    return nearest is not None and not nearest.fstype.startswith(("nfs", "cifs", "smb"))
