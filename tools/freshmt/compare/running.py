@@ -18,7 +18,7 @@ from freshmt.compare.stored import pairs_in
 from freshmt.config.settings import Settings
 from freshmt.cycle.frozen import FrozenPlan
 from freshmt.cycle.planning import require_programs, unbuilt
-from freshmt.cycle.scheduler import explain_failure, run_snakemake
+from freshmt.cycle.scheduler import explain_failure, run_plan
 from freshmt.cycle.update import Tick
 from freshmt.cycle.watchdog import watching
 from freshmt.errors import FreshmtError
@@ -73,7 +73,7 @@ def run_comparison(project: Project, work: Work, tick: Tick) -> Comparison:
             environment = {"memory_mb": settings.memory_mb, "moses": settings.moses.model_dump()}
             plan.freeze(work.steps, environment)
             with watching(settings.deadlines, lambda: plan):
-                run_snakemake(workspace, plan, tick, "slow")
+                run_plan(workspace, plan, tick, "slow")
         if not all((project.models / ref).is_dir() for ref in work.steps):
             raise FreshmtError(explain_failure(plan, work.steps))
     comparison = measure(project.models, work.replay, work.configured)

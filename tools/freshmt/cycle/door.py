@@ -17,7 +17,8 @@ from freshmt.store.folder import Folder
 if TYPE_CHECKING:
     from freshmt.cycle.update import Update
 
-_WORKER = f"{quote(sys.executable)} -m freshmt.cycle.worker".replace("{", "{{").replace("}", "}}")
+_PYTHON = quote(sys.executable).replace("{", "{{").replace("}", "}}")
+_WORKER = f"{_PYTHON} -P -m freshmt.cycle.worker"
 _FLAGS = ("tune", "full", "gate", "hold")
 
 

@@ -1,4 +1,4 @@
-"""The head's hold on a Snakemake process. Light, so that one can be started before all else."""
+"""The head's hold on the process that runs the jobs. Light, so that it can start before all else."""
 
 import json
 import os
@@ -9,20 +9,24 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Literal
+
+# What runs the jobs: plain forks, Snakemake on this machine, or Snakemake on a cluster.
+Mode = Literal["direct", "local", "remote"]
 
 # How long Snakemake gets to take its jobs off a cluster.
 CANCEL_SECONDS = 60
 
-_waiting: list["Snakemake"] = []
+_waiting: list["Supervisor"] = []
 
 
-class Snakemake:
+class Supervisor:
     """It loads at once, and then waits for `run`. It and its jobs end with this process."""
 
-    def __init__(self, *, remote: bool) -> None:
-        self._remote = remote
+    def __init__(self, mode: Mode) -> None:
+        self._remote = mode == "remote"
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "freshmt.cycle.supervisor", *["remote"] * remote],
+            [sys.executable, "-P", "-m", "freshmt.cycle.supervisor", mode],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -62,8 +66,8 @@ class Snakemake:
 
 @contextmanager
 def head_start() -> Iterator[None]:
-    """Snakemake takes longer to load than an update takes to plan, so the two overlap."""
-    _waiting.append(Snakemake(remote=False))
+    """The jobs' code loads on another core while a quick update is planned."""
+    _waiting.append(Supervisor("direct"))
     try:
         yield
     finally:
@@ -71,5 +75,5 @@ def head_start() -> Iterator[None]:
             _waiting.pop().close()
 
 
-def take_snakemake(*, remote: bool) -> Snakemake:
-    return _waiting.pop() if _waiting and not remote else Snakemake(remote=remote)
+def take_supervisor(mode: Mode) -> Supervisor:
+    return _waiting.pop() if _waiting and mode == "direct" else Supervisor(mode)

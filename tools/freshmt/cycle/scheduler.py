@@ -1,4 +1,4 @@
-"""Has Snakemake run a frozen plan, and finds out what went wrong if it did not finish."""
+"""Has a frozen plan run, and finds out what went wrong if it did not finish."""
 
 import os
 import shutil
@@ -8,13 +8,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from freshmt.cycle.frozen import FrozenPlan
-from freshmt.cycle.launcher import take_snakemake
+from freshmt.cycle.launcher import Mode, take_supervisor
 from freshmt.cycle.worker import FAILURE_MARK
 from freshmt.errors import InputError
 from freshmt.plan.steps import Ref, Step
 from freshmt.store.project import Project
 
-_SNAKEMAKE_LOG = "snakemake.log"
+_OWN_LOG = "scheduler.log"
 _TICK_SECONDS = 0.25
 _PROFILES = "workflow/profiles"
 # What freshmt's own profiles say, and a user's may not.
@@ -27,25 +27,31 @@ def workflow_root() -> Path:
     return package if (package / "Snakefile").exists() else package.parents[1]
 
 
-def run_snakemake(
+def run_plan(
     project: Project, plan: FrozenPlan, tick: Callable[[FrozenPlan], None], kind: str = ""
 ) -> None:
-    """The `kind` of update decides whether the jobs go to the cluster."""
-    root, cluster = workflow_root(), project.settings.cluster
-    profile = cluster.profile_for(kind)
-    where = ["--workflow-profile", str(root / _PROFILES / "local"), "--cores", str(project.threads)]
-    if profile:
-        where = [
-            *("--workflow-profile", "none", "--profile", str(_find_profile(project, profile))),
-            *("--cores", str(cluster.threads), *_ALWAYS, *cluster.options),
-        ]
-    arguments = ["--snakefile", str(root / "Snakefile"), *where]
-    arguments += ["--config", f"cycle={plan.folder.name}", "--", "build"]
-    with closing(take_snakemake(remote=bool(profile))) as snakemake:
-        snakemake.run(project.root, arguments, plan.folder / _SNAKEMAKE_LOG, plan.scratch)
+    """The `kind` of update decides what runs the jobs, and where."""
+    mode, arguments = _order(project, plan, kind)
+    with closing(take_supervisor(mode)) as supervisor:
+        supervisor.run(project.root, arguments, plan.folder / _OWN_LOG, plan.scratch)
         tick(plan)
-        while not snakemake.has_ended(_TICK_SECONDS):
+        while not supervisor.has_ended(_TICK_SECONDS):
             tick(plan)
+
+
+def _order(project: Project, plan: FrozenPlan, kind: str) -> tuple[Mode, list[str]]:
+    root, cluster, cores = workflow_root(), project.settings.cluster, str(project.threads)
+    build = ["--snakefile", str(root / "Snakefile"), "--config", f"cycle={plan.folder.name}"]
+    build += ["--", "build"]
+    if profile := cluster.profile_for(kind):
+        return "remote", [
+            *("--workflow-profile", "none", "--profile", str(_find_profile(project, profile))),
+            *("--cores", str(cluster.threads), *_ALWAYS, *cluster.options, *build),
+        ]
+    if kind in ("slow", "tune"):
+        local = str(root / _PROFILES / "local")
+        return "local", ["--workflow-profile", local, "--cores", cores, *build]
+    return "direct", [str(plan.folder), cores]
 
 
 def _find_profile(project: Project, name: str) -> Path:
@@ -76,7 +82,7 @@ def explain_failure(plan: FrozenPlan, steps: dict[Ref, Step]) -> str:
             if not found:
                 cause = "the job was killed, perhaps for lack of memory, disk space or time"
             failures.append(f"Stage {step.title} failed: {cause.strip()}\nLog: {log}")
-    own_log = plan.folder / _SNAKEMAKE_LOG
-    return "\n".join(failures) or "Snakemake stopped before the last job." + (
+    own_log = plan.folder / _OWN_LOG
+    return "\n".join(failures) or "The scheduler stopped before the last job." + (
         f"\nLog: {own_log}" if own_log.exists() else ""
     )

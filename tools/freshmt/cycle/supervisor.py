@@ -1,4 +1,4 @@
-"""Runs Snakemake so that it and its jobs end with the head process, even after kill -9.
+"""Runs the jobs so that they end with the head process, even after kill -9.
 
 The head starts this in a session of its own, sends one order, and holds standard input open.
 """
@@ -11,6 +11,8 @@ import signal
 import sys
 import threading
 import time
+import traceback
+from collections.abc import Callable
 from queue import SimpleQueue
 
 from freshmt.cycle.launcher import CANCEL_SECONDS
@@ -28,19 +30,30 @@ def _follow_head(lifeline: int, orders: SimpleQueue[bytes], remote: bool) -> Non
     os.killpg(0, signal.SIGKILL)
 
 
+def _load(mode: str) -> Callable[[list[str]], object]:
+    if mode == "direct":
+        from freshmt.cycle import direct
+
+        direct.preload()
+        return lambda arguments: direct.run_directly(arguments[0], int(arguments[1]))
+    if mode == "local":
+        # Snakemake imports every plugin that this finds, and Slurm's brings in pandas.
+        pkgutil.iter_modules = lambda path=None, prefix="": iter(())
+    from snakemake import cli
+
+    return lambda arguments: cli.main(arguments)
+
+
 def main() -> None:
-    remote, orders = sys.argv[1:] == ["remote"], SimpleQueue[bytes]()
+    mode, orders = sys.argv[1], SimpleQueue[bytes]()
+    remote = mode == "remote"
     # A head that a shell started in the background ignores SIGINT, and hands that down.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_follow_head, args=[os.dup(0), orders, remote], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.environ.setdefault("USER", "freshmt")  # cron may give none
-    if not remote:
-        # Snakemake imports every plugin that this finds, and Slurm's brings in pandas.
-        pkgutil.iter_modules = lambda path=None, prefix="": iter(())
     gc.disable()
-    from snakemake.cli import main as snakemake
-
+    run = _load(mode)
     gc.freeze()
     gc.enable()
     order = json.loads(orders.get())
@@ -50,7 +63,9 @@ def main() -> None:
     for stream in (1, 2):
         os.dup2(log, stream)
     try:
-        snakemake(order["arguments"])
+        run(order["arguments"])
+    except Exception:
+        traceback.print_exc()
     finally:
         sys.stdout.flush()
         os.close(done)

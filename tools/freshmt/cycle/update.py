@@ -15,7 +15,7 @@ from freshmt.cycle.frozen import FrozenPlan
 from freshmt.cycle.leftovers import sweep, want
 from freshmt.cycle.notifying import notify, rejections, salvaged_command
 from freshmt.cycle.planning import Plan, make_plan, tracks_of
-from freshmt.cycle.scheduler import explain_failure, run_snakemake
+from freshmt.cycle.scheduler import explain_failure, run_plan
 from freshmt.cycle.watchdog import watching
 from freshmt.errors import BusyError, FreshmtError, GateRefusedError, as_freshmt_error
 from freshmt.files import read_json
@@ -100,7 +100,7 @@ class Update:
     def build(self, tick: Tick) -> None:
         if self.plan.steps:
             request, _ = next(iter(self._requests.values()))
-            run_snakemake(self.project, self.frozen, tick, request.kind)
+            run_plan(self.project, self.frozen, tick, request.kind)
 
     def finish(self, tick: Tick) -> list[Result]:
         """Gate and release what was built. If the ground has moved meanwhile, go round again."""
@@ -162,7 +162,7 @@ class Update:
         def build(steps: dict[Ref, Step]) -> None:
             if steps:
                 self._freeze(steps)
-                run_snakemake(self.project, self.frozen, tick)
+                run_plan(self.project, self.frozen, tick)
 
         try:
             live = read_manifest(self.project, str(refused.live))

@@ -30,6 +30,7 @@ _MODULES = {
     "models": ("phrases", "extract", "score", "table", "reordering", "lm"),
     "pack": ("pack",),
     "system": ("tune", "system"),
+    "live": ("live",),
     "neural": ("finetune", "adapt"),
     "translate": ("translate",),
 }
@@ -72,18 +73,22 @@ def _build(job: Job) -> None:
     built.stat()
 
 
-def main() -> int:
-    cycle, ref, threads = sys.argv[1:]
-    folder = Folder(Path.cwd())
-    os.environ["OMP_NUM_THREADS"] = threads
+def run_job(plan: FrozenPlan, ref: Ref, threads: int) -> int:
+    """In a process of its own, in the project folder. Returns the exit status."""
+    os.environ["OMP_NUM_THREADS"] = str(threads)
     try:
-        run_step(folder, FrozenPlan(folder.cycle(int(cycle))), ref, int(threads))
+        run_step(Folder(Path.cwd()), plan, ref, threads)
     except Exception as error:
         traceback.print_exc()
         cause = error if isinstance(error, FreshmtError | OSError) else repr(error)
         print(f"{FAILURE_MARK}{cause}", file=sys.stderr)
         return 1
     return 0
+
+
+def main() -> int:
+    cycle, ref, threads = sys.argv[1:]
+    return run_job(FrozenPlan(Folder(Path.cwd()).cycle(int(cycle))), ref, int(threads))
 
 
 if __name__ == "__main__":
