@@ -1,6 +1,10 @@
+import json
+import signal
+
 import pytest
 
 import toy
+from freshmt.cli.main import main
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +24,32 @@ def first_release(tmp_path_factory):
 def project(first_release, tmp_path):
     # The copy also shows that a project can move, and that its path may have a space.
     return toy.copy_project(first_release, tmp_path / "my project")
+
+
+@pytest.fixture
+def cli(project, capsys):
+    """Runs a command in this process, which spares its start-up. Gives its JSON, or all it said."""
+
+    def run(*args, check=0):
+        handler = signal.getsignal(signal.SIGTERM)
+        try:
+            status = main(["-C", str(project), *map(str, args)])
+        finally:
+            signal.signal(signal.SIGTERM, handler)
+        output, errors = capsys.readouterr()
+        assert status == check, output + errors
+        return json.loads(output) if "--json" in args else output + errors
+
+    run.add = lambda pairs, *flags: run("add", *toy.write_pairs(project, pairs), "--json", *flags)[
+        "batch"
+    ]
+    return run
+
+
+@pytest.fixture
+def notes(project):
+    """What `notify` has been told."""
+    toy.configure(project, notify="cat >> ../notes")
+    file = project.parent / "notes"
+    file.touch()
+    return lambda: [json.loads(line) for line in file.read_text().splitlines()]

@@ -41,6 +41,16 @@ def test_an_imported_system_needs_no_training_and_takes_a_quick_update(tmp_path,
     assert ask(project, "status")["imported_system"] is None
 
 
+def test_a_rollback_undoes_the_import_too(project, cli, exported):
+    import_moses(project, exported)
+    cli("slow", "--no-gate")
+    assert "`import-moses` that came with it is undone" in cli("rollback")
+    assert "Nothing to do" in cli("slow")
+    cli("promote", "smt-0002")
+    assert cli("status", "--json")["imported_system"] == str(exported / "moses.ini")
+    assert "Nothing to do" in cli("slow")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -62,15 +62,15 @@ def test_the_sample_never_touches_out():
     assert history.work("table")["OUT"] == 1000
 
 
-def test_tuning_sees_no_test_pair_and_the_gate_no_dev_pair():
+def test_tuning_sees_no_test_pair_and_the_gate_no_dev_or_test_pair():
     history = History()
     history.add("in", 100)
     history.add("test", 10, role="test")
     history.add("dev", 30, role="dev", like=[("test", 0)])
-    history.add("gate", 60, role="gate", like=[("dev", 5), ("dev", 6)])
+    history.add("gate", 60, role="gate", like=[("dev", 5), ("dev", 6), ("test", 1)])
     assert history.run("slow").work("tune") == {"": 29}
     history.add("night", 5)
-    assert len(judged_on(history.run("quick"))) == 58
+    assert len(judged_on(history.run("quick"))) == 57
 
 
 def test_gate_pairs_that_the_live_release_trained_on_do_not_count():

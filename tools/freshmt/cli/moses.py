@@ -33,11 +33,12 @@ def import_moses(args: Args) -> None:
     """use an existing Moses system as the out-of-domain component"""
     from freshmt.prepare.tokenizer import check_options
     from freshmt.release.importing import import_system
+    from freshmt.store.imported import use_system
 
     project = project_of(args)
     if args.remove:
         with project.ledger() as ledger:
-            ledger.set_fact("imported_system", None)
+            use_system(ledger, None)
         print("The next slow update will use no imported system.")
         return
     given = {"source": args.source_truecase, "target": args.target_truecase}

@@ -68,6 +68,8 @@ def rollback(args: Args) -> None:
     print(f"{done.live} is live again, in place of {done.undone}.")
     if done.quarantined:
         print(f"Its batches are quarantined until `freshmt readmit {' '.join(done.quarantined)}`.")
+    if done.undid_import:
+        print("The `import-moses` that came with it is undone too.")
 
 
 def promote(args: Args) -> None:

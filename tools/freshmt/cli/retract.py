@@ -54,7 +54,7 @@ def retract(args: Args) -> None:
         knows = f"knows it until the next {kind} update" if kind else "was not trained on it"
         print(f"{_RELEASES[track]} {knows}.")
     if pairs and any(is_locked(project.state, kind) for kind in ("slow", "quick")):
-        print("The update that is running may learn it. If so, `freshmt status` will warn.")
+        print("The update that is running may still learn it. Ask again when that has ended.")
 
 
 def readmit(args: Args) -> None:

@@ -78,11 +78,12 @@ def plan_trial(
         return "skipped with --no-gate"
     if live is None:
         return "only a check that it translates, as this is the first release"
-    pairs = selection.unlike(selection.held_out("gate"), seen + selection.held_out("dev"))
+    others = seen + selection.held_out("dev") + selection.held_out("test")
+    pairs = selection.unlike(selection.held_out("gate"), others)
     if size_of(pairs) < MIN_GATE:
         return (
             f"only a check that it translates, as there are {size_of(pairs)} unseen gate pairs "
-            f"and a comparison needs {MIN_GATE}"
+            f"(not counting training, dev or test pairs) and a comparison needs {MIN_GATE}"
         )
     return Trial(
         *(

@@ -7,7 +7,7 @@ from freshmt.config.settings import Settings
 from freshmt.errors import InputError
 from freshmt.plan.candidates import Candidate, Request, Standing, plan_test, plan_trial
 from freshmt.plan.components import arrivals, plan_quick, plan_slow
-from freshmt.plan.layouts import IN, NEW, OUT, components, updates_quickly
+from freshmt.plan.layouts import IN, NEW, OUT, components
 from freshmt.plan.lineage import Lineage, Tuned, fixed_settings, inherit_settings
 from freshmt.plan.recipes import Recipes
 from freshmt.plan.sampling import MIN_DEV, first_sample
@@ -52,6 +52,8 @@ def plan_phrase_based(
     if retune:
         if dev := _dev(selection, lineage):
             lineage = _tuned(graph, selection, settings, lineage, dev)
+            if request.kind != "quick":
+                lineage = _with_tuned_tier(graph, selection, settings, lineage, dev)
         else:
             no_dev = _why_no_dev(selection, settings)
             if request.kind == "tune" or request.tune:
@@ -60,6 +62,9 @@ def plan_phrase_based(
     warnings += outgrown(settings, lineage)
 
     needs, spec = _system(settings, lineage)
+    needs |= _tier_priors(settings, lineage)
+    if lineage.tier_weights:
+        needs["tier_weights"] = lineage.tier_weights
     system = graph.add("system", "", 0, needs, **spec)
     seen = [p for each in (lineage, live_lineage) if each for p in each.slices() + each.dev()]
     batches: Counter[str] = Counter()
@@ -138,6 +143,26 @@ def _tuned(
     return lineage.model_copy(update={"tuned": tuned})
 
 
+def _with_tuned_tier(
+    graph: Graph, selection: Selection, settings: Settings, lineage: Lineage, dev: list[Slice]
+) -> Lineage:
+    priors, iterations, ref = _tier_priors(settings, lineage), settings.live.tuning_iterations, None
+    if priors and settings.live.tier and iterations:
+        needs, spec = _system(settings, lineage)
+        needs |= Recipes(graph, selection.snapshot, settings, lineage.text.options).tokens(dev)
+        spec |= settings.tuning.model_dump() | {"data": dev, "iterations": iterations}
+        ref = graph.add("live", "", size_of(dev), needs | priors, **spec)
+    return lineage.model_copy(update={"tier_weights": ref})
+
+
+def _tier_priors(settings: Settings, lineage: Lineage) -> dict[str, Ref]:
+    """What the live tier's aligner starts from. With none, the system has no tier."""
+    if not lineage.decoder == settings.toolchain_of("align") == "embedded":
+        return {}
+    refs = lineage.alignments.out_priors + lineage.alignments.in_priors
+    return {f"priors{number}": ref for number, ref in enumerate(refs)}
+
+
 def _system(settings: Settings, lineage: Lineage) -> tuple[dict[str, Ref], dict[str, Any]]:
     needs = {name: model.ref for name, model in lineage.models.items()}
     needs["casing"] = lineage.text.casing
@@ -187,15 +212,3 @@ def _waiting_settings(settings: Settings, base: Lineage) -> list[str]:
         f"The live release was built with other settings ({', '.join(changed)}). "
         "Those in config.yaml take effect at the next slow update."
     ]
-
-
-def needs_slow_to_forget(settings: Settings, live: Standing, batch: str) -> bool:
-    """Whether a component that quick updates leave alone was trained on the batch."""
-    lineage = Lineage.model_validate(live.lineage)
-    settings = inherit_settings(settings, lineage)
-    holders = {part for part, data in lineage.parts.items() if any(p.batch == batch for p in data)}
-    return any(
-        holders & set(parts) and not (NEW in parts and updates_quickly(settings, model))
-        for model in ("table", "lm")
-        for parts in components(settings, model).values()
-    )

@@ -1,16 +1,18 @@
 """Takes an existing Moses system into the store, to serve as the out-of-domain component."""
 
-import hashlib
 import shutil
 import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from freshmt.checksums import digests_of
 from freshmt.decode.compose import FIXED_FEATURES, REORDERING_TYPE
 from freshmt.decode.ini import Feature, MosesIni, read_ini
 from freshmt.errors import InputError
 from freshmt.files import atomically, content_name
+from freshmt.store.imported import record_system
+from freshmt.store.locks import writing_to_store
 from freshmt.store.project import Project
 
 _TEXT_TABLE = "PhraseDictionaryMemory"
@@ -55,7 +57,7 @@ def import_system(
         for name, file in files.items():
             system["models"][name]["file"]["folder"] = _store(project, file)
         system["casing"] = {s: f"{_store(project, m)}/{m.name}" for s, m in casing.items()}
-        ledger.set_fact("imported_system", system | {"id": content_name(system), "name": str(path)})
+        record_system(ledger, system | {"id": content_name(system), "name": str(path)})
     return list(files)
 
 
@@ -118,16 +120,14 @@ def _describe(
 def _store(project: Project, original: Path) -> str:
     """Copy a file or folder into the store, and return the name of the folder that holds it."""
     project.store.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".adding-", dir=project.store) as scratch:
+    with (
+        writing_to_store(project.state),
+        tempfile.TemporaryDirectory(prefix=".adding-", dir=project.store) as scratch,
+    ):
         copy = Path(scratch, "copy")
         copy.mkdir()
         (shutil.copytree if original.is_dir() else shutil.copyfile)(original, copy / original.name)
-        digests = {}
-        for file in filter(Path.is_file, copy.rglob("*")):
-            with file.open("rb") as content:
-                digest = hashlib.file_digest(content, "sha256").hexdigest()
-            digests[str(file.relative_to(copy))] = digest
-        home = project.store / f"imported-{content_name(digests)}"
+        home = project.store / f"imported-{content_name(digests_of(copy, {}))}"
         if not home.exists():
             with atomically(home) as draft:
                 copy.rename(draft)

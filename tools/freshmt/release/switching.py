@@ -10,6 +10,7 @@ from freshmt.release.engines import open_release
 from freshmt.release.handshake import await_server
 from freshmt.release.manifest import Manifest, read_manifest
 from freshmt.release.pointer import chosen_manifest, live_id, live_manifest, point
+from freshmt.store.imported import swap_system
 from freshmt.store.ledger import Ledger
 from freshmt.store.locks import locked
 from freshmt.store.project import Project
@@ -23,6 +24,7 @@ class RolledBack:
     undone: str
     live: str
     quarantined: list[str]
+    undid_import: bool
 
 
 def switching(project: Project) -> AbstractContextManager[None]:
@@ -63,6 +65,8 @@ def promote(project: Project, release: str) -> bool:
                 f"If they are sound, run `freshmt readmit {' '.join(withdrawn)}` first."
             )
         go_live(project, ledger, manifest)
+        if live:
+            swap_system(ledger, _imported(live), _imported(manifest))
         return True
 
 
@@ -77,13 +81,23 @@ def roll_back(project: Project, track: str) -> RolledBack:
         known = restored.used_batches
         brought = [batch for batch in undone.used_batches if batch in active and batch not in known]
         # Quarantine first: after a crash in between, no update can bring the batches back.
-        ledger.move_batches(brought, "active", "quarantined")
+        with ledger.transaction():
+            ledger.move_batches(brought, "active", "quarantined")
+            undid_import = swap_system(ledger, _imported(undone), _imported(restored))
         try:
             _switch(project, restored)
-        except FreshmtError:
-            ledger.move_batches(brought, "quarantined", "active")
+        except (FreshmtError, OSError):
+            if live_id(project, track) == undone.id:
+                with ledger.transaction():
+                    ledger.move_batches(brought, "quarantined", "active")
+                    if undid_import:
+                        swap_system(ledger, _imported(restored), _imported(undone))
             raise
-        return RolledBack(undone.id, restored.id, brought)
+        return RolledBack(undone.id, restored.id, brought, undid_import)
+
+
+def _imported(release: Manifest) -> str | None:
+    return release.lineage.get("imported")
 
 
 def _switch(project: Project, release: Manifest) -> None:

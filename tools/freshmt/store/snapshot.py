@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from freshmt.store.batchfiles import KEYS, keys_of
 from freshmt.store.edits import BATCH_NAME, unsealed_edits
+from freshmt.store.imported import system_in_use
 from freshmt.store.ledger import Batch, Ledger
 from freshmt.store.project import Project
 from freshmt.store.refusals import Refusals, read_refusals
@@ -52,7 +53,7 @@ def take_snapshot(project: Project, ledger: Ledger, *, with_unsealed: bool) -> S
     with ledger.transaction():
         batches = ledger.batches()
         edits = list(unsealed_edits(ledger).values()) if with_unsealed else []
-        imported = ledger.fact("imported_system")
+        imported = system_in_use(ledger)
         retracted, refusals = ledger.retracted_pairs(), read_refusals(ledger)
     if edits:
         batches.append(Batch(_UNSEALED, BATCH_NAME, "in", "train", len(edits)))
