@@ -12,8 +12,8 @@ from freshmt.prepare.pipeline import TextPipeline
 @pytest.fixture(scope="module")
 def pipelines(tmp_path_factory):
     english, german = (tmp_path_factory.mktemp("casing") / name for name in ("en", "de"))
-    english.write_text("the (9/9)\nsave (3/3)\ncovid (1/1)\nin (4/4)\n")
-    german.write_text("die (9/9)\nDatei (5/5)\nName (2/2)\nSystem (2/2)\nin (4/4)\n")
+    english.write_text("covid (1/1)\nin (4/4)\nsave (3/3)\nthe (9/9)\n")
+    german.write_text("Datei (5/5)\ndie (9/9)\nin (4/4)\nName (2/2)\nSystem (2/2)\n")
     made = {
         "truecase": TextPipeline("en", "de", "truecase", english, german),
         "lower": TextPipeline("en", "de", "lower", english, german),
@@ -216,3 +216,21 @@ def test_any_text_reaches_the_decoder_safely(pipelines, pieces):
 def test_long_repetitive_input(pipelines, unit):
     source = unit * 3000 + "</b>" * 3000 * unit.startswith("<b>")
     assert copy(pipelines["truecase"], source) == source
+
+
+@pytest.mark.parametrize(
+    ("source", "read_as"),
+    [
+        ("They aren&#39;t here", "They aren't here"),
+        ("it&apos;s, it&#x27;s, it&rsquo;s", "it's, it's, it’s"),
+        ("l&#39;&eacute;t&#233; in M&uuml;nchen", "l'été in München"),
+        ("&#39;a&#39; b&nbsp;c &lt;&#98;&gt; d&foo;e", None),
+        ("<a title='it&#39;s'>at</a> http://a.org/?b&eacute;c", None),
+        ("a&amp;#39;b", None),
+    ],
+)
+def test_an_entity_in_a_word_is_read_as_its_character(pipelines, source, read_as):
+    pipeline = pipelines["truecase"]
+    assert copy(pipeline, source) == (read_as or source)
+    (expected,) = pipeline.encode([read_as or source])[0].sentences
+    assert pipeline.model_lines([source], "source") == [expected]

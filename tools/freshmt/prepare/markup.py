@@ -3,6 +3,7 @@
 Every pattern takes linear time: each scan is bounded, or stops where the next could start.
 """
 
+import html
 import re
 
 TAG = re.compile(
@@ -45,6 +46,7 @@ PLACEHOLDER = re.compile(
 
 _PLACEHOLDER_SIGN = re.compile(r"[%{&@/]|[wW]\.")
 _TAG_RUN = re.compile(f"(?:{TAG.pattern})+", re.VERBOSE)
+_MARKUP = re.compile(f"{TAG.pattern}|{PLACEHOLDER.pattern}", PLACEHOLDER.flags)
 _JOINED_WORD = re.compile(r"\w[-'’]\0\w|\w\0[-'’]\w")
 
 
@@ -57,6 +59,26 @@ def find_markup(text: str) -> list[str]:
     """The tags of a text, and then its placeholders."""
     tags = [tag[0] for tag in TAG.finditer(text)]
     return tags + (PLACEHOLDER.findall(TAG.sub(" ", text)) if may_hold_placeholder(text) else [])
+
+
+def spell_out(text: str) -> str:
+    """Read an entity that is part of a word, as in `aren&#39;t` or `caf&eacute;`, as its character.
+
+    Apply it only once: what it gives may look like an entity again.
+    """
+
+    def read(found: re.Match[str]) -> str:
+        if not found[0].startswith("&") or len(character := html.unescape(found[0])) != 1:
+            return found[0]
+        if character in "'’":
+            follows_word = text[found.start() - 1 : found.start()].isalnum()
+            is_in_word = follows_word and html.unescape(text[found.end() : found.end() + 10])[:1].isalnum()
+        else:
+            # An ASCII letter is escaped only to keep it from being read as markup.
+            is_in_word = character.isalpha() and not character.isascii()
+        return character if is_in_word else found[0]
+
+    return _MARKUP.sub(read, text) if "&" in text else text
 
 
 def without_tags(text: str) -> str:

@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from freshmt.prepare.assembly import assemble, keep_well_formed
 from freshmt.prepare.casing import Caser, Casing
+from freshmt.prepare.markup import spell_out
 from freshmt.prepare.recasing import is_lower_case, recase
 from freshmt.prepare.segment import Encoded, clean, hard_lines, take_apart
 from freshmt.prepare.spacing import Detokenizer
@@ -44,11 +45,11 @@ class TextPipeline:
 
     def model_lines(self, lines: Sequence[str], side: Literal["source", "target"]) -> list[str]:
         """Raw lines as training text is prepared: line for line, not split into sentences."""
-        token_lines = self._tokenizers[side].tokenize([normalize(line) for line in lines])
+        token_lines = self._tokenizers[side].tokenize([spell_out(normalize(line)) for line in lines])
         return [self._casers[side].apply(line) for line in token_lines]
 
     def encode(self, segments: Sequence[str]) -> list[Encoded]:
-        texts = [clean(segment) for segment in segments]
+        texts = [spell_out(clean(segment)) for segment in segments]
         lines = [hard_lines(text) for text in texts]
         tokenized = iter(self._tokenizers["source"].tokenize([one for own in lines for one in own]))
         return [

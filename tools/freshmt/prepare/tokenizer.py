@@ -9,7 +9,7 @@ from pathlib import Path
 
 from freshmt.errors import InputError
 from freshmt.prepare.escaping import escape, unescape
-from freshmt.prepare.markup import PLACEHOLDER, may_hold_placeholder, without_tags
+from freshmt.prepare.markup import PLACEHOLDER, may_hold_placeholder, spell_out, without_tags
 from freshmt.prepare.perl import PerlFilter
 from freshmt.store.normalize import normalize
 
@@ -31,7 +31,7 @@ def tokenize_corpus(
     lines: Iterable[str], language: str, *, options: Sequence[str] = ("-a",)
 ) -> Iterator[str]:
     """Raw lines to escaped token lines, line for line, with case untouched."""
-    normalized = map(normalize, lines)
+    normalized = map(spell_out, map(normalize, lines))
     # Two blocks are under way, so that Perl works on one while Python works on the other.
     with closing(Tokenizer(language, options)) as tokenizer, ThreadPoolExecutor(2) as pool:
         blocks = iter(lambda: list(islice(normalized, _LINES_AT_ONCE)), [])
