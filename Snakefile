@@ -16,6 +16,7 @@ include: "workflow/rules/align.smk"
 include: "workflow/rules/table.smk"
 include: "workflow/rules/lm.smk"
 include: "workflow/rules/tune.smk"
+include: "workflow/rules/live.smk"
 include: "workflow/rules/neural.smk"
 include: "workflow/rules/release.smk"
 

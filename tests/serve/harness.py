@@ -74,6 +74,11 @@ class Server:
         assert reply.status_code == 200, reply.text
         return reply.json()["translations"][0]["text"]
 
+    def correct(self, source, target, **fields):
+        reply = self.http.post("/v1/post-edits", json={"source": source, "target": target} | fields)
+        assert reply.status_code == 200, reply.text
+        return reply.json()["status"]
+
     def engine(self):
         return self.http.get("/v1/status").json()["engines"]["smt"]
 

@@ -25,7 +25,8 @@ JSON = {"Content-Type": "application/json"}
     ],
 )
 def test_real_segments(server, source, target):
-    assert server.translate(source).json() == {"release": NEW, "translations": [{"text": target}]}
+    translations = [{"text": target, "from_memory": False}]
+    assert server.translate(source).json() == {"release": NEW, "translations": translations}
 
 
 def test_a_long_request_keeps_its_order(server):
@@ -88,7 +89,9 @@ def test_a_client_that_is_still_sending_gets_its_413(server, chunked):
 
 
 def test_post_edits_reach_the_next_update_and_the_later_one_wins(copied, serve):
-    server = serve(copied()).ready()
+    folder = copied()
+    toy.configure(folder, live={"memory": False, "tier": False})
+    server = serve(folder).ready()
     source = "The zork bur the bal."
     first, second = (
         {"id": "7", "source": source, "target": f"Le {word} rubet le labet."}
@@ -104,11 +107,12 @@ def test_post_edits_reach_the_next_update_and_the_later_one_wins(copied, serve):
         {"status": "unchanged", "reason": None},
         {"status": "set_aside", "reason": "empty target"},
     ]
+    assert server.text(source) == "Le zork rubet le labet."
     assert toy.ask(server.folder, "status")["pending_pairs"] == 1
     toy.freshmt(server.folder, "quick")
     assert server.translate(source).json() == {
         "release": "smt-0003",
-        "translations": [{"text": second["target"]}],
+        "translations": [{"text": second["target"], "from_memory": False}],
     }
 
 
@@ -116,9 +120,11 @@ def test_status_health_and_metrics(server):
     sample = server.metric
     assert server.http.get("/health").json() == {"status": "ok", "release": NEW}
     assert [server.http.head(path).status_code for path in ("/health", "/")] == [200, 200]
-    assert server.http.get("/v1/status").json()["engines"] == {
+    engines = server.http.get("/v1/status").json()["engines"]
+    assert engines["smt"].pop("tier_pairs") >= 0
+    assert engines == {
         "smt": {"live": NEW, "serving": NEW, "failed": None},
-        "nmt": {"live": None, "serving": None, "failed": None},
+        "nmt": {"live": None, "serving": None, "failed": None, "tier_pairs": None},
     }
     before = sample("freshmt_requests_total", route="/v1/translate", status="200")
     server.text(SOURCE)

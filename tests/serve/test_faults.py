@@ -90,7 +90,7 @@ def test_a_clean_stop_finishes_its_requests(copied, serve):
     with server.stalled_request(SOURCE) as request:
         server.process.terminate()
         until(lambda: all(one.status != psutil.CONN_LISTEN for one in own.net_connections()))
-    assert request.result().json()["translations"][1] == {"text": TARGET}
+    assert request.result().json()["translations"][1]["text"] == TARGET
     assert server.process.wait(120) == 0
     assert not any(map(running, family))
 

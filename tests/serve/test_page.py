@@ -47,7 +47,7 @@ def test_translate_and_correct_with_markup_staying_text(browser, server):
     assert until(lambda: target.get_property("value")) == TARGET + MARKUP
     target.send_keys(" <i>é</i>")
     save.click()
-    assert until(lambda: message.text) == "Saved. The next update will learn it."
+    assert until(lambda: message.text) == "Saved."
     assert server.edits()[-1][1:] == (SOURCE + MARKUP, f"{TARGET}{MARKUP} <i>é</i>")
     target.send_keys("!", Keys.CONTROL, Keys.ENTER)
     until(lambda: message.text == "Saved in place of the earlier correction.")

@@ -93,7 +93,7 @@ def test_xml_is_read_without_entities(server, body):
 
 
 def test_xml_rpc_with_raw_text(unusual):
-    assert rpc(unusual, {"text": SOURCE}) == {"text": TARGET, "release": NEW}
+    assert rpc(unusual, {"text": SOURCE}) == {"text": TARGET, "from_memory": False, "release": NEW}
     with pytest.raises(xmlrpc.client.Fault, match="xmlrpc_text"):
         rpc(unusual, {"text": SOURCE, "align": True})
 
@@ -140,7 +140,8 @@ def test_a_libretranslate_client(server):
 )
 def test_libretranslate_requests(server, sent, translated):
     reply = server.http.post("/translate", **sent)
-    assert reply.json() == {"translatedText": translated, "release": NEW}
+    recalled = False if isinstance(translated, str) else [False] * len(translated)
+    assert reply.json() == {"translatedText": translated, "from_memory": recalled, "release": NEW}
 
 
 @pytest.mark.parametrize(
@@ -196,7 +197,7 @@ def test_a_suggestion_is_a_post_edit(server):
         (
             "TranslateJson",
             {"input": SOURCE, "srcLangCode": "en", "trgLangCode": "fr", "modelTag": ""},
-            {"translation": TARGET, "release": NEW},
+            {"translation": TARGET, "from_memory": False, "release": NEW},
         ),
         (
             "TranslateJson",

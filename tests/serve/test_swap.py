@@ -45,7 +45,7 @@ def test_the_old_release_finishes_every_piece_of_its_request(copied, serve):
         assert len(server.workers()) == 2
     answer = request.result().json()
     assert answer["release"] == request.result().headers["x-freshmt-release"] == NEW
-    assert answer["translations"][1:] == [{"text": NEW_TARGET}] * 100
+    assert [one["text"] for one in answer["translations"][1:]] == [NEW_TARGET] * 100
     until(lambda: len(server.workers()) == 1)
 
 
@@ -77,7 +77,7 @@ def test_a_corrupt_release_leaves_the_old_one_serving(
         trained(toolchain) / "releases" / NEW, folder / "releases" / NEW, dirs_exist_ok=True
     )
     assert main(["-C", str(folder), "promote", NEW]) == 0
-    assert server.engine() == {"live": NEW, "serving": NEW, "failed": None}
+    assert server.engine() == {"live": NEW, "serving": NEW, "failed": None, "tier_pairs": 0}
 
 
 def test_it_waits_for_a_first_release_that_starts(copied, serve):

@@ -1,10 +1,14 @@
 import enum
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 MAGIC: bytes
 MAX_ORDER: int
 MAX_DISTORTION: int
 MAX_SENTENCE_WORDS: int
+LIVE_FEATURES: int
 
 class TableKind(enum.Enum):
     PHRASE = 0
@@ -48,6 +52,21 @@ class LanguageModel:
     def order(self) -> int: ...
     def score_words(self, sentence: str, /) -> list[tuple[float, bool]]: ...
 
+class LiveTier:
+    def __init__(self, priors: list[list[NDArray[np.int64]]]) -> None: ...
+    def learn(
+        self,
+        number: int,
+        source: str,
+        target: str,
+        source_keys: list[int],
+        target_keys: list[int],
+        /,
+    ) -> list[tuple[int, int]]: ...
+    def forget(self, number: int, /) -> None: ...
+    @property
+    def entries(self) -> int: ...
+
 # Text, score, features, links, phrases.
 _Translation = tuple[str, float, list[float], list[tuple[int, int]], list[tuple[int, int, int]]]
 
@@ -67,6 +86,8 @@ class Decoder:
         pop_limit: int,
         stack_size: int,
         max_phrase_length: int,
+        tier: LiveTier | None = None,
+        tier_column: int = 0,
     ) -> None: ...
     def translate(
         self, sentences: list[str], nbest: int, distinct: bool, threads: int, /

@@ -1,5 +1,6 @@
 // freshmt._native. Its callers in train/ and decode/ check the settings before they get here.
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -10,6 +11,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "decoder/decoder.hpp"
+#include "live/features.hpp"
 #include "lm/arpa.hpp"
 #include "lm/kneser_ney.hpp"
 #include "table/moses_text.hpp"
@@ -23,6 +25,7 @@ namespace {
 
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 using Sentences = std::vector<std::string>;
+using Integers = nb::ndarray<const int64_t, nb::c_contig, nb::device::cpu>;
 template <class Model>
 using Placed = std::vector<std::pair<std::shared_ptr<const Model>, size_t>>;
 
@@ -52,7 +55,8 @@ void make_decoder(Decoder* decoder, const Placed<PairTable>& tables,
                   const Placed<LanguageModel>& lms, size_t distortion_column, size_t word_column,
                   size_t phrase_column, size_t unknown_column, std::vector<float> weights,
                   size_t distortion_limit, size_t pop_limit, size_t stack_size,
-                  size_t max_phrase_length) {
+                  size_t max_phrase_length, std::shared_ptr<const LiveTier> tier,
+                  size_t tier_column) {
   System system{{},
                 {},
                 {},
@@ -70,7 +74,36 @@ void make_decoder(Decoder* decoder, const Placed<PairTable>& tables,
   }
   for (const auto& [model, column] : reorderings) system.reorderings.push_back({model, column});
   for (const auto& [model, column] : lms) system.lms.push_back({model, column});
+  system.live = {std::move(tier), tier_column};
   new (decoder) Decoder(std::move(system));
+}
+
+// The binding keeps the arrays alive.
+void make_tier(LiveTier* tier, const std::vector<std::vector<Integers>>& files) {
+  std::vector<Priors> priors;
+  for (const std::vector<Integers>& arrays : files) {
+    const auto at = [&](size_t i) {
+      return Priors::Numbers{arrays.at(i).data(), arrays.at(i).size()};
+    };
+    priors.push_back(
+        {{{at(0), at(1), at(2), at(3)}, {at(4), at(5), at(6), at(7)}}, at(8), at(9), at(10)});
+  }
+  new (tier) LiveTier(std::move(priors));
+}
+
+std::vector<Link> learn(LiveTier& tier, int64_t number, std::string source, std::string target,
+                        std::vector<int64_t> source_keys, std::vector<int64_t> target_keys) {
+  const auto pair = std::make_shared<LivePair>(number, std::move(source), std::move(target));
+  pair->keys[kSource] = std::move(source_keys);
+  pair->keys[kTarget] = std::move(target_keys);
+  for (const Side side : {kSource, kTarget}) {
+    if (pair->keys[side].size() != pair->words[side].size() ||
+        pair->words[side].size() > kMaxSentenceWords) {
+      throw Failure("A pair for the live tier is too long, or lacks a key for each word.");
+    }
+  }
+  tier.learn(pair);
+  return pair->links;
 }
 
 auto run(Decoder& decoder, const Sentences& sentences, const Request& request) {
@@ -113,6 +146,7 @@ NB_MODULE(_native, module) {
   module.attr("MAX_ORDER") = kMaxOrder;
   module.attr("MAX_DISTORTION") = kMaxDistortion;
   module.attr("MAX_SENTENCE_WORDS") = kMaxSentenceWords;
+  module.attr("LIVE_FEATURES") = size_t(live::kFeatures);
 
   nb::enum_<ModelKind>(module, "TableKind")
       .value("PHRASE", ModelKind::kPhraseTable)
@@ -137,10 +171,17 @@ NB_MODULE(_native, module) {
       .def_prop_ro("order", &LanguageModel::order)
       .def("score_words", &LanguageModel::score_words);
 
+  nb::class_<LiveTier>(module, "LiveTier")
+      .def("__init__", &make_tier, "priors"_a.noconvert(), nb::keep_alive<1, 2>())
+      .def("learn", &learn, WithoutGil())
+      .def("forget", &LiveTier::forget, WithoutGil())
+      .def_prop_ro("entries", &LiveTier::entries);
+
   nb::class_<Decoder>(module, "Decoder")
       .def("__init__", &make_decoder, "tables"_a, "table_limits"_a, "reorderings"_a, "lms"_a,
            "distortion_column"_a, "word_column"_a, "phrase_column"_a, "unknown_column"_a,
-           "weights"_a, "distortion_limit"_a, "pop_limit"_a, "stack_size"_a, "max_phrase_length"_a)
+           "weights"_a, "distortion_limit"_a, "pop_limit"_a, "stack_size"_a, "max_phrase_length"_a,
+           "tier"_a.none() = nb::none(), "tier_column"_a = 0)
       .def("translate", &translate)
       .def("nbest_lists", &nbest_lists);
 }

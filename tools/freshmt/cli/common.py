@@ -24,6 +24,12 @@ def command(
     return parser
 
 
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
 def project_of(args: Args) -> "Project":
     from freshmt.store.project import open_project
 

@@ -47,6 +47,7 @@ _DEMANDS = {
     "lm": Demand(_ALL, 4000, 30, spills=True),
     "pack": Demand(1, 4000, 240, loads_models=True),
     "tune": Demand(_ALL, 500_000, 240_000, loads_models=True),
+    "live": Demand(_ALL, 200_000, 120_000, loads_models=True),
     "system": Demand(1, 0, 0),
     "translate": Demand(_ALL, 0, 60_000, loads_models=True),
     "finetune": Demand(_ALL, 2000, 200_000, loads_models=True),

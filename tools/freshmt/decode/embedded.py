@@ -2,10 +2,11 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from freshmt import _native
 from freshmt.decode.ini import Feature, read_ini
@@ -28,10 +29,12 @@ from freshmt.train.lm import pack_lm
 from freshmt.train.model_files import check_range, check_resources
 from freshmt.train.table import pack_reordering, pack_table
 
-__all__ = ["MAX_NBEST", "MAX_SENTENCE_WORDS", "EmbeddedDecoder", "check_ini"]
+__all__ = ["LIVE", "MAX_NBEST", "MAX_SENTENCE_WORDS", "EmbeddedDecoder", "check_ini"]
 
 MAX_SENTENCE_WORDS = _native.MAX_SENTENCE_WORDS
 MAX_NBEST = 100_000
+# The name of the live tier's features.
+LIVE = "Live"
 
 _KENLM_MAGIC = b"mmap lm "
 _Kind = _native.TableKind
@@ -71,7 +74,22 @@ class EmbeddedDecoder:
         self._tables = load(TABLE, _open_table)
         self._reorderings = load(REORDERING, _open_reordering)
         self._lms = load(LM, _open_lm)
+        self._tier: _native.LiveTier | None = None
+        self._tier_weights: list[float] = []
         self._decoder: _native.Decoder | None = self._with_weights(self._weights)
+
+    def with_tier(self, tier: _native.LiveTier, weights: list[float]) -> Self:
+        """Another decoder of the same models, which also uses whatever the tier then holds."""
+        self._require_open()
+        if len(weights) != _native.LIVE_FEATURES:
+            raise FreshmtError(f"The live tier needs {_native.LIVE_FEATURES} weights.")
+        other = copy(self)
+        other._tier, other._tier_weights = tier, weights
+        other._columns = self._columns | {
+            LIVE: slice(self._width + 1, self._width + 1 + len(weights))
+        }
+        other._decoder = other._with_weights(self._weights)
+        return other
 
     def translate(
         self, sentences: Sequence[str], nbest: int = 1, distinct: bool = True
@@ -99,12 +117,13 @@ class EmbeddedDecoder:
         decoder = self._with_weights(weights)
         sizes, texts, values = decoder.nbest_lists(_as_utf8(sentences), size, self._threads)
         columns = {name: span.stop - span.start for name, span in self._columns.items()}
-        features = np.frombuffer(values, dtype=np.float32).reshape(len(texts), self._width + 1)
+        width = self._width + 1 + len(self._tier_weights)
+        features = np.frombuffer(values, dtype=np.float32).reshape(len(texts), width)
         return NBestLists(
             columns,
             np.repeat(np.arange(len(sizes), dtype=np.int32), sizes),
             texts,
-            features[:, : sum(columns.values())].copy(),
+            np.hstack([features[:, span] for span in self._columns.values()]),
         )
 
     def close(self) -> None:
@@ -118,8 +137,9 @@ class EmbeddedDecoder:
         return decoder
 
     def _with_weights(self, weights: Weights) -> _native.Decoder:
-        # A penalty that the ini lacks goes to a last, spare column, whose weight is 0.
+        # A penalty that the ini lacks goes to a spare column, whose weight is 0.
         columns = dict.fromkeys(PENALTIES, self._width) | {f.kind: at for f, at in self._placed}
+        values = (value for f in self._features for value in feature_weights(f, weights))
         return _native.Decoder(
             tables=self._tables,
             table_limits=[
@@ -131,11 +151,13 @@ class EmbeddedDecoder:
             word_column=columns["WordPenalty"],
             phrase_column=columns["PhrasePenalty"],
             unknown_column=columns[UNKNOWN_WORDS],
-            weights=[*(w for f in self._features for w in feature_weights(f, weights)), 0.0],
+            weights=[*values, 0.0, *self._tier_weights],
             distortion_limit=self._limits.distortion,
             pop_limit=self._limits.pops,
             stack_size=self._limits.stack,
             max_phrase_length=self._limits.phrase_length,
+            tier=self._tier,
+            tier_column=self._width + 1,
         )
 
 

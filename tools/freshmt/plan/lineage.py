@@ -77,6 +77,8 @@ class Lineage(Record):
     # By feature name.
     models: dict[str, Model]
     tuned: Tuned | None
+    # The step that tuned the live tier. Quick updates keep it, even when they tune.
+    tier_weights: Ref | None = None
 
     def slices(self) -> list[Slice]:
         return [piece for part in self.parts.values() for piece in part]

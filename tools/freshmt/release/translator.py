@@ -1,8 +1,10 @@
 """Raw text in, raw text out, through one phrase-based system."""
 
 from collections.abc import Sequence
+from copy import copy
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 from freshmt.decode.compose import INI
 from freshmt.decode.programs import open_decoder
@@ -16,12 +18,15 @@ class Translator:
     """Several threads may translate at once. It owns the decoder."""
 
     def __init__(self, system: Path, decoder: Decoder) -> None:
-        self.about = about = read_about(system)
+        self.about = read_about(system)
         self.decoder = decoder
-        source, target = (system / name for name in CASING_MODELS)
-        self.text = TextPipeline(
-            about.source, about.target, about.casing, source, target, about.tokenizer_options
-        )
+        self.text = text_pipeline(system)
+
+    def with_decoder(self, decoder: Decoder) -> Self:
+        """Another translator, which shares this one's text pipeline."""
+        other = copy(self)
+        other.decoder = decoder
+        return other
 
     def translate(self, segments: Sequence[str]) -> list[str]:
         encoded = self.text.encode(segments)
@@ -35,6 +40,14 @@ class Translator:
     def close(self) -> None:
         self.text.close()
         self.decoder.close()
+
+
+def text_pipeline(system: Path) -> TextPipeline:
+    about = read_about(system)
+    source, target = (system / name for name in CASING_MODELS)
+    return TextPipeline(
+        about.source, about.target, about.casing, source, target, about.tokenizer_options
+    )
 
 
 def open_translator(system: Path, tools: Toolbox, threads: int) -> Translator:

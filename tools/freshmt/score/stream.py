@@ -46,12 +46,38 @@ def stream_report(
     }
 
 
+def without_repeats(
+    sources: Sequence[str],
+    translations: Sequence[str],
+    static: Sequence[str],
+    post_edits: Sequence[str],
+    **options: Any,
+) -> dict[str, Any]:
+    """The gain on the lines whose source has not come before."""
+    firsts: dict[str, int] = {}
+    for line, source in enumerate(sources):
+        firsts.setdefault(source, line)
+    ours, theirs, wanted = (
+        [lines[line] for line in firsts.values()] for lines in (translations, static, post_edits)
+    )
+    return {
+        "sentences": len(firsts),
+        "gain": bleu(ours, wanted, **options) - bleu(theirs, wanted, **options),
+        "p_better": compare(ours, theirs, wanted, seed=1, **options).p_better,
+    }
+
+
 def describe(report: dict[str, Any]) -> str:
     """The report as text for a terminal."""
     lines = [f"{report['sentences']:,} sentences", f"{'':14}{'adapted':>8}{'static':>8}"]
     for label, metric in ("BLEU", "bleu"), ("chrF", "chrf"), ("TER", "ter"):
         lines.append(f"{label:14}{report[metric]:8.1f}{report['static'][metric]:8.1f}")
-    lines += [f"Gain {report['gain']:+.1f} BLEU, p = {report['p_better']:.3f}", "", "BLEU by line"]
+    gain = "{gain:+.1f} BLEU, p = {p_better:.3f}".format_map
+    lines.append(f"Gain {gain(report)}")
+    if firsts := report.get("without_repeats"):
+        repeats = report["sentences"] - firsts["sentences"]
+        lines.append(f"Without the {repeats:,} repeated sources: {gain(firsts)}")
+    lines += ["", "BLEU by line"]
     for point in report["curve"]:
         stretch = f"{point['first']}-{point['last']}"
         lines.append(f"{stretch:14}{point['bleu']:8.1f}{point['static_bleu']:8.1f}")

@@ -30,6 +30,7 @@ class TranslationRequest(_Body):
 
 class Translation(BaseModel):
     text: str
+    from_memory: bool = Field(description="Whether this is the newest post-edit of the segment.")
 
 
 class Translations(BaseModel):
@@ -69,6 +70,7 @@ class EngineStatus(BaseModel):
     live: str | None = Field(description="The release that should be served.")
     serving: str | None
     failed: Failure | None = Field(description="The last that did not start, until another does.")
+    tier_pairs: int | None = Field(description="Post-edits in the live tier; null with no tier.")
 
 
 class Status(BaseModel):
@@ -99,13 +101,14 @@ def routes(service: Service, access: Access) -> APIRouter:
     async def translate(asked: TranslationRequest, response: Response) -> Translations:
         """One release translates all the segments."""
         segments = [asked.text] if isinstance(asked.text, str) else asked.text
-        release, texts = await service.translate(asked.engine, segments)
+        release, found = await service.translate(asked.engine, segments)
         response.headers[RELEASE_HEADER] = release
-        return Translations(release=release, translations=[Translation(text=t) for t in texts])
+        translations = [Translation(text=one.text, from_memory=one.from_memory) for one in found]
+        return Translations(release=release, translations=translations)
 
     @router.post("/v1/post-edits", dependencies=writing)
     async def store_post_edit(edit: PostEdit) -> Receipt:
-        """It is on disk before the reply, and the next update learns it unless it is set aside."""
+        """Before the reply it is on disk and, unless it is set aside, in memory and the tier."""
         return (await service.record([edit.as_edit()]))[0]
 
     @router.post("/v1/post-edits/bulk", dependencies=writing)
@@ -117,8 +120,10 @@ def routes(service: Service, access: Access) -> APIRouter:
     async def status() -> Status:
         """The languages, and each engine's release."""
         engines = {
-            name: EngineStatus(live=track.live, serving=track.serving, failed=track.failure)
-            for name, track in service.tracks.items()
+            name: EngineStatus(
+                live=one.live, serving=one.serving, failed=one.failure, tier_pairs=one.tier_pairs
+            )
+            for name, one in service.tracks.items()
         }
         return Status(
             version=__version__,

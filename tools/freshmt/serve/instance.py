@@ -42,6 +42,11 @@ class Instance:
         self._changed = asyncio.Condition()
         self._answered_at = time.monotonic()
         self._requests = 0
+        # How many post-edits its live tier has; None if it has no tier.
+        self.tier_pairs: int | None = None
+        # How often the ledger has changed, and how many of those changes the worker has seen.
+        self._changes = self._changes_seen = 0
+        self._teaching = asyncio.Lock()
         self._keeping = asyncio.create_task(self._keep(trial))
 
     @property
@@ -78,6 +83,11 @@ class Instance:
                 return answer
         raise self._untranslatable(f"each time it tried, {worker.cause}")
 
+    async def teach(self) -> None:
+        """Have the tier follow a change in the ledger. A worker that starts does so by itself."""
+        self._changes += 1
+        await self._catch_up_if_behind(self._changes)
+
     async def retire(self) -> None:
         """Stop, once its requests are answered."""
         while self._requests:
@@ -89,6 +99,25 @@ class Instance:
         message = f"{self.release} could not translate this text: {cause}"
         _log.warning("%s", message)
         return RefusalError(HTTPStatus.INTERNAL_SERVER_ERROR, message)
+
+    async def _catch_up_if_behind(self, changes: int) -> None:
+        async with self._teaching:
+            worker = self._worker
+            if worker and self.tier_pairs is not None and self._changes_seen < changes:
+                with suppress(WorkerLostError):
+                    await self._catch_up(worker)
+
+    async def _catch_up(self, worker: Worker) -> None:
+        """A tier that cannot learn must not stop translation. It is tried again at each probe."""
+        changes, self._changes_seen = self._changes, -1
+        try:
+            self.tier_pairs = await worker.call(_LOAD_SECONDS, "catch_up")
+            self._changes_seen = changes
+        except WorkerLostError:
+            raise
+        except FreshmtError as error:
+            self.tier_pairs = self.tier_pairs or 0
+            _log.error("The live tier of %s is behind: %s", self.release, error)
 
     @asynccontextmanager
     async def _all_slots(self) -> AsyncIterator[None]:
@@ -142,9 +171,13 @@ class Instance:
         try:
             await worker.call(_LOAD_SECONDS, "open", self._project, self._track, self.release)
             await worker.call(_LOAD_SECONDS, "probe")
+            await self._catch_up(worker)
             for segment in trial:
                 with suppress(InputError):
                     await worker.call(self._deadline_s, "translate", [segment])
+            # Once this has the lock, every later post-edit waits for it, and finds this worker.
+            async with self._teaching:
+                await self._catch_up(worker)
         except BaseException:
             worker.give_up("the decoder did not start")
             await worker.stop()
@@ -164,3 +197,4 @@ class Instance:
                         await worker.call(self._deadline_s, "probe")
                 except FreshmtError as error:
                     worker.give_up(str(error))
+            await self._catch_up_if_behind(self._changes)

@@ -18,7 +18,7 @@ from freshmt.release.manifest import read_manifest
 from freshmt.release.neural import read_neural
 from freshmt.release.system import probe_with
 from freshmt.store.batchfiles import Pair, read_pairs
-from freshmt.store.edits import next_edit, withdrawn_edit_batches
+from freshmt.store.edits import next_edit, withdrawn_edits
 from freshmt.store.normalize import normalize
 from freshmt.store.project import Project
 from freshmt.store.snapshot import take_snapshot
@@ -40,7 +40,7 @@ class LearningEngine:
             selection = Selection(
                 take_snapshot(project, ledger, with_unsealed=False), lineage.sample
             )
-            self._withdrawn = withdrawn_edit_batches(ledger)
+            self._withdrawn = withdrawn_edits(ledger)
         model, trained_with, languages = read_neural(project.releases / release)
         settings = project.settings.neural.model_copy(
             update=trained_with.model_dump(include=FIXED_BY_SLOW)
@@ -80,9 +80,13 @@ class LearningEngine:
         self._learner.close()
 
     def _feed(self) -> None:
-        last = self._learner.last_number
+        last, checked = self._learner.last_number, None
         with self._project.ledger() as ledger:
-            while not self._closing.is_set() and withdrawn_edit_batches(ledger) == self._withdrawn:
+            while not self._closing.is_set():
+                withdrawals = ledger.withdrawals()
+                if withdrawals != checked and withdrawn_edits(ledger) != self._withdrawn:
+                    return
+                checked = withdrawals
                 edit = next_edit(ledger, last, self._manifest.batches)
                 if edit is None:
                     self._closing.wait(_POLL_SECONDS)

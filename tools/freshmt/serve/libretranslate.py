@@ -42,6 +42,7 @@ class Language(BaseModel):
 
 class TranslatedText(BaseModel):
     text: str | list[str] = Field(serialization_alias="translatedText")
+    from_memory: bool | list[bool]
     release: str
 
 
@@ -66,15 +67,17 @@ def routes(service: Service, access: Access) -> APIRouter:
 
     @router.post("/translate", openapi_extra=_described(_Translate, source, target))
     async def translate(request: Request, response: Response) -> TranslatedText:
-        """`translatedText` has the shape of `q`."""
+        """`translatedText` and `from_memory` have the shape of `q`."""
         asked = await _read(request, _Translate)
         access.check_read(request, asked.api_key)
         service.check_languages(asked.source, asked.target)
-        single = isinstance(asked.q, str)
         segments = [asked.q] if isinstance(asked.q, str) else asked.q
-        release, texts = await service.translate(asked.engine, segments)
+        release, found = await service.translate(asked.engine, segments)
         response.headers[RELEASE_HEADER] = release
-        return TranslatedText(text=texts[0] if single else texts, release=release)
+        texts, recalled = [one.text for one in found], [one.from_memory for one in found]
+        if isinstance(asked.q, str):
+            return TranslatedText(text=texts[0], from_memory=recalled[0], release=release)
+        return TranslatedText(text=texts, from_memory=recalled, release=release)
 
     @router.post("/suggest", openapi_extra=_described(_Suggest, source, target))
     async def suggest(request: Request) -> Success:

@@ -6,8 +6,10 @@ from freshmt.decode.compose import INI
 from freshmt.decode.results import Hypothesis
 from freshmt.errors import InputError
 from freshmt.release.engines import Engine, open_release, project_tools
+from freshmt.release.live import LiveTranslator, has_tier
 from freshmt.release.system import read_about
 from freshmt.release.translator import Translator
+from freshmt.serve.teaching import Teacher
 from freshmt.store.project import Project
 
 
@@ -41,6 +43,17 @@ class LoadedRelease:
             self.alive = learning.alive
         else:
             self._engine = open_release(project, release)
+        # A probe goes to the release as it was built, and a request to this.
+        self._adapted = self._engine
+        self._teacher: Teacher | None = None
+        if project.settings.live.tier and has_tier(system):
+            learner = LiveTranslator(system, self._translator, project.settings.live.max_pairs)
+            learner.warm_up()
+            self._teacher, self._adapted = Teacher(project, release, learner), learner.translator
+
+    def catch_up(self) -> int | None:
+        """Bring the live tier up to the ledger. Gives its size, or None if there is no tier."""
+        return self._teacher.catch_up() if self._teacher else None
 
     def translate(self, segments: list[str]) -> list[str]:
         if not self._gives_links:
@@ -50,7 +63,7 @@ class LoadedRelease:
                     "This release runs on moses2, which cannot say where inline tags belong. "
                     "Send the text without tags, or build a release with `moses.decoder: moses`."
                 )
-        return self._engine.translate(segments)
+        return self._adapted.translate(segments)
 
     def decode(self, sentence: str, nbest: int, distinct: bool) -> list[Hypothesis]:
         """Tokenised and escaped text, straight to the decoder."""
@@ -60,9 +73,11 @@ class LoadedRelease:
         self._engine.probe()
 
     def close(self) -> None:
+        if self._teacher:
+            self._teacher.close()
         self._engine.close()
 
     @property
     def _translator(self) -> Translator:
-        assert isinstance(self._engine, Translator)
-        return self._engine
+        assert isinstance(self._adapted, Translator)
+        return self._adapted

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Request, Response
 
 from freshmt.decode.results import Hypothesis
 from freshmt.prepare.escaping import escape_bare
+from freshmt.prepare.segment import clean
 from freshmt.serve.access import Access
 from freshmt.serve.refusal import RefusalError
 from freshmt.serve.replies import RELEASE_HEADER
@@ -97,8 +98,9 @@ async def _translate(service: Service, parameters: tuple[Any, ...]) -> _Struct:
     if service.settings.server.xmlrpc_text == "raw":
         if nbest or _is_on(options, "align") or _is_on(options, "word-align"):
             raise _bad_call("align, word-align and nbest need `server.xmlrpc_text: tokenised`.")
-        release, (translation,) = await service.translate(None, [text])
-        return {"text": translation, "release": release}
+        release, (found,) = await service.translate(None, [text])
+        # A post-edit may hold characters that XML cannot.
+        return {"text": clean(found.text), "from_memory": found.from_memory, "release": release}
     return await _decode(service, escape_bare(normalize(text)), nbest, options)
 
 

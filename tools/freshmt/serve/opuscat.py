@@ -34,6 +34,7 @@ _Tag = Annotated[str, Query(alias="modelTag", description="smt, nmt, or the API 
 
 class OpusTranslation(BaseModel):
     translation: str
+    from_memory: bool
     release: str
 
 
@@ -65,9 +66,9 @@ def routes(service: Service, access: Access) -> APIRouter:
         tag: _Tag = "",
     ) -> OpusTranslation:
         service.check_languages(source, target)
-        release, (translation,) = await service.translate(tag, [text])
+        release, (found,) = await service.translate(tag, [text])
         response.headers[RELEASE_HEADER] = release
-        return OpusTranslation(translation=translation, release=release)
+        return OpusTranslation(translation=found.text, from_memory=found.from_memory, release=release)
 
     # The plugins make the calls below before the user can enter anything, so they need no key.
 

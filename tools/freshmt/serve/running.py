@@ -41,7 +41,8 @@ def run_server(project: Project, host: str | None, port: int | None) -> None:
         address = _address(listener)
         record_server(project, address, {}, {})
         recorder = held.enter_context(closing(Recorder(project)))
-        asyncio.run(_serve(Service(project, recorder, address), access, listener))
+        service = Service(project, held.enter_context(project.ledger()), recorder, address)
+        asyncio.run(_serve(service, access, listener))
 
 
 async def _serve(service: Service, access: Access, listener: socket.socket) -> None:

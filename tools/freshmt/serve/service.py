@@ -2,17 +2,21 @@
 
 import asyncio
 import logging
+import sqlite3
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from http import HTTPStatus
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from freshmt.prepare.perl import primary_language
 from freshmt.release.handshake import record_server
+from freshmt.serve import metrics
+from freshmt.serve.memory import Memory
 from freshmt.serve.recorder import Recorder
 from freshmt.serve.refusal import RefusalError
 from freshmt.serve.track import Track
 from freshmt.store.edits import Edit, Receipt
+from freshmt.store.ledger import Ledger
 from freshmt.store.project import Project
 
 EngineName = Literal["smt", "nmt"]
@@ -22,11 +26,19 @@ _POLL_SECONDS = 0.1
 _log = logging.getLogger(__name__)
 
 
+class Translated(NamedTuple):
+    text: str
+    from_memory: bool
+
+
 class Service:
-    def __init__(self, project: Project, recorder: Recorder, address: str) -> None:
+    def __init__(self, project: Project, ledger: Ledger, recorder: Recorder, address: str) -> None:
+        """`ledger` is only read."""
         self.settings = project.settings
         self.tracks = {name: Track(project, name) for name in get_args(EngineName)}
         self._project, self._recorder, self._address = project, recorder, address
+        self._ledger = ledger
+        self._memory = Memory(ledger) if self.settings.live.memory else None
 
     @property
     def main_track(self) -> Track:
@@ -41,24 +53,37 @@ class Service:
     async def running(self) -> AsyncIterator[None]:
         for track in self.tracks.values():
             track.follow()
-        following = asyncio.create_task(self._follow())
+        following = [asyncio.create_task(job) for job in (self._follow(), self._forget())]
         try:
             yield
         finally:
-            following.cancel()
+            for task in following:
+                task.cancel()
             await asyncio.gather(*(track.close() for track in self.tracks.values()))
 
-    async def translate(self, engine: str | None, segments: list[str]) -> tuple[str, list[str]]:
+    async def translate(
+        self, engine: str | None, segments: list[str]
+    ) -> tuple[str, list[Translated]]:
         """The release that answered, and its translations."""
         self._check_count(segments)
         self.check_lengths(*segments)
-        return await self.track(engine).translate(segments)
+        known = self._memory.recall(segments) if self._memory else {}
+        others = [segment for segment in segments if segment not in known]
+        release, texts = await self.track(engine).translate(others)
+        metrics.RECALLED.inc(len(segments) - len(others))
+        made = iter(texts)
+        return release, [
+            Translated(known[segment], True) if segment in known else Translated(next(made), False)
+            for segment in segments
+        ]
 
     async def record(self, edits: list[Edit]) -> list[Receipt]:
         self._check_count(edits)
         for edit in edits:
             self.check_lengths(edit.source, edit.target, edit.segment or "")
-        return await self._recorder.record(edits)
+        receipts = await self._recorder.record(edits)
+        await self.tracks["smt"].teach()
+        return receipts
 
     def check_lengths(self, *segments: str) -> None:
         limit = self.settings.server.max_segment_chars
@@ -89,6 +114,16 @@ class Service:
                 f"The request has {len(segments)} segments, and the limit is {limit} "
                 "(server.max_segments). Send several.",
             )
+
+    async def _forget(self) -> None:
+        """Other commands retract and readmit post-edits, and say so only in the ledger."""
+        seen = None
+        while True:
+            with suppress(sqlite3.Error):
+                if (withdrawals := self._ledger.withdrawals()) != seen:
+                    seen = withdrawals
+                    await self.tracks["smt"].teach()
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _follow(self) -> None:
         recorded, trouble = None, None

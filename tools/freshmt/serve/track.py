@@ -52,6 +52,14 @@ class Track:
         """The last release that did not start, until another does."""
         return (self._current and self._current.failure) or self._candidate_failure
 
+    @property
+    def tier_pairs(self) -> int | None:
+        return self._current.tier_pairs if self._current else None
+
+    async def teach(self) -> None:
+        """On return, whichever release answers next has caught up with the ledger."""
+        await asyncio.gather(*(one.teach() for one in (self._current, self._candidate) if one))
+
     def follow(self) -> None:
         """Take the next step towards serving the live release."""
         self._read_pointer()

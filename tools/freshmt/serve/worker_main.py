@@ -67,10 +67,13 @@ def _work(threads: int) -> None:
         channel.send(Reply(opening.number, error=_worded(error)))
         return
     channel.send(Reply(opening.number))
-    with ThreadPoolExecutor(threads) as pool:
-        for call in calls:
-            pool.submit(_answer, release, call, channel)
-    release.close()
+    # Learning has a thread of its own, so that it and translating never wait for each other.
+    with ThreadPoolExecutor(1) as learning:
+        with ThreadPoolExecutor(threads) as translating:
+            for call in calls:
+                pool = learning if call.method == "catch_up" else translating
+                pool.submit(_answer, release, call, channel)
+        learning.submit(release.close).result()
 
 
 if __name__ == "__main__":

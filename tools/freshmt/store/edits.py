@@ -1,9 +1,11 @@
 """Single post-edits: recorded as they arrive, and sealed into a batch by the next update."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Literal
+from itertools import starmap
+from typing import Literal, NamedTuple
 
 from freshmt.config.settings import Cleaning
 from freshmt.files import content_name
@@ -16,6 +18,15 @@ from freshmt.store.project import Project
 
 BATCH_NAME = "post-edits from the server"
 
+_IN_FORCE = (
+    "NOT replaced AND set_aside IS NULL "
+    "AND NOT EXISTS (SELECT 1 FROM batches b WHERE b.id = edits.batch AND state != 'active') "
+    "AND NOT EXISTS (SELECT 1 FROM removed_pairs r WHERE r.batch = edits.batch "
+    "AND r.pair = edits.pair)"
+)
+# As the ledger's index has it.
+_SOURCE, _AROUND = "trim(source, char(9, 10, 13, 32))", "\t\n\r "
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -23,6 +34,15 @@ class Edit:
     target: str
     # The client's name for the segment. A later edit with the same one replaces this.
     segment: str | None = None
+
+
+class StoredEdit(NamedTuple):
+    number: int
+    source: str
+    target: str
+    # Its place, once an update has sealed it.
+    batch: str | None
+    row: int | None
 
 
 @dataclass(frozen=True)
@@ -46,7 +66,8 @@ def _record(ledger: Ledger, edit: Edit, limits: Cleaning) -> Receipt:
             (edit.segment,),
         ).fetchone()
     if earlier:
-        if (earlier["source"], earlier["target"]) == (edit.source, edit.target):
+        same = (earlier["source"], earlier["target"]) == (edit.source, edit.target)
+        if same and not _overruled(ledger, earlier["id"], edit):
             return Receipt("unchanged")
         ledger.db.execute("UPDATE edits SET replaced = 1 WHERE id = ?", (earlier["id"],))
         if earlier["batch"]:
@@ -61,6 +82,13 @@ def _record(ledger: Ledger, edit: Edit, limits: Cleaning) -> Receipt:
     return Receipt("set_aside" if reason else "replaced" if earlier else "added", reason)
 
 
+def _overruled(ledger: Ledger, number: int, edit: Edit) -> bool:
+    """Whether the same source has since been corrected otherwise, which makes this news again."""
+    later = f"SELECT 1 FROM edits WHERE {_SOURCE} = ? AND id > ? AND target != ? AND {_IN_FORCE}"
+    key = memory_keys(edit.source)[0]
+    return ledger.db.execute(later, (key, number, edit.target)).fetchone() is not None
+
+
 def unsealed_edits(ledger: Ledger) -> dict[int, Pair]:
     rows = ledger.db.execute(
         "SELECT id, source, target FROM edits "
@@ -69,21 +97,54 @@ def unsealed_edits(ledger: Ledger) -> dict[int, Pair]:
     return {number: (source, target) for number, source, target in rows}
 
 
+def edits_in_force(ledger: Ledger, after: int) -> Generator[StoredEdit, None, None]:
+    """Those with a higher number, newest first."""
+    query = f"SELECT id, source, target, batch, pair FROM edits WHERE id > ? AND {_IN_FORCE}"
+    with closing(ledger.db.execute(f"{query} ORDER BY id DESC", (after,))) as rows:
+        yield from starmap(StoredEdit, rows)
+
+
 def next_edit(ledger: Ledger, after: int, absorbed: Iterable[str]) -> tuple[int, str, str] | None:
     """The next edit in force that is in none of the `absorbed` batches: number, source, target."""
     row = ledger.db.execute(
-        "SELECT edits.id, source, target FROM edits LEFT JOIN batches ON batch = batches.id "
-        "WHERE edits.id > ? AND NOT replaced AND edits.set_aside IS NULL AND (batch IS NULL "
-        "OR state = 'active' AND batch NOT IN (SELECT value FROM json_each(?))) "
-        "ORDER BY edits.id LIMIT 1",
+        f"SELECT id, source, target FROM edits WHERE id > ? AND {_IN_FORCE} AND (batch IS NULL "
+        "OR batch NOT IN (SELECT value FROM json_each(?))) ORDER BY id LIMIT 1",
         (after, json.dumps(list(absorbed))),
     ).fetchone()
     return tuple(row) if row else None
 
 
-def withdrawn_edit_batches(ledger: Ledger) -> list[str]:
-    query = "SELECT id FROM batches WHERE name = ? AND state != 'active' ORDER BY id"
-    return [row[0] for row in ledger.db.execute(query, (BATCH_NAME,))]
+def replaced_since(ledger: Ledger, after: int) -> set[int]:
+    """The edits that those with a higher number have replaced."""
+    query = (
+        "SELECT id FROM edits WHERE replaced "
+        "AND segment IN (SELECT segment FROM edits WHERE id > ?)"
+    )
+    return {row[0] for row in ledger.db.execute(query, (after,))}
+
+
+def newest_correction(ledger: Ledger, source: str) -> str | None:
+    """The target of the newest edit in force with this source, but for the space around it."""
+    row = ledger.db.execute(
+        f"SELECT target FROM edits WHERE {_SOURCE} IN (?, ?) AND {_IN_FORCE} "
+        "ORDER BY id DESC LIMIT 1",
+        memory_keys(source),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def memory_keys(source: str) -> tuple[str, str]:
+    """An edit is remembered under the first, and a source is looked up under both."""
+    return source.strip(_AROUND), normalize(source)
+
+
+def withdrawn_edits(ledger: Ledger) -> list[int]:
+    """Those that were retracted, quarantined or refused. Being replaced is not a withdrawal."""
+    query = (
+        "SELECT id FROM edits WHERE batch IN (SELECT id FROM batches WHERE state != 'active') OR "
+        "(batch, pair) IN (SELECT batch, pair FROM removed_pairs WHERE reason = 'retracted')"
+    )
+    return sorted(row[0] for row in ledger.db.execute(query))
 
 
 def set_aside_edits(ledger: Ledger) -> list[dict[str, object]]:

@@ -82,8 +82,7 @@ class Worker {
     for (const NodeId id : path) {
       const Option& option = *search_.nodes()[id].option;
       translation.phrases.emplace_back(option.start, option.end - 1, written);
-      for (const auto& [from, to] : option.table ? option.table->model->read_links(option.stored)
-                                                 : std::vector<Link>{{0, 0}}) {
+      for (const auto& [from, to] : options_.links(option)) {
         translation.links.emplace_back(option.start + from, written + to);
       }
       written += option.length;

@@ -1,5 +1,9 @@
 #include "decoder/lm_cache.hpp"
 
+#include <numeric>
+
+#include "live/features.hpp"
+
 namespace freshmt {
 namespace {
 
@@ -7,19 +11,25 @@ constexpr float kLn10 = 2.30258509f;
 
 }  // namespace
 
-LmCache::LmCache(const System& system) : system_(system), models_(system.lms.size()) {}
+LmCache::LmCache(const System& system) : system_(system), models_(system.lms.size()) {
+  float total = 0;
+  for (const auto& lm : system.lms) total += std::fabs(system.weights[lm.column]);
+  per_weight_ = total ? 1 / total : 0;
+}
 
-void LmCache::reset(size_t sentence_length) {
+void LmCache::reset(size_t sentence_length, const LiveNgrams* live) {
+  live_ = live;
   word_ids_.reset(sentence_length * 32);
   state_ids_.reset(sentence_length * 256);
   steps_.reset(sentence_length * 1024);
   words_.clear();
   model_words_.clear();
   states_.clear();
+  live_states_.clear();
   next_.assign(models_, LmState{});
-  intern_next();  // kNoHistory
+  intern_next(LiveNgrams::kNoHistory);  // kNoHistory
   for (size_t i = 0; i < models_; ++i) next_[i] = system_.lms[i].model->sentence_start();
-  sentence_start_ = intern_next();
+  sentence_start_ = intern_next(live ? live->sentence_start() : LiveNgrams::kNoHistory);
   sentence_end_ = add_word("</s>");
 }
 
@@ -44,11 +54,18 @@ LmCache::Step LmCache::compute_step(StateId state, WordId word) {
     const auto& [model, column] = system_.lms[i];
     score += system_.weights[column] * model->score(histories[i], words[i], next_[i]);
   }
-  return {score * kLn10, intern_next()};
+  score *= kLn10;
+  if (!live_) return {score, intern_next(LiveNgrams::kNoHistory)};
+  float features[live::kFeatures] = {};
+  const auto next =
+      live_->step(live_states_[state], words_[word].hash, score * per_weight_, features);
+  const float* weights = &system_.weights[system_.live.column + live::kGain];
+  return {std::inner_product(features + live::kGain, std::end(features), weights, score),
+          intern_next(next)};
 }
 
-StateId LmCache::intern_next() {
-  uint64_t hash = 0;
+StateId LmCache::intern_next(LiveNgrams::State live) {
+  uint64_t hash = live;
   for (const LmState& state : next_) {
     hash = combine(hash, hash_ngram(state.words, state.length));
   }
@@ -56,17 +73,37 @@ StateId LmCache::intern_next() {
   if (fresh) {
     id = state_ids_.size() - 1;
     states_.insert(states_.end(), next_.begin(), next_.end());
+    live_states_.push_back(live);
   }
   return id;
 }
 
 void LmCache::add_features(StateId state, WordId word, float* features) const {
+  float score = 0;
   for (size_t i = 0; i < models_; ++i) {
     const auto& [model, column] = system_.lms[i];
     LmState next;
-    features[column] +=
+    const float own =
         kLn10 * model->score(states_[state * models_ + i], model_words_[word * models_ + i], next);
+    features[column] += own;
+    score += system_.weights[column] * own;
   }
+  if (!live_) return;
+  live_->step(live_states_[state], words_[word].hash, score * per_weight_,
+              features + system_.live.column);
+}
+
+float LmCache::release_score(Span<const WordId> phrase) const {
+  float score = 0;
+  for (size_t i = 0; i < models_; ++i) {
+    const auto& [model, column] = system_.lms[i];
+    LmState states[2];
+    for (size_t at = 0; at < phrase.size; ++at) {
+      const WordId word = model_words_[phrase[at] * models_ + i];
+      score += system_.weights[column] * model->score(states[at % 2], word, states[1 - at % 2]);
+    }
+  }
+  return score * kLn10;
 }
 
 }  // namespace freshmt

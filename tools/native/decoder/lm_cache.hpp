@@ -5,6 +5,7 @@
 #pragma once
 
 #include "decoder/system.hpp"
+#include "live/ngrams.hpp"
 
 namespace freshmt {
 
@@ -21,7 +22,8 @@ class LmCache {
 
   explicit LmCache(const System& system);
 
-  void reset(size_t sentence_length);
+  // `live` is null, or must last until the next reset.
+  void reset(size_t sentence_length, const LiveNgrams* live);
 
   // Numbers the target words of this sentence. The text must outlive it.
   WordId add_word(std::string_view text);
@@ -38,18 +40,23 @@ class LmCache {
 
   // Adds each model's unweighted score to its column.
   void add_features(StateId state, WordId word, float* features) const;
+  // The weighted score of a phrase with nothing before it, whatever the live tier holds.
+  float release_score(Span<const WordId> phrase) const;
 
  private:
   Step compute_step(StateId state, WordId word);
-  StateId intern_next();
+  StateId intern_next(LiveNgrams::State live);
 
   const System& system_;
   size_t models_;
+  float per_weight_;  // turns the models' weighted score into their mean
+  const LiveNgrams* live_ = nullptr;
   FlatMap<WordId> word_ids_;
   std::vector<Word> words_;
   std::vector<WordId> model_words_;  // by word, then model
   FlatMap<StateId> state_ids_;
   std::vector<LmState> states_;  // by state, then model
+  std::vector<LiveNgrams::State> live_states_;
   std::vector<LmState> next_;
   FlatMap<Step> steps_;
   StateId sentence_start_ = 0;

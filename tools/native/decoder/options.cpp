@@ -10,8 +10,15 @@ void SentenceOptions::collect(std::string_view sentence) {
   source_.clear();
   for_each_word(sentence,
                 [&](std::string_view word) { source_.push_back({word, hash_word(word)}); });
-  lm_.reset(source_.size());
-  longest_span_ = 1;
+  const Span<const Word> words{source_.data(), source_.size()};
+  if (system_.live.model) sample_.draw(*system_.live.model, words);
+  has_sample_ = !sample_.pairs().empty();
+  if (has_sample_) {
+    live_phrases_.extract(*system_.live.model, sample_, words);
+    live_ngrams_.count(sample_);
+  }
+  lm_.reset(source_.size(), has_sample_ ? &live_ngrams_ : nullptr);
+  longest_span_ = has_sample_ ? kMaxLivePhrase : 1;
   for (const TableFeature& table : system_.tables) {
     longest_span_ = std::max(longest_span_, table.model->longest_source());
   }
@@ -37,16 +44,18 @@ void SentenceOptions::collect_span(size_t start, size_t length) {
     if (table.limit && !past_limit.done()) {
       for (const StoredOption& option :
            shortlists_.get(table, stored, [&] { return choose_best(table, stored); })) {
-        options_.push_back(make_option(&table, option, start, length));
+        add_option(start, length, &table, option);
       }
     } else {
-      while (!stored.done()) {
-        options_.push_back(make_option(&table, StoredOption::read(stored), start, length));
-      }
+      while (!stored.done()) add_option(start, length, &table, StoredOption::read(stored));
     }
   }
-  if (length == 1 && options_.size() == first)
-    options_.push_back(make_option(nullptr, {}, start, 1));
+  if (has_sample_) {
+    for (const LivePhrase* phrase : live_phrases_.offered(start, length)) {
+      add_option(start, length, nullptr, {}, phrase);
+    }
+  }
+  if (length == 1 && options_.size() == first) add_option(start, 1, nullptr, {});
   for (size_t i = first; i < options_.size(); ++i) {
     const auto [source, target] = spell(options_[i]);
     for (const auto& reordering : system_.reorderings) reordering.model->prefetch(source, target);
@@ -56,12 +65,22 @@ void SentenceOptions::collect_span(size_t start, size_t length) {
                    [](const Option& a, const Option& b) { return a.estimate > b.estimate; });
 }
 
+// The answer is kept, so the live tier has no say in it.
 Shortlists::List SentenceOptions::choose_best(const TableFeature& table, Cursor stored) {
   std::vector<std::pair<float, StoredOption>> ranked;
+  std::vector<WordId> phrase;
   while (!stored.done()) {
-    const Option option = make_option(&table, StoredOption::read(stored), 0, 0);
-    target_words_.resize(option.first_word);
-    ranked.emplace_back(option.estimate, option.stored);
+    Option option{};
+    option.table = &table;
+    option.stored = StoredOption::read(stored);
+    phrase.clear();
+    for (Cursor target = option.stored.target; !target.done(); ++option.length) {
+      phrase.push_back(lm_.add_word(table.model->vocabulary()[target.number()]));
+    }
+    scores_.assign(system_.weights.size(), 0);
+    add_release_features(option, scores_.data());
+    ranked.emplace_back(weighted_scores() + lm_.release_score({phrase.data(), phrase.size()}),
+                        option.stored);
   }
   std::stable_sort(ranked.begin(), ranked.end(),
                    [](const auto& a, const auto& b) { return a.first > b.first; });
@@ -70,42 +89,66 @@ Shortlists::List SentenceOptions::choose_best(const TableFeature& table, Cursor 
   return best;
 }
 
-Option SentenceOptions::make_option(const TableFeature* table, StoredOption stored, size_t start,
-                                    size_t length) {
-  Option option{};
+void SentenceOptions::add_option(size_t start, size_t length, const TableFeature* table,
+                                 StoredOption stored, const LivePhrase* live) {
+  Option& option = options_.emplace_back();
+  option.is_live = live;
   option.table = table;
   option.stored = stored;
   option.start = start;
   option.end = start + length;
   option.first_word = target_words_.size();
+  uint64_t target_hash = 0;
   const auto add_word = [&](std::string_view text) {
     const WordId id = lm_.add_word(text);
+    target_hash = combine(target_hash, lm_.word(id).hash);
     const LmCache::Step step = lm_.step(option.final_state, id);
     target_words_.push_back({id, option.final_state, step.score});
     option.final_state = step.state;
     ++option.length;
   };
-  if (!table) add_word(source_[start].text);
+  if (live) {
+    for (const Word& word : live->target()) add_word(word.text);
+  } else if (!table) {
+    add_word(source_[start].text);
+  }
   while (!stored.target.done()) add_word(table->model->vocabulary()[stored.target.number()]);
+  if (has_sample_) option.seen = live ? live : live_phrases_.find(start, length, target_hash);
   float lm_score = 0;
   for (size_t i = target_words_.size(); i-- > option.first_word;) {
     lm_score = target_words_[i].score_from_here += lm_score;
   }
   scores_.assign(system_.weights.size(), 0);
   add_features(option, scores_.data());
-  option.score = std::inner_product(scores_.begin(), scores_.end(), system_.weights.begin(), 0.0f);
+  option.score = weighted_scores();
   option.estimate = option.score + lm_score;
-  return option;
+}
+
+float SentenceOptions::weighted_scores() const {
+  return std::inner_product(scores_.begin(), scores_.end(), system_.weights.begin(), 0.0f);
 }
 
 void SentenceOptions::add_features(const Option& option, float* features) const {
+  add_release_features(option, features);
+  if (!has_sample_) return;
+  features += system_.live.column;
+  live_phrases_.add_evidence(option.start, option.end - option.start, option.seen, features);
+  if (option.is_live) live_phrases_.add_own_features(*option.seen, features);
+}
+
+void SentenceOptions::add_release_features(const Option& option, float* features) const {
   features[system_.word_column] -= option.length;
   features[system_.phrase_column] += 1;
   if (option.table) {
     option.table->model->read_scores(option.stored, features + option.table->column);
-  } else {
+  } else if (!option.is_live) {
     features[system_.unknown_column] += kLowestScore;
   }
+}
+
+std::vector<Link> SentenceOptions::links(const Option& option) const {
+  if (option.table) return option.table->model->read_links(option.stored);
+  return option.is_live ? option.seen->links() : std::vector<Link>{{0, 0}};
 }
 
 std::pair<Span<const Word>, Span<const Word>> SentenceOptions::spell(const Option& option) {

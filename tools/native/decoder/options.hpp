@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "decoder/lm_cache.hpp"
+#include "live/phrases.hpp"
 
 namespace freshmt {
 
@@ -16,8 +17,11 @@ struct Option {
   uint32_t first_word, length;  // of the target phrase, in SentenceOptions::target
   StateId final_state;          // after the phrase alone
   uint16_t start, end;          // the source words; end is one past the last
-  const TableFeature* table;    // null for an unknown word, which is copied
+  // With neither a table nor `is_live`, it is an unknown word, which is copied.
+  const TableFeature* table;
   StoredOption stored;
+  const LivePhrase* seen;  // the same pair in the live tier, if it is there
+  bool is_live;            // whether it comes from there
 };
 
 // Which options of a source phrase are within the table limit. Finding out means scoring them all,
@@ -76,6 +80,8 @@ class SentenceOptions {
 
   // Adds the unweighted features that do not depend on the neighbours.
   void add_features(const Option& option, float* features) const;
+  // Counted from the start of each phrase.
+  std::vector<Link> links(const Option& option) const;
   // Calls visit(column, scores) for each reordering table that knows the pair.
   template <class Visit>
   void for_each_reordering(const Option& option, Visit visit) {
@@ -94,13 +100,20 @@ class SentenceOptions {
   std::pair<Span<const Word>, Span<const Word>> spell(const Option& option);
   void collect_span(size_t start, size_t length);
   Shortlists::List choose_best(const TableFeature& table, Cursor stored);
-  Option make_option(const TableFeature* table, StoredOption stored, size_t start, size_t length);
+  void add_option(size_t start, size_t length, const TableFeature* table, StoredOption stored,
+                  const LivePhrase* live = nullptr);
+  void add_release_features(const Option& option, float* features) const;
+  float weighted_scores() const;
   void score_reordering(Option& option);
   void estimate_future();
 
   const System& system_;
   Shortlists& shortlists_;
   LmCache& lm_;
+  LiveSample sample_;
+  LivePhrases live_phrases_;
+  LiveNgrams live_ngrams_;
+  bool has_sample_ = false;
   std::vector<Word> source_, spelt_;
   size_t longest_span_ = 0, stretches_ = 0;
   std::vector<Option> options_;

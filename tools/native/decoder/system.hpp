@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "live/tier.hpp"
 #include "lm/language_model.hpp"
 #include "table/pair_table.hpp"
 
@@ -29,6 +30,7 @@ struct System {
   size_t distortion_column, word_column, phrase_column, unknown_column;
   std::vector<float> weights;
   size_t distortion_limit, pop_limit, stack_size, max_phrase_length;
+  Feature<LiveTier> live{};  // may have no model
 };
 
 }  // namespace freshmt

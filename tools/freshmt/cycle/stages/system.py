@@ -5,9 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from freshmt.cycle.job import Facts, Job
+from freshmt.cycle.stages.align import PRIORS
 from freshmt.decode.compose import INI, BuiltModel, compose
 from freshmt.decode.ini import MosesIni
 from freshmt.files import share, write_json
+from freshmt.live.weights import DEFAULT_WEIGHTS, unit_of
+from freshmt.release.live import write_tier
 from freshmt.release.system import ABOUT, CASING_MODELS, FORMAT
 
 
@@ -25,7 +28,7 @@ def tune(job: Job) -> Facts:
 
         optimizer = kbmira_optimizer(job.tools, job.scratch)
     folder = job.scratch / "system"
-    ini = _compose(job, folder)
+    ini = compose_system(job, folder)
     sources = list(cased_tokens(job, "source", about["casing"]))
     decoder = open_decoder(folder / INI, about["decoder"], job.tools, job.threads, job.scratch)
     with closing(decoder):
@@ -42,13 +45,21 @@ def tune(job: Job) -> Facts:
 
 
 def system(job: Job) -> None:
-    _compose(job, job.out)
+    ini = compose_system(job, job.out)
+    if priors := priors_of(job):
+        tuned = "tier_weights" in job.step.needs
+        weights = job.facts("tier_weights")["weights"] if tuned else DEFAULT_WEIGHTS
+        write_tier(job.out, priors, [unit_of(ini) * weight for weight in weights])
     for name in CASING_MODELS:
         share(job.input("casing") / Path(name).name, job.out / name)
     write_json(job.out / ABOUT, {"format": FORMAT, **job.spec["about"]})
 
 
-def _compose(job: Job, folder: Path) -> MosesIni:
+def priors_of(job: Job) -> list[Path]:
+    return [folder / PRIORS for folder in job.inputs("priors")]
+
+
+def compose_system(job: Job, folder: Path) -> MosesIni:
     models = {}
     for name, model in job.spec["models"].items():
         role = model["role"]

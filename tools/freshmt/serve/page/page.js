@@ -3,7 +3,7 @@ const element = (id) => document.getElementById(id);
 const [source, target, engine, key] = ["source", "target", "engine", "key"].map(element);
 
 const RECEIPTS = {
-  added: "Saved. The next update will learn it.",
+  added: "Saved.",
   replaced: "Saved in place of the earlier correction.",
   unchanged: "This correction is saved already.",
 };
@@ -43,8 +43,9 @@ async function translate() {
   const answer = await ask("v1/translate", { text, engine: engine.value });
   if (text !== source.value) return;
   translated = text;
-  target.value = answer.translations[0].text;
-  element("made-by").textContent = `by ${answer.release}`;
+  const [found] = answer.translations;
+  target.value = found.text;
+  element("made-by").textContent = found.from_memory ? "from memory" : `by ${answer.release}`;
   say("");
   allowSaving();
 }

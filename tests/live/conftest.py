@@ -1,0 +1,3 @@
+from serve.conftest import trained
+
+__all__ = ["trained"]

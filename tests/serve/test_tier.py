@@ -1,0 +1,78 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import toy
+from serve.harness import OLD, until
+
+
+def lesson(word, translation):
+    return f"The {word} bur the bal.", f"Le {translation} rubet le labet."
+
+
+def knows(server, word):
+    """Its translation in another sentence."""
+    return server.text(f"The bis {word}.").removeprefix("Le ").removesuffix(" sibet.")
+
+
+def size(server):
+    return server.engine()["tier_pairs"]
+
+
+def test_a_word_from_its_correction_through_a_restart_into_a_release(copied, serve):
+    server = serve(copied()).ready()
+    assert (knows(server, "zork"), size(server)) == ("zork", 0)
+    server.correct(*lesson("zork", "wrong"), id="1")
+    assert knows(server, "zork") == "wrong"
+    server.correct(*lesson("zork", "quux"), id="1")
+    server.correct("Frob", " ")
+    assert (knows(server, "zork"), size(server)) == ("quux", 1)
+    assert "zork" in toy.freshmt(server.folder, "translate", stdin=lesson("zork", "")[0]).stdout
+
+    server.process.kill()
+    server.process.wait()
+    server = serve(server.folder).ready()
+    assert (knows(server, "zork"), size(server)) == ("quux", 1)
+
+    # Some of these come before the update's snapshot, and others while the new release loads.
+    words = ["zork"]
+    with ThreadPoolExecutor(1) as pool:
+        update = pool.submit(toy.freshmt, server.folder, "quick")
+        while not update.done():
+            words.append(f"w{len(words)}")
+            server.correct(*lesson(words[-1], f"t{words[-1]}"))
+            assert f"t{words[-1]}" in server.text(f"The {words[-1]}.")
+            time.sleep(0.1)
+    update.result()
+    assert server.engine()["serving"] == "smt-0003"
+    assert size(server) == toy.ask(server.folder, "status")["pending_pairs"] < len(words)
+    assert knows(server, "zork") == "quux"
+
+    # The rollback quarantines what that release brought in.
+    waiting = size(server)
+    toy.freshmt(server.folder, "rollback")
+    until(lambda: size(server) == waiting and knows(server, "zork") == "zork")
+    assert not server.translate(lesson("zork", "")[0]).json()["translations"][0]["from_memory"]
+
+
+def test_retraction_the_bound_and_a_request_in_progress(copied, serve):
+    folder = copied()
+    toy.configure(folder, live={"max_pairs": 2}, threads=1)
+    server = serve(folder).ready()
+    words = ["zork", "frob", "xyzzy"]
+    # The only thread that translates is busy throughout.
+    with server.stalled_request():
+        for word in words:
+            server.correct(*lesson(word, word.upper()[::-1]))
+
+    def known():
+        return [word for word in words if knows(server, word) != word]
+
+    assert known() == ["frob", "xyzzy"]
+    source, _ = lesson("xyzzy", "")
+    toy.freshmt(folder, "retract", "--source", source)
+    until(lambda: known() == ["zork", "frob"])
+    assert "xyzzy" in server.text(source)
+    toy.freshmt(folder, "readmit", "--source", source)
+    until(lambda: known() == ["frob", "xyzzy"])
+    server.switch(OLD)
+    assert known() == ["frob", "xyzzy"]

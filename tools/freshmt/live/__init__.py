@@ -1,0 +1,1 @@
+"""Learning from each post-edit at once, between releases."""

@@ -1,0 +1,165 @@
+#include "live/phrases.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "live/features.hpp"
+
+namespace freshmt {
+namespace {
+
+constexpr size_t kOffered = 10;
+constexpr size_t kTargetsCounted = 8;
+
+// How much an occurrence counts.
+float weight_of(const SampledPair& sampled) {
+  return 0.2f + 8 * sampled.similarity * sampled.similarity + sampled.recency;
+}
+
+float lexical_weight(Span<const LiveWord> words) {
+  float sum = 0;
+  for (const LiveWord& word : words) sum += word.lexical;
+  return sum;
+}
+
+}  // namespace
+
+std::vector<Link> LivePhrase::links() const {
+  std::vector<Link> inside;
+  for (const auto& [i, j] : pair->links) {
+    if (i - source_start < source_length) inside.emplace_back(i - source_start, j - target_start);
+  }
+  return inside;
+}
+
+void LivePhrases::extract(const LiveTier& tier, const LiveSample& sample,
+                          Span<const Word> sentence) {
+  const Span<const uint64_t> folded = sample.folded();
+  spans_.assign(folded.size * kMaxLivePhrase, {});
+  for (size_t span = 0; span < spans_.size(); ++span) {
+    spans_[span].in_tier = sample.occurrences(span / kMaxLivePhrase, span % kMaxLivePhrase + 1);
+  }
+  phrases_.clear();
+  places_.reset(sample.pairs().size() * 2);
+  for (const SampledPair& sampled : sample.pairs()) {
+    const std::vector<LiveWord>& words = sampled.pair->words[kSource];
+    for (size_t at = 0; at < words.size(); ++at) {
+      for (size_t start = 0; start < folded.size; ++start) {
+        if (words[at].folded != folded[start]) continue;
+        const size_t longest = std::min({kMaxLivePhrase, words.size() - at, folded.size - start});
+        bool same_case = true;
+        for (size_t i = 0; i < longest && words[at + i].folded == folded[start + i]; ++i) {
+          same_case &= words[at + i].hash == sentence[start + i].hash;
+          count(sampled, at, start, i + 1, same_case);
+        }
+      }
+    }
+  }
+  choose_offers(tier);
+}
+
+// One occurrence of a span, at this place in a post-edit's source.
+void LivePhrases::count(const SampledPair& sampled, size_t at, size_t start, size_t length,
+                        bool same_case) {
+  const LivePair& pair = *sampled.pair;
+  const std::vector<LiveWord>& targets = pair.words[kTarget];
+  SpanCounts& span = spans_[span_of(start, length)];
+  span.sampled += 1;
+  span.weight += weight_of(sampled);
+  size_t low = SIZE_MAX, high = 0;
+  for (const LiveWord& word : Span<const LiveWord>{&pair.words[kSource][at], length}) {
+    low = std::min<size_t>(low, word.low);
+    high = std::max<size_t>(high, word.high);
+  }
+  if (low > high || high - low >= kMaxLivePhrase) return;
+  for (size_t j = low; j <= high; ++j) {
+    if (targets[j].low < at || targets[j].high >= at + length) return;
+  }
+  span.translated += 1;
+  span.newest = std::max(span.newest, pair.number);
+  // The target may also take in unlinked neighbours.
+  for (size_t from = low; from <= low && high - from < kMaxLivePhrase; --from) {
+    if (from != low && targets[from].is_linked()) break;
+    uint64_t hash = 0;
+    for (size_t to = from; to < std::min(targets.size(), from + kMaxLivePhrase); ++to) {
+      if (to > high && targets[to].is_linked()) break;
+      hash = combine(hash, targets[to].hash);
+      if (to < high) continue;
+      auto [place, fresh] = places_.insert(combine(hash, span_of(start, length)) >> 1);
+      if (fresh) {
+        place = phrases_.size();
+        phrases_.push_back({&pair, uint16_t(at), uint16_t(length), uint16_t(from),
+                            uint16_t(to - from + 1), uint32_t(span_of(start, length)), pair.number,
+                            false, 0, 0, sampled.similarity, 0, 0});
+      }
+      LivePhrase& phrase = phrases_[place];
+      phrase.newest = std::max(phrase.newest, pair.number);
+      phrase.same_case |= same_case;
+      phrase.count += 1;
+      phrase.weight += weight_of(sampled);
+      phrase.recency = std::max(phrase.recency, sampled.recency);
+    }
+  }
+}
+
+void LivePhrases::choose_offers(const LiveTier& tier) {
+  for (const LivePhrase& phrase : phrases_) spans_[phrase.span].offered.push_back(&phrase);
+  std::vector<uint64_t> folded;
+  std::vector<Occurrence> found;
+  for (SpanCounts& span : spans_) {
+    if (span.offered.empty()) continue;
+    std::stable_sort(span.offered.begin(), span.offered.end(), [](const auto* a, const auto* b) {
+      return a->weight != b->weight ? a->weight > b->weight : a->target_length < b->target_length;
+    });
+    span.offered.resize(std::min(span.offered.size(), kOffered));
+    tier.read([&](const LiveIndex& index) {
+      for (const LivePhrase* phrase : span.offered) {
+        folded.clear();
+        for (const LiveWord& word : phrase->target()) folded.push_back(word.folded);
+        phrases_[phrase - phrases_.data()].target_count =
+            index.find(kTarget, {folded.data(), folded.size()}, kTargetsCounted, found);
+      }
+    });
+  }
+}
+
+Span<const LivePhrase* const> LivePhrases::offered(size_t start, size_t length) const {
+  if (length > kMaxLivePhrase) return {};
+  const auto& offered = spans_[span_of(start, length)].offered;
+  return {offered.data(), offered.size()};
+}
+
+const LivePhrase* LivePhrases::find(size_t start, size_t length, uint64_t target_hash) const {
+  if (length > kMaxLivePhrase) return nullptr;
+  const uint32_t* place = places_.find(combine(target_hash, span_of(start, length)) >> 1);
+  return place ? &phrases_[*place] : nullptr;
+}
+
+void LivePhrases::add_evidence(size_t start, size_t length, const LivePhrase* phrase,
+                               float* features) const {
+  if (length > kMaxLivePhrase) return;
+  const SpanCounts& span = spans_[span_of(start, length)];
+  if (!phrase) {
+    features[live::kPassedOver] += std::log1p(span.translated);
+    return;
+  }
+  features[live::kSeen] += phrase->count / (phrase->count + 1);
+  features[live::kShare] += length * phrase->weight / (span.weight + 0.3f);
+  features[live::kSimilarity] += length * phrase->similarity;
+  features[live::kRecency] += length * phrase->recency;
+  features[live::kLatest] += length * (phrase->newest == span.newest);
+}
+
+void LivePhrases::add_own_features(const LivePhrase& phrase, float* features) const {
+  const SpanCounts& span = spans_[phrase.span];
+  const float in_tier = phrase.count * std::max(1.0f, span.in_tier / span.sampled);
+  features[live::kOwn] += 1;
+  features[live::kOwnWords] += phrase.source_length;
+  features[live::kDirect] += std::log(phrase.count / (span.sampled + 1));
+  features[live::kInverse] += std::log(in_tier / (std::max(in_tier, phrase.target_count) + 1));
+  features[live::kLexicalDirect] += lexical_weight(phrase.target());
+  features[live::kLexicalInverse] += lexical_weight(phrase.source());
+  features[live::kOtherCase] += !phrase.same_case;
+}
+
+}  // namespace freshmt

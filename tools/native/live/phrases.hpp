@@ -1,0 +1,56 @@
+// The phrase pairs of a sample that translate spans of its sentence.
+#pragma once
+
+#include "live/sample.hpp"
+
+namespace freshmt {
+
+struct LivePhrase {
+  // Where it occurs in the most similar post-edit.
+  const LivePair* pair;
+  uint16_t source_start, source_length, target_start, target_length;
+  uint32_t span;
+  int64_t newest;  // the number of the newest
+  bool same_case;
+  float count, weight, similarity, recency;
+  float target_count;  // in the whole tier; known only for a phrase that is offered
+
+  Span<const LiveWord> source() const {
+    return {&pair->words[kSource][source_start], source_length};
+  }
+  Span<const LiveWord> target() const {
+    return {&pair->words[kTarget][target_start], target_length};
+  }
+  std::vector<Link> links() const;
+};
+
+class LivePhrases {
+ public:
+  void extract(const LiveTier& tier, const LiveSample& sample, Span<const Word> sentence);
+
+  // The best of a span, which become options.
+  Span<const LivePhrase* const> offered(size_t start, size_t length) const;
+  // Null if no post-edit in the sample translates the span so.
+  const LivePhrase* find(size_t start, size_t length, uint64_t target_hash) const;
+
+  // `phrase` is what `find` gave for an option of the span.
+  void add_evidence(size_t start, size_t length, const LivePhrase* phrase, float* features) const;
+  void add_own_features(const LivePhrase& phrase, float* features) const;
+
+ private:
+  struct SpanCounts {
+    float in_tier = 0, sampled = 0, translated = 0, weight = 0;
+    int64_t newest = INT64_MIN;
+    std::vector<const LivePhrase*> offered;
+  };
+
+  static size_t span_of(size_t start, size_t length) { return start * kMaxLivePhrase + length - 1; }
+  void count(const SampledPair& sampled, size_t at, size_t start, size_t length, bool same_case);
+  void choose_offers(const LiveTier& tier);
+
+  std::vector<SpanCounts> spans_;
+  std::vector<LivePhrase> phrases_;
+  FlatMap<uint32_t> places_;
+};
+
+}  // namespace freshmt
