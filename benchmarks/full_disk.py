@@ -7,11 +7,13 @@ The disk is a tmpfs in a mount namespace of this script's own.
 
 import argparse
 import errno
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import psutil
@@ -24,7 +26,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_arguments(parser, out_pairs=500, first=700)
     parser.add_argument("--megabytes", type=int, default=150, help="the disk's size")
-    parser.add_argument("--stages", nargs="+", help="only these stages of the workflow")
     args = parser.parse_args()
     enter_mount_namespace("--map-root-user")
     disk = args.work.absolute() / "disk"
@@ -48,26 +49,26 @@ def main() -> None:
     shop.run("add", *shop.write(shop.work / "test", shop.delivered[:10]), "--role", "test")
     update = ("slow", "--full", "--no-gate")
     stages = {step["stage"] for step in shop.ask(*update, "--dry-run")["steps"]}
-    stages = set(args.stages or stages)
     while stages:
         process = shop.start(*update)
         stages.remove(stage := await_stage(shop, process, stages))
         with full(disk, process):
-            check_failure(shop, process, stage)
+            check_failure(shop, process, f"slow, in {stage}")
+        expect(f"Stage {stage}" in shop.errors, f"{stage} did not fail: {shop.errors}")
     left = [step["output"] for step in shop.ask(*update, "--dry-run")["steps"]]
     process = shop.start(*update)
     while process.poll() is None and not all(
         any(shop.root.glob(f"cycles/*/{r}.json")) for r in left
     ):
-        time.sleep(0.005)
+        time.sleep(0.02)
     with full(disk, process):
-        check_failure(shop, process, "release")
+        check_failure(shop, process, "slow, in the release")
     shop.run(*update)
 
     with open_project(shop.root).ledger(), full(disk):
         check_failure(shop, shop.start("rollback"), "rollback")
     shop.write(shop.root / "inbox/last", shop.take(args.night))
-    shop.run("quick", "--no-gate")
+    squeeze(shop, disk)
     with full(disk):
         print(f"{'gc':28}  exit 0: {shop.run('gc', '--keep', 0)}", end="")
         expect(psutil.disk_usage(str(disk)).free, "gc freed nothing")
@@ -76,8 +77,22 @@ def main() -> None:
     print(f"{len(shop.delivered):,} pairs:", dict(shop.account(test_set=shop.delivered[:10])))
 
 
+def squeeze(shop: Shop, disk: Path) -> None:
+    """Gives a quick update a little more room each time, so that it fails halfway through files."""
+    for spare in (int(32 * 1.25**turn) << 10 for turn in count()):
+        with full(disk, spare=spare):
+            process = shop.start("quick", "--no-gate")
+            if process.wait() == 0:
+                shop.finish(process)
+                break
+            check_failure(shop, process, f"quick, with {spare >> 10} kB free")
+    print(f"{f'quick, with {spare >> 10} kB free':28}  exit 0")
+
+
 @contextmanager
-def full(disk: Path, paused: "subprocess.Popen[str] | None" = None) -> Iterator[None]:
+def full(
+    disk: Path, paused: "subprocess.Popen[str] | None" = None, spare: int = 0
+) -> Iterator[None]:
     """The `paused` command and its jobs stand still while the disk is filled."""
     head = paused and psutil.Process(paused.pid)
     processes = [head, *head.children(recursive=True)] if head else []
@@ -89,6 +104,7 @@ def full(disk: Path, paused: "subprocess.Popen[str] | None" = None) -> Iterator[
                 file.write(bytes(1 << 20))
         except OSError as error:
             expect(error.errno == errno.ENOSPC, str(error))
+        file.truncate(file.tell() - spare)
     _each(processes, "resume")
     try:
         yield
@@ -99,7 +115,8 @@ def full(disk: Path, paused: "subprocess.Popen[str] | None" = None) -> Iterator[
 def check_failure(shop: Shop, process: "subprocess.Popen[str]", where: str) -> None:
     live = (shop.root / "live/smt").readlink()
     shop.finish(process, 1)
-    message = shop.errors[shop.errors.index("freshmt: ") :].partition("\n")[0]
+    message = shop.errors.partition("freshmt: ")[2].partition("\nLog")[0].replace("\n", " ")
+    expect(re.search("disk( is)? full|No space", shop.errors), f"no cause is named: {shop.errors}")
     if {"quick", "slow"} & set(process.args):
         (note,) = shop.notes()
         expect(note["outcome"] == "failed" and note["message"] in shop.errors, f"notified {note}")
@@ -116,7 +133,7 @@ def await_stage(shop: Shop, process: "subprocess.Popen[str]", stages: set[str]) 
         for log in set(shop.root.glob("cycles/*/*/*.log")) - earlier:
             if log.parent.name in stages:
                 return log.parent.name
-        time.sleep(0.005)
+        time.sleep(0.02)
     sys.exit(f"FAILED: no job of {stages} ran: {process.communicate()}")
 
 

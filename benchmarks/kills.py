@@ -11,6 +11,7 @@ import subprocess
 import time
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 from accounting import Shop, add_data_arguments, expect
@@ -68,11 +69,11 @@ class Killer:
 
         process = shop.start(command, *flags)
         while process.poll() is None and not self._has_started_work(process):
-            time.sleep(0.002)
+            time.sleep(0.01)
         began, killed = time.monotonic(), False
         while process.poll() is None and not killed:
-            killed = time.monotonic() - began >= moment and _kill(process, victim)
-            time.sleep(0.002 if moment < 2 else 0.05)
+            killed = time.monotonic() - began >= moment and self._kill(process, victim)
+            time.sleep(0.005 if moment < 2 else 0.05)
         # The gate may refuse, and there may be nothing to roll back to.
         unharmed = (0, 2) if command == "rollback" else (0, 3)
         shop.finish(process, *unharmed, *((-9, 1) if killed else ()))
@@ -95,20 +96,24 @@ class Killer:
             return any(file.path.startswith(str(self.shop.root / "state")) for file in files)
         return False
 
-
-def _kill(process: "subprocess.Popen[str]", victim: str) -> bool:
-    victims = []
-    with suppress(psutil.Error):
-        head = psutil.Process(process.pid)
-        others = head.children(recursive=True)
-        if victim == "job":
-            victims = [job for job in others if "freshmt.cycle.worker" in job.cmdline()][:1]
-        else:
-            victims = [head, *(others if victim == "tree" else [])]
-    for each in victims:
+    def _kill(self, process: "subprocess.Popen[str]", victim: str) -> bool:
+        victims = []
         with suppress(psutil.Error):
-            each.kill()
-    return bool(victims)
+            head = psutil.Process(process.pid)
+            others = head.children(recursive=True)
+            if victim == "job":
+                jobs = [job for job in others if _writes_a_job_log(job)]
+                victims = self.rng.sample(jobs, min(len(jobs), 1))
+            else:
+                victims = [head, *(others if victim == "tree" else [])]
+        for each in victims:
+            with suppress(psutil.Error):
+                each.kill()
+        return bool(victims)
+
+
+def _writes_a_job_log(process: psutil.Process) -> bool:
+    return any(Path(file.path).match("cycles/*/*/*.log") for file in process.open_files())
 
 
 if __name__ == "__main__":

@@ -68,6 +68,19 @@ def test_status_check(project, cli, change, reason):
     assert (reason or "smt-0001 is live") in cli("status", "--check", check=int(bool(reason)))
 
 
+def test_a_rejected_file_is_told_of_until_it_is_dealt_with(project, cli, notes):
+    configure(project, inbox={"settle_seconds": 0})
+    (project / "inbox").mkdir(exist_ok=True)
+    (project / "inbox/night.en").write_text("One\nTwo\n")
+    (project / "inbox/night.fr").write_text("Un\n")
+    assert "Moved to inbox/rejected/" in cli("quick", "--unattended")
+    assert [(note["outcome"], note["exit_status"]) for note in notes()] == [("rejected", 0)]
+    assert cli("quick", "--unattended") == ""
+    assert "The inbox rejected" in cli("status", "--check", check=1)
+    shutil.rmtree(project / "inbox/rejected")
+    cli("status", "--check")
+
+
 @pytest.mark.parametrize(
     ("work", "limits", "cause"),
     [

@@ -1,6 +1,9 @@
 """Failures that a user can act on. Each is shown as a message, and sets the exit status."""
 
+import errno
 import sqlite3
+
+DISK_FULL = "The disk is full. `freshmt gc` frees space."
 
 
 class FreshmtError(Exception):
@@ -31,8 +34,11 @@ def as_freshmt_error(error: Exception) -> FreshmtError:
     if isinstance(error, FreshmtError):
         return error
     if isinstance(error, OSError):
-        return FreshmtError(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        cause = DISK_FULL if error.errno == errno.ENOSPC else error.strerror or str(error)
+        return FreshmtError(f"{error.filename}: {cause}" if error.filename else cause)
     if isinstance(error, sqlite3.Error):
+        if "disk is full" in str(error):
+            return FreshmtError(f"The ledger cannot be written. {DISK_FULL}")
         # SQLite reports most writes to a full disk as mere I/O errors.
         hint = " Is the disk full? `freshmt gc` frees space." if "disk I/O" in str(error) else ""
         return FreshmtError(f"The ledger cannot be used: {error}.{hint}")

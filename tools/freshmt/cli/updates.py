@@ -60,13 +60,12 @@ def run_update(
 ) -> tuple[list["Result"], list[dict[str, Any]]]:
     """The result for each track that changed, and the record of each cycle that it took."""
     from freshmt.cli.progress import showing_progress
-    from freshmt.cycle.notifying import rejections
     from freshmt.cycle.update import updating
 
     with updating(project, request) as update:
         update.begin()
         early = list(update.plan.warnings)
-        for warning in rejections(update.inbox) if quiet else early:
+        for warning in _about_files(update.inbox) if quiet else early:
             warn(warning)
         with showing_progress(request.kind) as tick:
             update.build(tick)
@@ -75,6 +74,13 @@ def run_update(
             if not quiet and warning not in early:
                 warn(warning)
         return results, update.reports
+
+
+def _about_files(inbox: dict[str, Any]) -> list[str]:
+    from freshmt.cycle.notifying import rejections
+
+    entries = inbox["taken"] + inbox["waiting"]
+    return rejections(inbox) + [text for entry in entries for text in entry.get("warnings", [])]
 
 
 def _update(args: Args, kind: str, overrides: dict[str, str], **flags: bool) -> None:

@@ -8,6 +8,7 @@ from freshmt.plan.lineage import Lineage, inherit_settings
 from freshmt.plan.phrase_based import TRACK, outgrown, pending_pairs
 from freshmt.release.handshake import server_state
 from freshmt.release.pointer import TRACKS, live_manifest
+from freshmt.store.inbox import rejected_folders
 from freshmt.store.ledger import Ledger
 from freshmt.store.locks import is_locked
 from freshmt.store.project import Project
@@ -37,6 +38,11 @@ def _status(project: Project, ledger: Ledger) -> dict[str, Any]:
     known = live.batches if live else {}
     blamed = snapshot.refusals.get(TRACK, {})
     due = outgrown(settings, lineage) if lineage else []
+    if rejected := rejected_folders(project):
+        due.append(
+            f"The inbox rejected the files in {', '.join(map(str, rejected))}. "
+            "Read REASON there, then mend and move them back, or delete them."
+        )
     stale = [] if live else ["There is no live release."]
     stale += [*why_stale(ledger, settings.stale), *due]
     return {

@@ -1,5 +1,6 @@
 """An update from lock to ledger entry. `freshmt`, `make` and `snakemake` all come through here."""
 
+import shutil
 import sqlite3
 import time
 from collections import defaultdict
@@ -17,7 +18,7 @@ from freshmt.cycle.notifying import notify, rejections, salvaged_command
 from freshmt.cycle.planning import Plan, make_plan, tracks_of
 from freshmt.cycle.scheduler import explain_failure, run_plan
 from freshmt.cycle.watchdog import watching
-from freshmt.errors import BusyError, FreshmtError, GateRefusedError, as_freshmt_error
+from freshmt.errors import DISK_FULL, BusyError, FreshmtError, GateRefusedError, as_freshmt_error
 from freshmt.files import read_json
 from freshmt.plan.candidates import Candidate, Request, Standing
 from freshmt.plan.steps import Ref, Step
@@ -35,6 +36,7 @@ from freshmt.store.snapshot import take_snapshot
 Tick = Callable[[FrozenPlan], None]
 
 _MAX_ROUNDS = 5
+_NEARLY_NO_BYTES = 10**7
 
 
 class Update:
@@ -142,7 +144,11 @@ class Update:
     def _conclude(self, candidate: Candidate, tick: Tick) -> Result:
         project, ledger, track = self.project, self._ledger, candidate.track
         if not all((project.models / ref).is_dir() for ref in self.plan.targets[track]):
-            return Result(track, "failed", explain_failure(self.frozen, self.plan.work[track]))
+            message = explain_failure(self.frozen, self.plan.work[track])
+            # A job on a full disk cannot even log its cause.
+            if shutil.disk_usage(project.root).free < _NEARLY_NO_BYTES:
+                message = f"{DISK_FULL}\n{message}"
+            return Result(track, "failed", message)
         request, _ = self._requests[track]
         result = conclude(project, ledger, self.frozen, request, candidate, self.plan.active)
         if result.outcome != "refused":
