@@ -6,7 +6,7 @@ import pytest
 
 from freshmt.errors import InputError
 from freshmt.files import read_lines, write_lines
-from freshmt.prepare.casing import Caser, train_casing
+from freshmt.prepare.casing import Caser, import_casing, train_casing
 from freshmt.prepare.tokenizer import tokenize_corpus
 
 MODEL = "bill (1/2) Bill (1)\niPhone (1/1)\nthe (2/3) The (1)\n"
@@ -18,18 +18,22 @@ def test_model_counts_no_sentence_start(tmp_path):
     assert (tmp_path / "model").read_text() == MODEL
 
 
-@pytest.mark.parametrize("saved", [MODEL, "\ufeff" + MODEL.replace("\n", "\r\n") + "\r\n"])
+@pytest.mark.parametrize(
+    "saved", [MODEL, "\ufeff" + "\r\n".join(reversed(MODEL.splitlines())) + "\r\n\r\n"]
+)
 @pytest.mark.parametrize(
     ("line", "cased"),
     [
         ("The Bill", "the Bill"),
         ("&quot; Bill : The IPHONE", "&quot; bill : the iPhone"),
         ("Unknown THE The", "Unknown the The"),
+        ("A Bil Bills Zoo", "A Bil Bills Zoo"),
         ("", ""),
     ],
 )
 def test_truecase(tmp_path, saved, line, cased):
-    (tmp_path / "model").write_bytes(saved.encode())
+    (tmp_path / "saved").write_bytes(saved.encode())
+    import_casing(tmp_path / "saved", tmp_path / "model")
     assert Caser("truecase", tmp_path / "model").apply(line) == cased
 
 
@@ -43,7 +47,7 @@ def test_lower_reads_no_model(tmp_path):
 def test_bad_model_is_named(tmp_path, content, message):
     (tmp_path / "model").write_bytes(content)
     with pytest.raises(InputError, match=message):
-        Caser("truecase", tmp_path / "model").apply("a")
+        import_casing(tmp_path / "model", tmp_path / "imported")
 
 
 @pytest.mark.moses
@@ -58,4 +62,5 @@ def test_models_pass_both_ways_with_moses(corpora, tmp_path):
     for model in (ours, theirs):
         command = ["perl", scripts / "truecase.perl", "--model", model]
         stock = subprocess.check_output(command, input=corpus.read_bytes()).decode().splitlines()
-        assert list(map(Caser("truecase", model).apply, lines)) == stock
+        import_casing(model, tmp_path / "imported")
+        assert list(map(Caser("truecase", tmp_path / "imported").apply, lines)) == stock

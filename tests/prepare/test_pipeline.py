@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from freshmt.prepare.escaping import escape
-from freshmt.prepare.markup import find_markup
 from freshmt.prepare.pipeline import TextPipeline
+from freshmt.store.markup import find_markup
 
 
 @pytest.fixture(scope="module")

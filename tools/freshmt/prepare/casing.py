@@ -1,14 +1,16 @@
 """Truecasing and lower-casing, with models in the format of Moses's train-truecaser.perl."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
 from freshmt.errors import InputError
 from freshmt.files import atomically, write_lines
+from freshmt.store.textfile import user_lines
 
 Casing = Literal["truecase", "lower"]
 
@@ -17,7 +19,8 @@ _SENTENCE_ENDS = frozenset(".:?!")
 _BEFORE_A_START = frozenset({"(", "[", '"', "'", "&apos;", "&quot;", "&#91;", "&#93;"})
 
 _AFTER_AN_END = re.compile(r" [.:?!](?= (\S+))")
-_BEST_FORM = re.compile(r"^([^ \n]+) \([\d.]+/", re.MULTILINE)
+_ENTRY = re.compile(r"[^ ]+ \([\d.]+/")
+_REMEMBERED_WORDS = 1 << 17
 
 
 def train_casing(token_lines: Iterable[str], model: Path) -> None:
@@ -35,8 +38,24 @@ def train_casing(token_lines: Iterable[str], model: Path) -> None:
     for form, count in (counts - initial).items():
         if form.lower() != form.upper():
             words[form.lower()].append((form, count))
+    _write_sorted(map(_entry, words.values()), model)
+
+
+def import_casing(foreign: Path, model: Path) -> None:
+    """Check a model of train-truecaser.perl, and put it in the order that `Caser` searches."""
+    lines = list(user_lines(foreign))
+    for number, line in enumerate(lines, 1):
+        if line.strip() and not _ENTRY.match(line):
+            raise InputError(
+                f"{foreign}, line {number}: not like `the (9/10) The (1)`. "
+                "Give a model written by train-truecaser.perl."
+            )
+    _write_sorted(filter(str.strip, lines), model)
+
+
+def _write_sorted(entries: Iterable[str], model: Path) -> None:
     with atomically(model) as draft:
-        write_lines(draft, (_entry(words[word]) for word in sorted(words)))
+        write_lines(draft, sorted(entries, key=str.lower))
 
 
 def _entry(forms: list[tuple[str, int]]) -> str:
@@ -61,14 +80,15 @@ class Caser:
     def __init__(self, mode: Casing, model: Path | None) -> None:
         self.mode = mode
         self._model = model
+        self._entry_of = lru_cache(_REMEMBERED_WORDS)(self._search)
 
     def apply(self, token_line: str) -> str:
         """The line in the case that the translation model uses."""
         if self.mode == "lower":
             return token_line.lower()
-        tokens, entries = token_line.split(), self._entries
+        tokens = token_line.split()
         for i, at_start in enumerate(sentence_starts(tokens)):
-            if entry := entries.get(tokens[i].lower()):
+            if entry := self._entry_of(tokens[i]):
                 best, _, others = entry.partition(" ")
                 if best != tokens[i] and (at_start or f" {tokens[i]} (" not in others):
                     tokens[i] = best
@@ -76,26 +96,22 @@ class Caser:
 
     def usual_form(self, token: str) -> str | None:
         """The word's most frequent form, if the model knows the word."""
-        return self._entries.get(token.lower(), "").partition(" ")[0] or None
+        return self._entry_of(token).partition(" ")[0] or None
+
+    def _search(self, token: str) -> str:
+        """The word's line, or nothing. Parsing them all would slow a night on a large corpus."""
+        start = f"{token.lower()} "
+        at = bisect_left(self._entries, start, key=str.lower)
+        entry = self._entries[at] if at < len(self._entries) else ""
+        return entry if entry.lower().startswith(start) else ""
 
     @cached_property
-    def _entries(self) -> dict[str, str]:
-        """Lower-case word -> its line, unparsed: most lines of a large model are never needed."""
+    def _entries(self) -> list[str]:
         if self._model is None:
-            return {}
+            return []
         try:
-            text = self._model.read_text(encoding="utf-8-sig")
+            return self._model.read_bytes().decode().split("\n")[:-1]
         except (OSError, UnicodeDecodeError) as error:
             raise InputError(
-                f"{self._model}: cannot be read: {error}. Give a truecasing model in UTF-8."
+                f"{self._model}: cannot be read: {error}. Restore it from a copy."
             ) from error
-        words = _BEST_FORM.findall(text.lower())
-        lines = list(filter(str.strip, text.split("\n")))
-        if len(words) != len(lines):
-            bad = next(line for line in lines if not _BEST_FORM.match(line))
-            number = text.split("\n").index(bad) + 1
-            raise InputError(
-                f"{self._model}, line {number}: not like `the (9/10) The (1)`. "
-                "Give a model written by train-truecaser.perl."
-            )
-        return dict(zip(words, lines, strict=True))

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 
 from freshmt.cycle.job import Job
-from freshmt.files import read_lines, share, write_lines
+from freshmt.files import read_lines, write_lines
 from freshmt.plan.steps import SHARD
-from freshmt.prepare.casing import Caser, train_casing
+from freshmt.prepare.casing import Caser, import_casing, train_casing
 from freshmt.store.batchfiles import read_pairs
 
 SIDES = ("source", "target")
@@ -38,7 +38,7 @@ def tokenize(job: Job) -> None:
 def casing(job: Job) -> None:
     for side in SIDES:
         if stored := job.spec["imported"].get(side):
-            share(job.folder.store / stored, job.out / f"{side}.model")
+            import_casing(job.folder.store / stored, job.out / f"{side}.model")
         else:
             train_casing(job.tokens(side), job.out / f"{side}.model")
 
