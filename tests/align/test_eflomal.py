@@ -5,6 +5,7 @@ import random
 import pytest
 
 from freshmt.align import eflomal
+from freshmt.align.priors import merge_priors
 from freshmt.errors import FreshmtError
 from freshmt.files import read_lines, write_lines
 
@@ -50,6 +51,19 @@ def test_priors_align_a_tiny_batch_whatever_its_case(align, tmp_path):
     align(*cipher(600, seed=1)[:2], save_priors=tmp_path / "priors")
     sources, targets, links = cipher(5, seed=2)
     found = align(map(str.upper, sources), targets, priors=[tmp_path / "priors"])
+    assert share_right(found, links) > 0.7
+
+
+def test_a_shard_learns_from_the_others(align, tmp_path):
+    shards = [cipher(600, seed=1), cipher(5, seed=2)]
+    files, surveys = [tmp_path / "source", tmp_path / "target"], [tmp_path / "0", tmp_path / "1"]
+    for (sources, targets, _), found in zip(shards, surveys, strict=True):
+        write_lines(files[0], sources)
+        write_lines(files[1], targets)
+        eflomal.survey(*files, found, shard_of=605, threads=2, scratch=tmp_path)
+    merge_priors(surveys, tmp_path / "pooled")
+    sources, targets, links = shards[1]
+    found = align(sources, targets, priors=[tmp_path / "pooled"], shard_of=605)
     assert share_right(found, links) > 0.7
 
 

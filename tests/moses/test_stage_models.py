@@ -54,6 +54,17 @@ def test_tables_equal_those_of_train_model_perl(tmp_path, golden, good_turing, n
     assert reordering == unzipped(golden / "a.reordering-table.gz")
 
 
+def test_merged_shards_are_the_whole_extract(tmp_path):
+    rows = [("a b", "y x", "0-1 1-0"), ("a", "x z", "0-0"), ("B a", "x", "1-0"), ("a", "x", "0-0")]
+    room = {"memory_mb": 50, "scratch": tmp_path / "scratch"}
+    for name, part in {"whole": rows, "one": rows[:2], "two": rows[2:]}.items():
+        corpus = corpus_of(tmp_path, part)
+        moses_table.extract(TOOLS, *corpus, tmp_path / name, max_length=7, threads=1, **room)
+    moses_table.merge_extracts(TOOLS, [tmp_path / "one", tmp_path / "two"], tmp_path / "m", **room)
+    for name in ("extract.gz", "extract.inv.gz", "extract.o.gz", "size.json"):
+        assert (tmp_path / "m" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+
+
 def test_one_pair(tmp_path):
     assert train(tmp_path, corpus_of(tmp_path, [("yes", "oui", "0-0")]), good_turing=False) == (
         ["yes ||| oui ||| 1 1 1 1 ||| 0-0 ||| 1 1 1 ||| |||"],

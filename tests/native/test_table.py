@@ -11,6 +11,7 @@ import pytest
 from freshmt.errors import InputError
 from freshmt.train.table import (
     build_table,
+    join_tables,
     pack_reordering,
     pack_table,
     write_reordering_text,
@@ -110,6 +111,20 @@ def test_result_is_the_same_for_any_budget_and_threads(corpus, tmp_path):
         assert not list(scratch.iterdir())
         results.append([path.read_bytes() for path in paths])
     assert results[0] == results[1]
+
+
+@pytest.mark.parametrize("count", [2, 7], ids=["two", "some empty"])
+def test_joined_shards_are_the_whole_table_byte_for_byte(corpus, tmp_path, count):
+    def build(name, **shard):
+        table, reordering = tmp_path / f"table{name}", tmp_path / f"reordering{name}"
+        return build_table(*corpus, table, reordering=reordering, scratch=tmp_path, **shard)
+
+    sizes = [build(number, shard=(number, count)) for number in range(count)]
+    assert max(sizes) < sum(sizes) == build("")
+    for role in ("table", "reordering"):
+        shards = [tmp_path / f"{role}{number}" for number in range(count)]
+        join_tables(role, shards, tmp_path / "joined", memory_mb=10, scratch=tmp_path)
+        assert (tmp_path / "joined").read_bytes() == (tmp_path / role).read_bytes()
 
 
 def test_keep_best_prunes_after_scoring(build, corpus, lines_of):
