@@ -1,125 +1,194 @@
-"""A quick update and decoding, beside stock Moses, in one run. Needs MOSES_ROOT and MGIZA_ROOT.
+"""The embedded toolchain beside stock Moses, in one run, on the same data and cores.
 
-PROJECT is an embedded, lower-cased project after a slow update. It is copied, never changed.
+Both build 3-TABLES: out and in1 in a slow update, in2 in a quick one, and then tune on dev.
+Needs MOSES_ROOT and MGIZA_ROOT, and a machine that does nothing else.
 """
 
 import argparse
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import ExitStack
-from dataclasses import replace
+from collections import defaultdict
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean, median_low
 
-from freshmt.decode.ini import read_ini
+import sacrebleu
+from sample_project import FRESHMT, Sample, add_data_arguments, freshmt
+from stock_moses import Stock
+from stopwatch import Usage, timed, total
+
 from freshmt.decode.nbest import read_nbest
-from freshmt.files import read_lines, write_lines
-from freshmt.store.project import open_project
+from freshmt.files import read_json, read_lines, write_lines
 
-FRESHMT = [sys.executable, "-m", "freshmt"]
-MOSES, MGIZA = Path(os.environ["MOSES_ROOT"]), Path(os.environ["MGIZA_ROOT"])
-REPEATS = 3
+INI = "live/smt/moses.ini"
+COMPONENTS = {"Out": "out", "In": "in1", "New": "in2"}
+GATE_PAIRS = 300
+# Stages that are parts of another, where a large corpus is sharded.
+PART_OF = {"tokens": "tokenize", "survey": "align", "priors": "align", "links": "align"}
 
 
-def timed(*command: object, stdin: Path | None = None, stdout: Path | None = None) -> float:
-    with ExitStack() as files:
-        source = files.enter_context((stdin or Path(os.devnull)).open("rb"))
-        sink = files.enter_context((stdout or Path(os.devnull)).open("wb"))
-        started = time.perf_counter()
-        done = subprocess.run(
-            list(map(str, command)), stdin=source, stdout=sink, stderr=subprocess.PIPE
+class Comparison:
+    def __init__(self, args: argparse.Namespace, work: Path) -> None:
+        self.args, self.work = args, work
+        sizes = {"in1": args.night, "in2": args.night, "dev": args.dev, "test": args.test}
+        self.sample = Sample.take(args, work / "data", **sizes)
+        self.stock = None if args.no_moses else Stock(work / "stock", args.languages, args.threads)
+        self.project = self.sample.configure(
+            work / "project",
+            reserve=0,
+            held_out={"dev": 0},
+            tuning={"iterations": args.iterations},
+            # The gate is timed before there are tuned weights, so its verdict must not count.
+            gate={"significance": 1e-9},
         )
-        if done.returncode:
-            sys.exit(done.stderr.decode(errors="replace")[-2000:])
-        return time.perf_counter() - started
+        self.verdicts: list[str] = []
+
+    def slow(self) -> None:
+        print(f"\nSlow build: {self.args.pairs:,} + {self.args.night:,} pairs")
+        gate = [self.work / f"gate.{language}" for language in self.args.languages]
+        for dev, file in zip(self.sample.files("dev"), gate, strict=True):
+            write_lines(file, list(read_lines(dev))[:GATE_PAIRS])
+        freshmt(self.project, "add", *gate, "--role", "gate")
+        adding = total(
+            [self._add(self.project, "out", "--domain=out"), self._add(self.project, "in1")]
+        )
+        own = total([adding, self._update(self.project, "slow")])
+        show("freshmt", {"add": adding, **self._stages(self.project)}, own)
+        if self.stock:
+            out = self.stock.train("out", self.sample.files("out"), reordering=True)
+            in1 = self.stock.train("in1", self.sample.files("in1"))
+            stages = {stage: total([out[stage], in1[stage]]) for stage in out}
+            self._judge("slow build, tuning apart", show("Moses", stages).seconds / own.seconds, 15)
+
+    def quick(self) -> None:
+        print(f"\nQuick update: {self.args.night:,} pairs")
+        nights: dict[str, Usage] = {}
+        for flags in ([], ["--no-gate"]):
+            runs = []
+            for _ in range(self.args.repeats):
+                copy = self.work / "night"
+                shutil.rmtree(copy, ignore_errors=True)
+                timed("cp", "--archive", self.project, copy)
+                os.sync()
+                adding = self._add(copy, "in2")
+                runs.append(total([adding, self._update(copy, "quick", *flags)]))
+            name = "freshmt" if flags else "freshmt, gated"
+            nights[name] = show(name, {"add": adding, **self._stages(copy)}, median_low(runs))
+        self.project, own = copy, nights["freshmt"].seconds
+        if self.stock:
+            stock = show("Moses", self.stock.train("in2", self.sample.files("in2")))
+            self._judge("add and quick --no-gate", stock.seconds / own, 10)
+        gate = max(nights["freshmt, gated"].seconds - own, 0.01)
+        self._judge("that update's time over the gate's", own / gate, 1)
+
+    def tune(self) -> None:
+        print(f"\nTuning: {self.args.dev:,} pairs, at most {self.args.iterations} iterations")
+        untuned = (self.project / INI).resolve()
+        self._add(self.project, "dev", "--role=dev")
+        own = self._update(self.project, "tune", "--no-gate")
+        show("freshmt", self._stages(self.project), own)
+        source, reference = self.sample.files("test")
+        output = self.work / "output"
+        timed(*FRESHMT, "-C", self.project, "translate", stdin=source, stdout=output)
+        scores = f"freshmt {bleu(output, reference):.2f}"
+        if self.stock:
+            for name in ("dev", "test"):
+                self.stock.tokenize(name, self.sample.files(name))
+            ini = self.stock.system(untuned, COMPONENTS)
+            stock, ini = self.stock.tune(ini, "dev", self.args.iterations)
+            self._judge("tuning", show("Moses", {"tune": stock}).seconds / own.seconds, 4)
+            scores += f", Moses {bleu(self.stock.translate(ini, 'test'), reference):.2f}"
+        self.verdicts.append(f"test BLEU: {scores}")
+
+    def decode(self) -> None:
+        if not self.stock:
+            return
+        print("\nDecoding the test set with the same models, loading apart")
+        tokens, _ = self.stock.tokens("test")
+        timed(*FRESHMT, "-C", self.project, "export", self.work / "export")
+        ini = self.stock.binarized(self.work / "export/moses.ini", tokens, self.work / "binary")
+        decoders = {
+            "freshmt": [*FRESHMT, "decode", "-f", self.project / INI],
+            "moses2": [self.stock.root / "bin/moses2", "-f", ini],
+        }
+        write_lines(self.work / "one", [next(read_lines(tokens))])
+        for threads in sorted({1, self.args.threads}):
+            seconds = {}
+            for name, decoder in decoders.items():
+                command = [*decoder, "-threads", threads]
+                whole, loading = (
+                    median_low(timed(*command, stdin=text) for _ in range(self.args.repeats))
+                    for text in (tokens, self.work / "one")
+                )
+                seconds[name] = max(whole.seconds - loading.seconds, 0.01)
+                print(f"  {name:14} {threads} thr.  {whole}, {loading.seconds:.2f} s of it loading")
+            self._judge(
+                f"decoding, threads: {threads}", seconds["moses2"] / seconds["freshmt"], 1.5
+            )
+        scores = []
+        for name, decoder in decoders.items():
+            best = self.work / "best"
+            timed(*decoder, "-threads", self.args.threads, "-n-best-list", best, 1, stdin=tokens)
+            scores.append(f"{name} {mean(each.score for _, each in read_nbest(best)):.4f}")
+        self.verdicts.append(f"mean model score: {', '.join(scores)}")
+
+    def _add(self, project: Path, name: str, *flags: str) -> Usage:
+        return timed(*FRESHMT, "-C", project, "add", *self.sample.files(name), *flags)
+
+    def _update(self, project: Path, *command: str) -> Usage:
+        return timed(*FRESHMT, "-C", project, *command, "--json", stdout=self.work / "cycle.json")
+
+    def _stages(self, project: Path) -> dict[str, Usage]:
+        """Of the last update. Jobs overlap, so their times need not add up to the whole."""
+        stages = defaultdict(list)
+        for step in read_json(self.work / "cycle.json")["steps"]:
+            built = read_json(project / "models" / step["output"] / "built.json")
+            used = Usage(step["seconds"], built["cpu_seconds"], built["peak_mb"])
+            stages[PART_OF.get(step["stage"], step["stage"])].append(used)
+        return {stage: total(used) for stage, used in stages.items()}
+
+    def _judge(self, work: str, ratio: float, target: float) -> None:
+        verdict = "met" if ratio >= target else "MISSED"
+        self.verdicts.append(f"{work:36}{ratio:6.1f}x   target {target:g}x, {verdict}")
 
 
-def stock_tokens(text: Path, language: str, tokens: Path) -> float:
-    scripts, cased = MOSES / "scripts/tokenizer", tokens.with_name("cased")
-    seconds = timed(scripts / "tokenizer.perl", "-a", "-l", language, stdin=text, stdout=cased)
-    return seconds + timed(scripts / "lowercase.perl", stdin=cased, stdout=tokens)
+def show(name: str, stages: dict[str, Usage], whole: Usage | None = None) -> Usage:
+    whole = whole or total(stages.values())
+    for stage, used in (stages | {"all": whole}).items():
+        print(f"  {name:14} {stage:10}{used}", flush=True)
+    return whole
 
 
-def stock_update(night: list[Path], languages: list[str], work: Path) -> float:
-    seconds = sum(
-        stock_tokens(text, language, work / f"night.{language}")
-        for text, language in zip(night, languages, strict=True)
-    )
-    target, arpa = work / f"night.{languages[1]}", work / "night.arpa"
-    options = "-o 5 -S 500M --discount_fallback"
-    seconds += timed(MOSES / "bin/lmplz", *options.split(), "-T", work, stdin=target, stdout=arpa)
-    cores = len(os.sched_getaffinity(0))
-    options = f"-mgiza -mgiza-cpus {cores} -cores {cores} -alignment grow-diag-final-and"
-    return seconds + timed(
-        MOSES / "scripts/training/train-model.perl",
-        *("-root-dir", work / "stock", "-corpus", work / "night", "-external-bin-dir", MGIZA),
-        *("-f", languages[0], "-e", languages[1], "-score-options=--GoodTuring", "-last-step", 6),
-        *options.split(),
-    )
-
-
-def own_update(project: Path, night: list[Path], copy: Path, *flags: str) -> float:
-    shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(project, copy, symlinks=True)
-    os.sync()
-    return timed(*FRESHMT, "-C", copy, "add", *night) + timed(*FRESHMT, "-C", copy, "quick", *flags)
-
-
-def moses2_system(project: Path, tokens: Path, work: Path) -> Path:
-    """The same models: tables filtered to the input and held in memory, and binary LMs."""
-    timed(*FRESHMT, "-C", project, "export", work / "export")
-    script = MOSES / "scripts/training/filter-model-given-input.pl"
-    timed(script, work / "filtered", work / "export/moses.ini", tokens)
-    ini = read_ini(work / "filtered/moses.ini")
-    for index, feature in enumerate(ini.features):
-        if feature.kind == "KENLM":
-            binary = work / f"{feature.name}.kenlm"
-            timed(MOSES / "bin/build_binary", feature.options["path"], binary)
-            ini.features[index] = replace(feature, options=feature.options | {"path": str(binary)})
-    ini.write(work / "moses2.ini")
-    return work / "moses2.ini"
-
-
-def decoding(command: list[object], tokens: Path, work: Path) -> str:
-    write_lines(work / "one", [next(read_lines(tokens))])
-    loading = timed(*command, stdin=work / "one")
-    seconds = timed(*command, stdin=tokens) - loading
-    timed(*command, "-n-best-list", work / "best", 1, stdin=tokens)
-    scores = [hypothesis.score for _, hypothesis in read_nbest(work / "best")]
-    return (
-        f"{len(scores) / seconds:.0f} sentences/s, {loading:.2f} s to load, "
-        f"mean model score {mean(scores):.4f}"
-    )
+def bleu(output: Path, reference: Path) -> float:
+    references = [list(read_lines(reference))]
+    return sacrebleu.corpus_bleu(list(read_lines(output)), references, lowercase=True).score
 
 
 def main() -> None:
+    cores = sorted(os.sched_getaffinity(0))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("project", metavar="PROJECT", type=Path)
-    parser.add_argument("night", metavar="NIGHT", type=Path, nargs=2, help="source and target")
-    parser.add_argument("test", metavar="TEST", type=Path, help="source text to decode")
+    add_data_arguments(parser, pairs=50_000)
+    parser.add_argument("--night", type=int, default=2000, help="pairs of in1, and of in2")
+    parser.add_argument("--dev", type=int, default=1000, help="dev pairs to use")
+    parser.add_argument("--test", type=int, help="test pairs to use")
+    parser.add_argument("--iterations", type=int, default=8)
+    parser.add_argument("--threads", type=int, default=min(2, len(cores)))
+    parser.add_argument("--repeats", type=int, default=3, help="of a short timing, for its median")
+    parser.add_argument("--until", choices=["slow", "quick", "tune", "decode"], default="decode")
+    parser.add_argument("--no-moses", action="store_true", help="time freshmt alone")
+    parser.add_argument("--work", type=Path, help="a new folder, to keep")
     args = parser.parse_args()
-    settings = open_project(args.project).settings
-    with tempfile.TemporaryDirectory() as name:
-        work = Path(name)
-        stock = stock_update(args.night, [settings.source, settings.target], work)
-        print(f"stock Moses update: {stock:.1f} s", flush=True)
-        for flags in ([], ["--no-gate"]):
-            own = median(
-                own_update(args.project, args.night, work / "copy", *flags) for _ in range(REPEATS)
-            )
-            print(f"add, quick {' '.join(flags)}: {own:.1f} s ({stock / own:.1f}x)", flush=True)
-        tokens = work / "test.tokens"
-        stock_tokens(args.test, settings.source, tokens)
-        decoders = {
-            "moses2": [MOSES / "bin/moses2", "-f", moses2_system(work / "copy", tokens, work)],
-            "embedded": [*FRESHMT, "decode", "-f", work / "copy/live/smt/moses.ini"],
-        }
-        for decoder, command in decoders.items():
-            print(f"{decoder}: {decoding([*command, '-threads', 1], tokens, work)}", flush=True)
+    if not args.no_moses and not {"MOSES_ROOT", "MGIZA_ROOT"} <= os.environ.keys():
+        sys.exit("Set MOSES_ROOT and MGIZA_ROOT, or pass --no-moses.")
+    os.sched_setaffinity(0, cores[: args.threads])
+    with tempfile.TemporaryDirectory() as temporary:
+        comparison = Comparison(args, (args.work or Path(temporary)).resolve())
+        for part in (comparison.slow, comparison.quick, comparison.tune, comparison.decode):
+            part()
+            if part.__name__ == args.until:
+                break
+    print("", *comparison.verdicts, sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,58 @@
+"""What the speed and sharding benchmarks share: a sample of a corpus, and a project made of it."""
+
+import argparse
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from freshmt.files import write_lines
+from freshmt.store.textfile import user_lines
+
+FRESHMT = [sys.executable, "-m", "freshmt"]
+DATA_HELP = "holds out, in1, in2, dev and test, each as NAME.SOURCE and NAME.TARGET, or with .xz"
+
+
+def freshmt(project: Path, *args: object) -> Any:
+    command = [*FRESHMT, "-C", project, *map(str, args), "--json"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def add_data_arguments(parser: argparse.ArgumentParser, pairs: int) -> None:
+    parser.add_argument("data", metavar="DATA", type=Path, help=DATA_HELP)
+    parser.add_argument("--languages", nargs=2, default=["en", "fr"])
+    parser.add_argument("--out", default="out", metavar="NAME", help="if not called out")
+    parser.add_argument("--pairs", type=int, default=pairs, help="out-of-domain pairs to use")
+
+
+@dataclass(frozen=True)
+class Sample:
+    folder: Path
+    languages: list[str]
+
+    @classmethod
+    def take(cls, args: argparse.Namespace, folder: Path, **most: int) -> "Sample":
+        """The first lines of each set: as many as `most` says, or all."""
+        folder.mkdir(parents=True)
+        for name in ("out", "in1", "in2", "dev", "test"):
+            for language in args.languages:
+                text = args.data / f"{args.out if name == 'out' else name}.{language}"
+                lines = user_lines(text if text.exists() else Path(f"{text}.xz"))
+                size = args.pairs if name == "out" else most.get(name)
+                write_lines(folder / f"{name}.{language}", islice(lines, size))
+        return cls(folder, args.languages)
+
+    def files(self, name: str) -> list[Path]:
+        return [self.folder / f"{name}.{language}" for language in self.languages]
+
+    def configure(self, project: Path, **settings: object) -> Path:
+        project.mkdir(exist_ok=True)
+        source, target = self.languages
+        settings |= {"source": source, "target": target, "casing": "lower"}
+        (project / "config.yaml").write_text(yaml.safe_dump(settings))
+        return project

@@ -1,0 +1,59 @@
+"""Test BLEU after a sharded slow update on a cluster, beside unsharded ones on this machine.
+
+eflomal takes no seed, so there are two local runs, to show how far equal runs differ. Each system
+is also scored with every run's weights, which tells the models' share from tuning's.
+"""
+
+import argparse
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+
+from sample_project import Sample, add_data_arguments, freshmt
+
+from freshmt.decode.ini import read_ini
+
+INI = "live/smt/moses.ini"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_data_arguments(parser, pairs=8000)
+    parser.add_argument("--shards", type=int, default=4)
+    parser.add_argument("--profile", default="slurm")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--dev", type=int, default=500, help="dev pairs to use")
+    parser.add_argument("--iterations", type=int, default=4)
+    parser.add_argument("--work", type=Path, help="a new folder that the nodes share, to keep")
+    args = parser.parse_args()
+    sharded = {"shard_pairs": -(-args.pairs // args.shards), "threads": args.threads}
+    whole = {"shard_pairs": args.pairs}
+    runs = {"cluster": sharded | {"profile": args.profile}, "local": whole, "local again": whole}
+
+    with tempfile.TemporaryDirectory() as temporary:
+        work = args.work or Path(temporary)
+        sample = Sample.take(args, work / "data", dev=args.dev)
+        for name, cluster in runs.items():
+            tuning = {"iterations": args.iterations}
+            project = sample.configure(
+                work / name, cluster=cluster, tuning=tuning, threads=args.threads
+            )
+            freshmt(project, "add", *sample.files("out"), "--domain", "out")
+            freshmt(project, "add", *sample.files("in1"))
+            freshmt(project, "add", *sample.files("dev"), "--role", "dev")
+            print(f"{name}: {len(freshmt(project, 'slow')['steps'])} jobs", flush=True)
+
+        inis = {name: read_ini(work / name / INI) for name in runs}
+        print(f"BLEU with the weights of: {', '.join(runs)}; mean")
+        for name, ini in inis.items():
+            scores = []
+            for other in inis.values():
+                replace(ini, weights=other.weights).write(work / name / INI)
+                scores.append(freshmt(work / name, "evaluate", *sample.files("test"))["bleu"])
+            ini.write(work / name / INI)
+            print(f"{name:12}", *(f"{bleu:6.2f}" for bleu in [*scores, mean(scores)]), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""Time and peak memory of whole processes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    # Of the largest single process.
+    peak_mb: int
+
+    def __str__(self) -> str:
+        return f"{self.seconds:8.2f} s {self.cpu_seconds:8.2f} CPU s {self.peak_mb:6,} MB"
+
+
+def total(usages: Iterable[Usage]) -> Usage:
+    seconds, cpu_seconds, peaks = zip(*usages, strict=True)
+    return Usage(sum(seconds), sum(cpu_seconds), max(peaks))
+
+
+def timed(*command: object, stdin: Path | None = None, stdout: Path | None = None) -> Usage:
+    with (
+        (stdin or Path(os.devnull)).open("rb") as source,
+        (stdout or Path(os.devnull)).open("wb") as sink,
+        tempfile.TemporaryFile() as errors,
+    ):
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), stdin=source, stdout=sink, stderr=errors
+        )
+        _, status, used = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            errors.seek(0)
+            sys.exit(f"{process.args} failed:\n{errors.read().decode(errors='replace')[-2000:]}")
+    return Usage(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss >> 10)
