@@ -11,11 +11,12 @@ PORTABLE := MAKEFLAGS='CFLAGS=-Ofast\ --std=gnu99\ -fopenmp'
 NATIVE := CMakeLists.txt $(shell find tools/native -type f)
 LAYOUTS := old-new in-out 3-tables batch
 
-.PHONY: help install install-nmt demo test lint slow quick tune status rollback serve nmt $(LAYOUTS) generated
+.PHONY: help install install-nmt demo test lint bench slow quick tune status rollback serve nmt $(LAYOUTS) generated
 
 help:
 	@echo "make demo                 build a small system and update it twice"
 	@echo "make test                 run the linters and the tests"
+	@echo "make bench DATA=dir       time every stage beside stock Moses, with ARGS=flags"
 	@echo "make install              set up .venv, with .venv/bin/freshmt"
 	@echo "make install-nmt          add PyTorch and the rest of the neural track"
 	@echo "make slow | quick | tune  update PROJECT=dir, with ARGS=flags"
@@ -48,6 +49,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/speed.py $(if $(DATA),"$(DATA)") $(ARGS)
 
 # config.yaml and the schema are written from tools/freshmt/config/.
 generated: .venv/installed

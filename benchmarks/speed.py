@@ -5,11 +5,13 @@ Needs MOSES_ROOT and MGIZA_ROOT, and a machine that does nothing else.
 """
 
 import argparse
+import compileall
 import os
 import shutil
 import sys
 import tempfile
 from collections import defaultdict
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import mean, median_low
 
@@ -181,6 +183,8 @@ def main() -> None:
     args = parser.parse_args()
     if not args.no_moses and not {"MOSES_ROOT", "MGIZA_ROOT"} <= os.environ.keys():
         sys.exit("Set MOSES_ROOT and MGIZA_ROOT, or pass --no-moses.")
+    # As pip does on installing; a checkout under PYTHONDONTWRITEBYTECODE has no bytecode.
+    compileall.compile_dir(Path(find_spec("freshmt").origin).parent, quiet=1)
     os.sched_setaffinity(0, cores[: args.threads])
     with tempfile.TemporaryDirectory() as temporary:
         comparison = Comparison(args, (args.work or Path(temporary)).resolve())

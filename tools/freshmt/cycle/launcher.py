@@ -1,4 +1,4 @@
-"""The head's hold on the process that runs the jobs. Light, so that it can start before all else."""
+"""The head's hold on the process that runs the jobs. Light, so that it can start first."""
 
 import json
 import os
