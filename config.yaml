@@ -59,6 +59,8 @@ cleaning:
   max_tokens: 80
   # Most tokens on one side for each on the other.
   max_ratio: 9.0
+  # Leave out a file's pairs that the project has already.
+  skip_duplicates: false
 
 # Word alignment.
 alignment:
@@ -135,6 +137,8 @@ inbox:
   partner_hours: 24.0
   # How long a file stays in inbox/taken. Its pairs are stored.
   keep_days: 30.0
+  # Take drafts too, as `add --unconfirmed`.
+  unconfirmed: false
 
 # Running jobs on other machines.
 cluster:

@@ -7,8 +7,8 @@ import pytest
 
 from freshmt.errors import FreshmtError, InputError
 from freshmt.files import read_lines
-from freshmt.prepare.markup import find_markup
 from freshmt.prepare.tokenizer import tokenize_corpus
+from freshmt.store.markup import find_markup
 
 ENGLISH = {
     "Mr. Smith's well-known (big) dog.": "Mr. Smith &apos;s well @-@ known ( big ) dog .",

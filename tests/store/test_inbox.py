@@ -78,7 +78,7 @@ def test_what_is_still_arriving_waits(shop):
         assert shop.fates() == dict.fromkeys(waiting, "waiting")
     assert shop.stored() == []
     shop.drop("half.fr", "Un.")
-    assert shop.fates() == dict(zip(waiting, ["waiting", "taken", "taken"], strict=True))
+    assert shop.fates() == {waiting[0]: "waiting", "half.en, half.fr": "taken", waiting[2]: "taken"}
 
 
 def test_nothing_waits_for_ever(tmp_path):
@@ -162,3 +162,28 @@ def test_a_failure_at_any_step_loses_nothing(tmp_path, fault):
         if not reached:
             break
     assert step > 20
+
+
+def test_files_are_grouped_by_their_names(shop):
+    groups = [
+        ("a.en-fr.en", "a.en-fr.fr"),
+        ("b_EN-us.txt", "b_fr.txt"),
+        ("c.src", "c.mt", "c.pe"),
+        ("d English.txt", "d French.txt"),
+        ("e/source.txt", "e/target.txt"),
+    ]
+    for number, names in enumerate(groups):
+        for name, text in zip(
+            reversed(names), ("Page", "Machine" if names[2:] else "Sheet", "Sheet"), strict=False
+        ):
+            shop.drop(name, f"{text} {number}")
+    shop.drop("f_en_fr.txt", "fr\ten\nPage 5\tSheet 5")
+    shop.drop("g.fr.po", 'msgid "Sheet 6"\nmsgstr "Page 6"')
+    for name in ("h.en", "h.mt", "i.en", "i.fr", "i.pe", "j.docx"):
+        shop.drop(name, "Text")
+    assert shop.fates() == {
+        **dict.fromkeys([*map(", ".join, groups), "f_en_fr.txt", "g.fr.po"], "taken"),
+        "h.en, h.mt": "waiting",
+        **dict.fromkeys(["i.en, i.fr, i.pe", "j.docx"], "rejected"),
+    }
+    assert shop.stored() == [(f"Sheet {n}", f"Page {n}") for n in range(7)]

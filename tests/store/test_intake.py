@@ -1,30 +1,19 @@
 import gzip
-import json
 import lzma
+import os
+import re
 import sqlite3
+from array import array
 
 import pytest
 
 import toy
-from freshmt.cli.main import main
+from freshmt.store import duplicates
 from freshmt.store.batchfiles import read_pairs
 from freshmt.store.normalize import normalize
 
 SOURCE = "One café.\nTwo | [cats] <b>&amp;</b>\n"
 TARGET = "Un café.\nDeux | [chats] <b>&amp;</b>\n"
-
-
-@pytest.fixture
-def run(tmp_path, capsys, monkeypatch):
-    monkeypatch.chdir(toy.make_project(tmp_path))
-
-    def run(*args, check=0):
-        status = main(list(args))
-        out, run.err = capsys.readouterr()
-        assert status == check, run.err
-        return json.loads(out) if "--json" in args and not status else out
-
-    return run
 
 
 @pytest.fixture
@@ -42,6 +31,8 @@ def add(run, tmp_path):
     [
         ("b.en", SOURCE.replace("\n", "\r\n").encode()),
         ("b.en", SOURCE.encode("utf-8-sig")),
+        ("b.en", SOURCE.encode("utf-16")),
+        ("b.en", SOURCE.replace("\n", "\r").encode()),
         ("b.en", SOURCE.rstrip().encode()),
         ("b.en", (SOURCE + "\n \n").encode()),
         ("b.en", SOURCE.replace("é", "e\u0301").encode()),
@@ -55,7 +46,7 @@ def add(run, tmp_path):
 def test_a_file_saved_another_way_is_the_same_batch(add, name, saved):
     clean = add(SOURCE, TARGET)
     assert clean["added"] == 2
-    assert add(saved, TARGET, names=(name, "b.fr")) == clean | {"added": 0}
+    assert add(saved, TARGET, names=(name, "b.fr")) == clean | {"added": 0, "duplicates": 2}
 
 
 @pytest.mark.parametrize(
@@ -64,9 +55,8 @@ def test_a_file_saved_another_way_is_the_same_batch(add, name, saved):
         (SOURCE + "Three.\nFour.\n", "a.en has 4 lines, but a.fr has 2"),
         ("", "a.en has 0 lines, but a.fr has 2"),
         (SOURCE.encode("cp1252"), "a.en, line 1: not UTF-8"),
-        (SOURCE.encode("utf-16"), "Save the file as UTF-8"),
         (SOURCE.encode("utf-16-le"), "Save the file as UTF-8"),
-        ("One.\n" + "x" * 2_000_000, "a.en, line 2: longer than 1,000,000 bytes"),
+        ("One.\n" + "x" * 2_000_000, "a.en, line 2: longer than 1,000,000 characters"),
         ("\n\n", "no usable pair (2 empty source)"),
     ],
     ids=lambda value: str(value)[:20],
@@ -90,7 +80,13 @@ def test_unusable_pairs_are_set_aside_with_their_line(add, run, tmp_path):
 
 
 def test_an_empty_night(add):
-    assert add("", "") == {"batch": None, "added": 0, "set_aside": {}}
+    assert add("", "") == {
+        "batch": None,
+        "added": 0,
+        "duplicates": 0,
+        "set_aside": {},
+        "unedited": None,
+    }
 
 
 def test_counts(add, run):
@@ -161,3 +157,71 @@ def test_a_file_is_not_counted_twice_under_other_cleaning(add, run, tmp_path):
 def test_one_file_cannot_be_both_sides(add, run):
     add(SOURCE, SOURCE, names=("a.en", "a.en"), check=2)
     assert "given twice" in run.err
+
+
+def test_duplicates_are_counted_and_can_be_left_out(add, run, tmp_path):
+    first = add("A.\nB.\nA.", "a.\nb.\na.")
+    assert (first["added"], first["duplicates"]) == (3, 1)
+    toy.configure(tmp_path, cleaning={"skip_duplicates": True})
+    texts = "B.\nB.\nC.\nC.\nD.", "b.\nB.\nc.\nc.\n\n"
+    second = add(*texts)
+    assert list(read_pairs(tmp_path / "store", second["batch"])) == [("B.", "B."), ("C.", "c.")]
+    assert (second["duplicates"], run("set-aside", "--json")[0]["line"]) == (2, 5)
+    assert add(*texts) == second | {"batch": None, "added": 0, "duplicates": 4}
+    run("retract", first["batch"])
+    assert add("A.", "a.")["added"] == add("C.", "c.", "--role", "dev")["added"] == 1
+
+
+def test_duplicates_are_the_same_in_many_passes(tmp_path, monkeypatch):
+    monkeypatch.setattr(duplicates, "_HASHES_AT_ONCE", 7)
+    values = [n * n % 61 for n in range(50)]
+    (tmp_path / "new").write_bytes(array("Q", values))
+    (tmp_path / "old").write_bytes(array("Q", range(10)))
+    flags = duplicates.duplicate_rows(tmp_path / "new", [tmp_path / "old"])
+    assert list(flags) == [value < 10 or value in values[:i] for i, value in enumerate(values)]
+
+
+def test_three_files_are_source_mt_and_post_edit(add, run, tmp_path):
+    batch = add("One.\nTwo.", "Un.\nDeux.", names=("a.src", "a.pe"))["batch"]
+    (tmp_path / "a.mt").write_text("Une.\nDeux.")
+    added = run("add", "a.src", "a.mt", "a.pe", "--json")
+    assert (added["batch"], added["unedited"]) == (batch, 1)
+    run("add", "a.src", "a.pe", "a.mt", check=2)
+    assert "not in the order" in run.err
+    (tmp_path / "a.mt").write_text("Une.")
+    run("add", "a.src", "a.mt", "a.pe", check=2)
+    assert "a.src has 2 lines, but a.mt has 1" in run.err
+
+
+def test_two_bilingual_files_are_not_taken_for_two_sides(add, run):
+    add("a\tb", "c\td", names=("x.tsv", "y.tsv"), check=2)
+    assert "add it by itself" in run.err
+    assert add("a\tb", "c\td", "--format", "text", names=("x.tsv", "y.tsv"))["added"] == 1
+
+
+def test_tags_do_not_count_as_words(add):
+    link = '<a href="https://example.org/a/b/c?d=e&f=g" class="h i j">'
+    added = add(f"{link}Help</a>\nHelp\n<unk>", "Aide\n<x/>\n<unk>")
+    assert (added["added"], added["set_aside"]) == (2, {"only tags in the target": 1})
+
+
+def test_the_report_in_words(run, tmp_path):
+    (tmp_path / "a.csv").write_bytes("Job 7\nFR;EN\nThé;Tea\nThé;Tea\n;Milk\n".encode("cp1252"))
+    lines = run("add", "a.csv", "--encoding", "cp1252").splitlines()
+    batch = run("batches", "--json")[0]["id"]
+    assert lines == [
+        "Read a.csv below the header on line 2: en from column 2, fr from column 1.",
+        f"Added 2 pairs as batch {batch}.",
+        "Duplicates: 1, kept; `cleaning.skip_duplicates` leaves them out.",
+        f"Set aside: 1 empty target. `freshmt set-aside {batch}` lists them.",
+    ]
+    assert run("set-aside", "--json")[0]["line"] == 5
+
+
+def test_plain_text_loads_no_other_reader(tmp_path):
+    files = toy.write_pairs(toy.make_project(tmp_path), [("One.", "Un.")])
+    loaded = toy.freshmt(
+        tmp_path, "add", *files, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    )
+    assert "freshmt.store.intake" in loaded.stderr
+    assert not re.findall("langcodes|openpyxl|polib|numpy|expat", loaded.stderr)

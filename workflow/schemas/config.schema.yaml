@@ -28,6 +28,11 @@ $defs:
         minimum: 1
         title: Max Ratio
         type: number
+      skip_duplicates:
+        default: false
+        description: Leave out a file's pairs that the project has already.
+        title: Skip Duplicates
+        type: boolean
     title: Cleaning
     type: object
   Cluster:
@@ -158,6 +163,11 @@ $defs:
         minimum: 0
         title: Keep Days
         type: number
+      unconfirmed:
+        default: false
+        description: Take drafts too, as `add --unconfirmed`.
+        title: Unconfirmed
+        type: boolean
     title: Inbox
     type: object
   LanguageModel:
@@ -787,6 +797,7 @@ properties:
     default:
       max_tokens: 80
       max_ratio: 9.0
+      skip_duplicates: false
     description: Pairs past these are set aside by `add`.
   alignment:
     $ref: '#/$defs/Alignment'
@@ -850,6 +861,7 @@ properties:
       settle_seconds: 60.0
       partner_hours: 24.0
       keep_days: 30.0
+      unconfirmed: false
     description: Files that each update takes in first.
   cluster:
     $ref: '#/$defs/Cluster'

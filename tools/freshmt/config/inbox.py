@@ -15,3 +15,4 @@ class Inbox(Section):
     keep_days: float = Field(
         default=30, ge=0, description="How long a file stays in inbox/taken. Its pairs are stored."
     )
+    unconfirmed: bool = Field(default=False, description="Take drafts too, as `add --unconfirmed`.")

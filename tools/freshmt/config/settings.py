@@ -35,6 +35,9 @@ class Cleaning(Section):
     max_ratio: float = Field(
         default=9, ge=1, description="Most tokens on one side for each on the other."
     )
+    skip_duplicates: bool = Field(
+        default=False, description="Leave out a file's pairs that the project has already."
+    )
 
 
 class Alignment(Section):

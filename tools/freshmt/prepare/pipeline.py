@@ -7,12 +7,12 @@ from typing import Literal, Self
 
 from freshmt.prepare.assembly import assemble, keep_well_formed
 from freshmt.prepare.casing import Caser, Casing
-from freshmt.prepare.markup import spell_out
 from freshmt.prepare.recasing import is_lower_case, recase
 from freshmt.prepare.segment import Encoded, clean, hard_lines, take_apart
 from freshmt.prepare.spacing import Detokenizer
 from freshmt.prepare.tokenizer import Tokenizer
 from freshmt.prepare.words import Word, read_words
+from freshmt.store.markup import spell_out
 from freshmt.store.normalize import normalize
 
 __all__ = ["Encoded", "TextPipeline", "Translation"]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from freshmt.prepare.casing import Caser, sentence_starts
-from freshmt.prepare.markup import BLOCK_TAGS, PLACEHOLDER, TAG, may_hold_placeholder
 from freshmt.prepare.tokenizer import HYPHEN, token_text
+from freshmt.store.markup import BLOCK_TAGS, PLACEHOLDER, TAG, may_hold_placeholder
 from freshmt.store.normalize import normalize
 
 MAX_SENTENCE_TOKENS = 100

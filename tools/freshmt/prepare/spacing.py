@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from freshmt.prepare.escaping import escape
-from freshmt.prepare.markup import PLACEHOLDER, find_markup
 from freshmt.prepare.perl import PerlFilter, primary_language
 from freshmt.prepare.segment import Token
 from freshmt.prepare.tokenizer import HYPHEN
 from freshmt.prepare.words import Word
+from freshmt.store.markup import PLACEHOLDER, find_markup
 
 # Moses's detokeniser puts spaces round these, whatever the source did.
 _SYMBOLS = frozenset("/\\_|+=*#@~^&<>…–—×")

@@ -8,9 +8,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from freshmt.prepare.markup import TAG
 from freshmt.prepare.segment import Encoded, Tag
 from freshmt.prepare.words import Word, slot_after, slot_before
+from freshmt.store.markup import TAG
 
 
 @dataclass

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from freshmt.errors import InputError
 from freshmt.prepare.escaping import escape, unescape
-from freshmt.prepare.markup import PLACEHOLDER, may_hold_placeholder, spell_out, without_tags
 from freshmt.prepare.perl import PerlFilter
+from freshmt.store.markup import PLACEHOLDER, may_hold_placeholder, spell_out, without_tags
 from freshmt.store.normalize import normalize
 
 # The tokeniser's mark for a hyphen inside a word, and the token for those characters as text.

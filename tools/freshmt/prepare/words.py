@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from freshmt.prepare.markup import POSITIONAL, find_markup
 from freshmt.prepare.segment import Token
 from freshmt.prepare.tokenizer import token_text
+from freshmt.store.markup import POSITIONAL, find_markup
 
 _TOKEN = re.compile(r"[^ \t\r\n]+")
 

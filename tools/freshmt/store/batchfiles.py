@@ -14,6 +14,8 @@ Pair = tuple[str, str]
 PAIRS = "pairs.jsonl"
 SET_ASIDE = "set-aside.jsonl"
 KEYS = "keys.bin"
+# Unlike the keys, these tell pairs apart that differ only in letter case.
+EXACT_KEYS = "exact-keys.bin"
 
 
 def read_pairs(store: Path, batch: str) -> Iterator[Pair]:

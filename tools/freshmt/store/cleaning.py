@@ -3,10 +3,12 @@
 import re
 
 from freshmt.config.settings import Cleaning
+from freshmt.store.markup import without_tags
 
 # Close to the tokeniser's count, but cheap enough to answer while `add` or a client waits.
 _TOKEN = re.compile(r"\w+(?:[.,]\d+)*|['’]\w+|\S")
 MAX_CHARACTERS = 4000
+_MAX_WITH_TAGS = 4 * MAX_CHARACTERS
 
 
 def fault(source: str | None, target: str, limits: Cleaning) -> str | None:
@@ -14,6 +16,12 @@ def fault(source: str | None, target: str, limits: Cleaning) -> str | None:
     sides = [target] if source is None else [source, target]
     if not all(sides):
         return "empty target" if source else "empty source"
+    if "<" in "".join(sides) and max(map(len, sides)) <= _MAX_WITH_TAGS:
+        # Training never sees a tag.
+        bare = [without_tags(side).strip() for side in sides]
+        if any(bare) and not all(bare):
+            return "only tags in the " + ("target" if bare[0] else "source")
+        sides = bare if all(bare) else sides
     if max(map(len, sides)) > MAX_CHARACTERS:
         return f"over {MAX_CHARACTERS} characters"
     if source is None:

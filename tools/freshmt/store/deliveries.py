@@ -6,11 +6,15 @@ import re
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from freshmt.config.settings import Settings
+from freshmt.store.formats.filenames import side_named
+from freshmt.store.formats.labels import MT
+from freshmt.store.formats.languages import SOURCE, TARGET
+from freshmt.store.formats.reading import format_of
 
 # What copying tools, browsers, office programs and file managers leave lying about.
 _UNFINISHED = re.compile(
@@ -27,7 +31,7 @@ class Delivery:
     awaits_partner: bool = False
 
 
-def find_deliveries(inbox: Path, skip: Iterable[Path], settings: Settings) -> list[Delivery]:
+def find_deliveries(inbox: Path, skip: Collection[Path], settings: Settings) -> list[Delivery]:
     """Oldest first, so that the newest pairs are the last in the store."""
     found = []
     for folder, folders, names in os.walk(inbox):
@@ -38,16 +42,23 @@ def find_deliveries(inbox: Path, skip: Iterable[Path], settings: Settings) -> li
     return sorted(found, key=lambda each: (max(map(_written, each.files)), each.files))
 
 
-def _group(files: list[Path], settings: Settings) -> Iterable[Delivery]:
-    stems = defaultdict(dict)
+def _group(files: list[Path], settings: Settings) -> Iterator[Delivery]:
+    stems = defaultdict(list)
     for file in files:
-        stem, _, side = re.sub(r"\.(gz|xz)$", "", file.name).rpartition(".")
-        stems[stem][side] = file
-    for sides in stems.values():
-        if set(sides) == {settings.source, settings.target}:
-            yield Delivery([sides[settings.source], sides[settings.target]])
+        if not format_of(file) and (named := side_named(file, settings.source, settings.target)):
+            stems[named[0]].append((named[1], file))
         else:
-            yield Delivery(list(sides.values()), "The other language's file is missing.", True)
+            yield Delivery([file])
+    for found in stems.values():
+        found.sort(key=lambda each: (SOURCE, MT, TARGET).index(each[0]))
+        sides, group = [side for side, _ in found], [file for _, file in found]
+        if len(set(sides)) < len(sides):
+            yield Delivery(group, "Two of these are named as the same side. Leave one out.")
+        elif SOURCE in sides and TARGET in sides:
+            yield Delivery(group)
+        else:
+            missing = settings.target if SOURCE in sides else settings.source
+            yield Delivery(group, f"No {missing} file of the same name has come.", True)
 
 
 def reason_to_wait(delivery: Delivery, settings: Settings) -> str | None:

@@ -16,10 +16,10 @@ from typing import Any
 
 from freshmt.errors import InputError
 from freshmt.files import read_json, remove, sync, write_json
-from freshmt.store.aligned_text import read_aligned
-from freshmt.store.batchfiles import Pair
 from freshmt.store.deliveries import Delivery, find_deliveries, fingerprint, reason_to_wait
 from freshmt.store.folder import Folder
+from freshmt.store.formats.reading import read_units
+from freshmt.store.formats.units import Reading, Unit
 from freshmt.store.intake import add_pairs
 from freshmt.store.locks import locked
 from freshmt.store.normalize import normalize
@@ -47,15 +47,18 @@ def take_inbox(project: Project, report: Report, warn: Warn) -> None:
             _expire(inbox / TAKEN, project.settings.inbox.keep_days)
         for delivery in find_deliveries(inbox, [inbox / TAKEN, inbox / REJECTED], project.settings):
             names = [normalize(str(file.relative_to(inbox))) for file in delivery.files]
+            warnings: list[str] = []
             try:
-                fate, entry = _settle(project, delivery, ", ".join(names), warn)
+                fate, entry = _settle(project, delivery, ", ".join(names), warnings.append)
             except (_ChangedError, FileNotFoundError):
                 fate, entry = "waiting", {"reason": "It changed while it was being read."}
             except PermissionError as error:
                 reason = f"It cannot be moved ({error.strerror}). Let this user write to {inbox}."
-                warn(f"{', '.join(names)}: {reason}")
+                warnings.append(f"{', '.join(names)}: {reason}")
                 fate, entry = "waiting", {"reason": reason}
-            report[fate].append({"files": names} | entry)
+            report[fate].append({"files": names, "warnings": warnings} | entry)
+            for warning in warnings:
+                warn(warning)
 
 
 def rejected_folders(project: Folder) -> list[Path]:
@@ -75,11 +78,18 @@ def _settle(
         if any(not before or fingerprint(file) != before for file, before in seen.items()):
             raise _ChangedError
 
-    def pairs() -> Iterator[Pair]:
+    def pairs() -> Iterator[Unit]:
         if delivery.fault:
             raise InputError(f"{name}: {delivery.fault}")
-        source, target = delivery.files
-        yield from read_aligned(source, target, warn)
+        settings = project.settings
+        drafts = settings.inbox.unconfirmed
+        reading = Reading(settings.source, settings.target, warn, unconfirmed=drafts)
+        try:
+            yield from read_units(delivery.files, reading)
+        except (InputError, ImportError, MemoryError):
+            raise
+        except Exception as error:  # One odd file must not stop every night from now on.
+            raise InputError(f"{name}: cannot be read: {error!r}.") from error
         check_unchanged()
 
     try:

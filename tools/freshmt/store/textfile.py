@@ -1,48 +1,135 @@
-"""The one place where a user's text file is opened."""
+"""The one place where a user's file is opened, unpacked and decoded."""
 
+import codecs
 import gzip
-import io
 import lzma
+import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+import webencodings
+
 from freshmt.errors import InputError
 
-MAX_LINE_BYTES = 1_000_000
+MAX_LINE = 1_000_000
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
+_CHUNK = 1 << 16
+# Text packs to a fifth or so, and the most repetitive TMX to a fiftieth.
+_MAX_EXPANSION = 200
+_ANY_EXPANSION_UP_TO = 2_000_000
 
 
-def user_lines(path: Path) -> Iterator[str]:
-    """The lines of a UTF-8 file, plain, .gz or .xz."""
+def unpacked_name(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _OPENERS else path
+
+
+def check_expansion(path: Path, packed: int, unpacked: int) -> None:
+    if unpacked > max(_ANY_EXPANSION_UP_TO, _MAX_EXPANSION * packed):
+        raise InputError(
+            f"{path}: unpacks to over {_MAX_EXPANSION} times its size, as no real text does. "
+            "If you trust it, give its text unpacked."
+        )
+
+
+@contextmanager
+def user_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """A file, as it is on the disk."""
     try:
-        with _OPENERS.get(path.suffix.lower(), io.open)(path, "rb") as file:
-            yield from stream_lines(file, str(path))
+        with path.open("rb") as file:
+            yield file
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot be read: {cause}. Check the path and file.") from error
 
 
+def _chunks(path: Path) -> Iterator[bytes]:
+    with user_bytes(path) as file:
+        if not (opener := _OPENERS.get(path.suffix.lower())):
+            yield from iter(lambda: file.read(_CHUNK), b"")
+            return
+        with opener(file) as unpacked:
+            # Far ahead of the reader, so that a bomb is refused before its lines are gone through.
+            while block := unpacked.read(2 * _ANY_EXPANSION_UP_TO):
+                check_expansion(path, file.tell(), unpacked.tell())
+                yield from (block[i : i + _CHUNK] for i in range(0, len(block), _CHUNK))
+
+
+def user_text(
+    path: Path, encoding: str | None = None, declared: re.Pattern[bytes] | None = None
+) -> Iterator[str]:
+    """In pieces. A byte-order mark decides; then `encoding`; then what the file has `declared`."""
+    chunks = _chunks(path)
+    first = next(chunks, b"")
+    stated = declared and declared.search(first)
+    own = webencodings.lookup(stated[1].decode()) if stated else None
+    # A file whose declaration could be read as ASCII is not in UTF-16, whatever it says.
+    label = encoding or (own.name if own and "utf-16" not in own.name else "utf-8")
+    if not webencodings.lookup(label):
+        raise InputError(f"{label} is not a known encoding. Try windows-1252 or utf-16le.")
+    decoder = webencodings.IncrementalDecoder(label, "strict")
+    return _decoded(chain([first], chunks), decoder.decode, str(path))
+
+
+def user_lines(
+    path: Path, encoding: str | None = None, declared: re.Pattern[bytes] | None = None
+) -> Iterator[str]:
+    """The lines of a text file, plain, .gz or .xz."""
+    pieces = user_text(path, encoding, declared)
+    first = next(pieces)
+    # Excel for the Mac ends its lines with CR alone.
+    ending = "\r" if "\r" in first[:-1] and "\n" not in first else "\n"
+    yield from _lines(chain([first], pieces), str(path), ending)
+
+
 def stream_lines(stream: IO[bytes], name: str) -> Iterator[str]:
-    """Only a line feed ends a line, so a stray CR or U+2028 never shifts a parallel text."""
-    for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
-        if len(raw) > MAX_LINE_BYTES:
+    """Of UTF-8, each as soon as it has come."""
+    chunks = iter(lambda: stream.readline(_CHUNK), b"")
+    return _lines(
+        _decoded(chunks, codecs.getincrementaldecoder("utf-8")().decode, name), name, "\n"
+    )
+
+
+def _decoded(
+    chunks: Iterable[bytes], decode: Callable[[bytes, bool], str], name: str
+) -> Iterator[str]:
+    line = 1
+    for chunk in chain(chunks, [b""]):
+        try:
+            text = decode(chunk, not chunk)
+        except UnicodeDecodeError as error:
+            line += error.object.count(b"\n", 0, error.start)
             raise InputError(
-                f"{name}, line {number}: longer than {MAX_LINE_BYTES:,} bytes. "
+                f"{name}, line {line}: not {error.encoding.upper()} "
+                f"(byte 0x{error.object[error.start]:02x}). Save the file as UTF-8."
+            ) from error
+        if "\0" in text:
+            line += text.count("\n", 0, text.index("\0"))
+            raise InputError(
+                f"{name}, line {line}: has a NUL byte, as binary files do, and UTF-16 with no "
+                "byte-order mark. Save the file as UTF-8 text."
+            )
+        line += text.count("\n")
+        yield text
+
+
+def _lines(pieces: Iterable[str], name: str, ending: str) -> Iterator[str]:
+    """Nothing but `ending` ends a line, so a stray CR or U+2028 never shifts a parallel text."""
+    number, rest = 1, ""
+    for piece in pieces:
+        lines = (rest + piece).split(ending)
+        if len(lines[0]) > MAX_LINE:
+            raise InputError(
+                f"{name}, line {number}: longer than {MAX_LINE:,} characters. "
                 "Save the text with one segment on each line."
             )
-        try:
-            line = raw.decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise InputError(
-                f"{name}, line {number}: not UTF-8 (byte 0x{raw[error.start]:02x}). "
-                "Save the file as UTF-8."
-            ) from error
-        if "\0" in line:
-            raise InputError(
-                f"{name}, line {number}: has a NUL byte, as UTF-16 and binary files do. "
-                "Save the file as UTF-8 text."
-            )
-        yield line.removesuffix("\n").removesuffix("\r")
+        rest = lines.pop()
+        number += len(lines)
+        for line in lines:
+            yield line.removeprefix("\ufeff").removesuffix("\r")
+    if rest := rest.removeprefix("\ufeff"):
+        yield rest.removesuffix("\r")

@@ -1,0 +1,1 @@
+"""The formats in which translators deliver text. Each reader yields `Unit`s."""

@@ -1,0 +1,138 @@
+"""Reads rows of cells as units: finds the header below any titles, or does without one."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import NamedTuple
+
+from freshmt.errors import InputError
+from freshmt.store.formats.columns import ASK, Columns, NotText, find_columns, is_header
+from freshmt.store.formats.labels import MT, label_of
+from freshmt.store.formats.languages import SOURCE, TARGET, Sides, is_language
+from freshmt.store.formats.units import Reading, Unit
+from freshmt.store.normalize import normalize
+
+SAMPLED_ROWS = 50
+
+_FLAG = re.compile(r"true|false|yes|no|[xyn]", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d_]")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[int]:
+        return [i for i, cell in enumerate(self.cells) if cell and not cell.isspace()]
+
+
+class NoColumnsError(InputError):
+    """Nothing shows which columns hold the two languages."""
+
+
+def read_table(
+    rows: Iterable[Row], name: str, reading: Reading, *, needs_header: bool = False
+) -> Iterator[Unit]:
+    rows = (row for row in rows if "".join(row.cells).strip())
+    sample = list(islice(rows, SAMPLED_ROWS))
+    if not sample:
+        return
+    sides = Sides(name, reading)
+    headers = [row for row in sample if is_header(row.cells, reading)]
+    # A title such as `Source: English | Target: French` has fewer cells than the true header.
+    header = max(headers, key=lambda row: len(row.filled), default=None)
+    if header:
+        columns = find_columns(header.cells, f"{name}, line {header.line}", reading, sides)
+        sample = sample[sample.index(header) + 1 :]
+        width = len(header.cells)
+        if not reading.columns:
+            _refuse_other_than_text(sample, columns, name)
+    else:
+        if needs_header and not reading.columns:
+            raise _no_header(sample, name, reading)
+        columns = find_columns([], name, _numbered(sample, name, reading), sides)
+        widths = sorted(len(row.cells) for row in sample)
+        width = max(widths[(len(widths) - 1) // 2], max(columns.places.values()) + 1)
+    reading.note(_describe(columns, header, name))
+    repeats = {frozenset(row.cells) for row in headers}
+    for row in chain(sample, rows):
+        if repeats and frozenset(row.cells) in repeats:  # where files were joined
+            columns = find_columns(row.cells, f"{name}, line {row.line}", reading, sides)
+            width = len(row.cells)
+            continue
+        # A delimiter that was not quoted has pushed the rest of the row along.
+        spilt = "".join(row.cells[width:]).strip()
+        yield columns.unit(row.cells, row.line, "more cells than columns" if spilt else None)
+
+
+def text_columns(sample: list[Row]) -> list[int]:
+    """Those that hold words in most rows that are not titles; so not numbers, nor flags."""
+    rows = [row for row in sample if len(row.filled) > 1]
+    columns = sorted({i for row in rows for i in row.filled})
+    return [i for i in columns if _is_text([row.cells[i] for row in rows if i in row.filled])]
+
+
+def _is_text(cells: list[str]) -> bool:
+    words = [cell for cell in cells if _WORD.search(cell) and not isinstance(cell, NotText)]
+    return bool(words) and not (len(cells) > 2 and all(_FLAG.fullmatch(w.strip()) for w in words))
+
+
+def _numbered(sample: list[Row], name: str, reading: Reading) -> Reading:
+    """With no header, only two columns of text can mean but one thing."""
+    if reading.columns:
+        numbers = [int(column) for column in reading.columns if column.isdecimal()]
+        if len(numbers) < len(reading.columns) or max(numbers) > max(len(r.cells) for r in sample):
+            wanted = ", ".join(reading.columns)
+            raise NoColumnsError(f"{name}: has no columns {wanted}. {_first(sample)} {ASK}")
+        return reading
+    full = [row for row in sample if len(row.filled) > 1]
+    # A stray delimiter in one row does not make a column.
+    usual = [i for i in text_columns(sample) if 2 * sum(i in r.filled for r in full) >= len(full)]
+    if len(usual) != 2 or _may_be_header([full[0].cells[i] for i in full[0].filled], reading):
+        raise _no_header(sample, name, reading)
+    return replace(reading, columns=tuple(str(i + 1) for i in usual))
+
+
+def _may_be_header(cells: list[str], reading: Reading) -> bool:
+    labels = [label_of(cell, reading.source, reading.target) for cell in cells]
+    if len(labels) == 2 and labels[0] and labels[1] and labels[0].holds == labels[1].holds:
+        return False  # `English` and its translation
+    return any(labels) or all(is_language(cell) for cell in cells if _WORD.search(cell))
+
+
+def _no_header(sample: list[Row], name: str, reading: Reading) -> InputError:
+    languages = reading.source, reading.target
+    labels = (label_of(cell, *languages) for row in sample[:5] for cell in row.cells)
+    raw = any(label and label.holds == MT for label in labels)
+    return NoColumnsError(
+        f"{name}: no header names both {' and '.join(languages)}, or source and target. "
+        f"{_first(sample)} {'Raw MT is not learnt from. ' * raw}{ASK}"
+    )
+
+
+def _first(sample: list[Row]) -> str:
+    row = next((row for row in sample if len(row.filled) > 1), sample[0])
+    cells = " | ".join(f"{normalize(cell):.30}" for cell in row.cells[:10])
+    return f"Line {row.line} has: {cells}."
+
+
+def _refuse_other_than_text(sample: list[Row], columns: Columns, name: str) -> None:
+    """A column `post_edited` may hold only yes and no, and a column `target` only numbers."""
+    places = columns.places[SOURCE], columns.places[TARGET]
+    cells = [[row.cells[i] for row in sample if i in row.filled] for i in places]
+    for place, own, other in zip(places, cells, reversed(cells), strict=True):
+        if len(own) > 1 and not _is_text(own) and _is_text(other):
+            raise InputError(f"{name}: column {place + 1} holds no text, but {own[0]:.30}. {ASK}")
+
+
+def _describe(columns: Columns, header: Row | None, name: str) -> str:
+    kinds = {SOURCE: columns.reading.source, MT: "MT", TARGET: columns.reading.target}
+    told = ", ".join(
+        f"{kind} from column {columns.places[holds] + 1}"
+        for holds, kind in kinds.items()
+        if holds in columns.places
+    )
+    start = f"below the header on line {header.line}" if header else "with no header"
+    return f"Read {name} {start}: {told}."
