@@ -112,6 +112,8 @@ held_out:
 gate:
   # Refuse a drop in BLEU with a p-value under this.
   significance: 0.05
+  # Pass a drop of up to this many BLEU points, even so.
+  tolerance: 0.0
   # When the test set is scored; slow covers every update that tunes.
   report_test: slow
 

@@ -56,15 +56,19 @@ def main() -> None:
         try:
             schedule(slow_in=timedelta(minutes=1))
             jobs_ended(3)
-            expect(not mail.exists(), f"a good night sent mail: {mail.exists() and mail.read_text()}")
+            expect(
+                not mail.exists(), f"a good night sent mail: {mail.exists() and mail.read_text()}"
+            )
             owners = {path.lstat().st_uid for path in shop.root.rglob("*")}
             expect(owners == {user.pw_uid}, f"the files belong to {owners}")
             for cycle in reversed(shop.ask("status", "--check")["cycles"][:-1]):
                 print(f"cycle {cycle['id']}: {cycle['kind']}, {cycle['outcome']}, no mail")
             print(f"{len(shop.delivered):,} pairs:", dict(shop.account()), flush=True)
 
-            (shop.root / "config.yaml").write_text('reserve: lots\nnotify: "cat > ../notes.jsonl"\n')
             schedule(slow_in=timedelta(days=1))
+            (shop.root / "config.yaml").write_text(
+                'reserve: lots\nnotify: "cat > ../notes.jsonl"\n'
+            )
             jobs_ended(sys.maxsize)
             expect("config.yaml" in mail.read_text(), "a bad night sent no mail")
             print("a bad config.yaml: mailed, and notified as", shop.notes()[0]["outcome"])

@@ -114,6 +114,12 @@ $defs:
         maximum: 0.5
         title: Significance
         type: number
+      tolerance:
+        default: 0
+        description: Pass a drop of up to this many BLEU points, even so.
+        minimum: 0
+        title: Tolerance
+        type: number
       report_test:
         default: slow
         description: When the test set is scored; slow covers every update that tunes.
@@ -841,6 +847,7 @@ properties:
     $ref: '#/$defs/Gate'
     default:
       significance: 0.05
+      tolerance: 0.0
       report_test: slow
     description: The test that a release passes before it goes live.
   stale:

@@ -88,6 +88,9 @@ class Gate(Section):
     significance: float = Field(
         default=0.05, gt=0, le=0.5, description="Refuse a drop in BLEU with a p-value under this."
     )
+    tolerance: float = Field(
+        default=0, ge=0, description="Pass a drop of up to this many BLEU points, even so."
+    )
     report_test: Literal["slow", "always", "never"] = Field(
         default="slow",
         description="When the test set is scored; slow covers every update that tunes.",

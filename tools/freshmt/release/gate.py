@@ -23,8 +23,9 @@ def judge(models: Path, trial: Trial | str, settings: Settings) -> dict[str, Any
         seed=settings.tuning.seed,
     )
     significant = result.p_worse < settings.gate.significance
+    drop = result.baseline_bleu - result.candidate_bleu
     return {
-        "passed": not (significant and result.candidate_bleu < result.baseline_bleu),
+        "passed": not (significant and drop > settings.gate.tolerance),
         "note": f"BLEU {result.candidate_bleu:.2f} against the live release's "
         f"{result.baseline_bleu:.2f} on {len(references):,} pairs",
         "pairs": len(references),
