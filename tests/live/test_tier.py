@@ -15,7 +15,7 @@ from freshmt.decode.ini import read_ini
 from freshmt.live.tier import MAX_TOKENS, Tier
 from freshmt.live.weights import DEFAULT_WEIGHTS, unit_of
 
-DIRECT, INVERSE, GAIN = 2, 3, 13
+DIRECT, INVERSE, GAIN = 2, 3, 21
 KNOWN = "the bis bem bur the bal .", "le mebet sibet rubet le labet ."
 
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "decoder/lm_cache.hpp"
+#include "live/features.hpp"
 #include "live/phrases.hpp"
 
 namespace freshmt {
@@ -62,6 +63,7 @@ class SentenceOptions {
   void collect(std::string_view sentence);
 
   size_t sentence_length() const { return source_.size(); }
+  bool scores_orientations() const { return has_sample_ || !system_.reorderings.empty(); }
   size_t longest_span() const { return longest_span_; }
 
   // Best estimate first.
@@ -82,7 +84,7 @@ class SentenceOptions {
   void add_features(const Option& option, float* features) const;
   // Counted from the start of each phrase.
   std::vector<Link> links(const Option& option) const;
-  // Calls visit(column, scores) for each reordering table that knows the pair.
+  // Calls visit(column, scores) for each reordering table that knows the pair, and for the tier.
   template <class Visit>
   void for_each_reordering(const Option& option, Visit visit) {
     const auto [source, target] = spell(option);
@@ -92,6 +94,11 @@ class SentenceOptions {
         table->read_scores(*stored, scores);
         visit(column, scores);
       }
+    }
+    if (has_sample_) {
+      float scores[kReorderingScores];
+      live_phrases_.score_turns(option.start, option.end - option.start, option.seen, scores);
+      visit(system_.live.column + live::kReordering, scores);
     }
   }
 

@@ -98,7 +98,7 @@ uint64_t Search::recombination_key(const Coverage& coverage, const Option& optio
   const auto bits = [&](Orientation turn) { return bit_cast<uint32_t>(option.forward[turn]); };
   const uint64_t monotone = coverage.covers(option.end) ? 0 : bits(kMonotone);
   key = combine(key, monotone << 32 | bits(kDiscontinuous));
-  if (!system_.reorderings.empty() && option.start && !coverage.covers(option.start - 1)) {
+  if (options_.scores_orientations() && option.start && !coverage.covers(option.start - 1)) {
     key = combine(key, uint64_t(option.start) << 32 | bits(kSwap));
   }
   return key >> 1;

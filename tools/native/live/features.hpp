@@ -17,8 +17,11 @@ enum Feature : size_t {
   kLexicalInverse,
   kOtherCase,  // the source was seen only with another first letter
 
-  // Of any option that the sample has seen. All but the first are for each source word.
+  // Of any option that the sample has seen.
   kSeen,
+  kSameBefore,  // it was seen after the same source word
+  kSameAfter,
+  // The same, for each source word.
   kShare,       // of the source's occurrences, the similar ones counting most
   kSimilarity,  // of the most similar post-edit that has it
   kRecency,     // of the newest
@@ -26,10 +29,15 @@ enum Feature : size_t {
   // Of any other option: how often its source was translated otherwise.
   kPassedOver,
 
+  // Of any option, in the order of a reordering table: log p(orientation), less that of any phrase.
+  kReordering,
+
   // Of each target word.
-  kGain,           // log p with the post-edits' n-grams, less log p without
-  kSimilarNgrams,  // for each order, the similarity of the best post-edit that has the n-gram
-  kRecentWord = kSimilarNgrams + kOrder,
+  kGain = kReordering + 6,  // log p with the post-edits' n-grams, less log p without
+  // For each order: the similarity of the best post-edit with the n-gram, and how many have it.
+  kSimilarNgrams,
+  kCommonNgrams = kSimilarNgrams + kOrder,
+  kRecentWord = kCommonNgrams + kOrder,
   kRecentBigram,
   // The rewards above would lengthen a translation. These offset that.
   kWordsBySimilarity,

@@ -8,7 +8,7 @@
 namespace freshmt {
 namespace {
 
-constexpr size_t kMostSimilar = 200;
+constexpr size_t kMostSimilar = 300;
 // Witten-Bell smoothing, made heavier, for what it backs off to is a whole model.
 constexpr float kBackOff = 3;
 // Single words get a small share, which is enough to make a new word possible.
@@ -76,6 +76,7 @@ LiveNgrams::State LiveNgrams::step(State state, uint64_t word, float release,
     if (!(matches = child)) continue;
     const Node& node = nodes_[*child];
     features[live::kSimilarNgrams + length] += node.similarity;
+    features[live::kCommonNgrams + length] += node.count / (node.count + 1);
     if (length < 2) features[live::kRecentWord + length] += node.recency;
     if (node.followers) state = *child;
   }

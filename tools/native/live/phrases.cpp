@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "live/features.hpp"
 
@@ -14,6 +15,33 @@ constexpr size_t kTargetsCounted = 8;
 // How much an occurrence counts.
 float weight_of(const SampledPair& sampled) {
   return 0.2f + 8 * sampled.similarity * sampled.similarity + sampled.recency;
+}
+
+// What orientations are expected before any is seen, and how many sightings that is worth.
+constexpr float kUsualTurns[kOrientations] = {0.7f, 0.05f, 0.25f};
+constexpr float kTurnSmoothing = 1;
+
+// The nearest linked word past `from` in this direction, or one past the end.
+int next_linked(const std::vector<LiveWord>& words, int from, int step) {
+  do {
+    from += step;
+  } while (from >= 0 && from < int(words.size()) && !words[from].is_linked());
+  return from;
+}
+
+// How a phrase pair lies towards the target word before it (step -1) or after it (step 1).
+Orientation turn_of(const LivePair& pair, int first, int last, int target_edge, int step) {
+  const auto &sources = pair.words[kSource], &targets = pair.words[kTarget];
+  const int onward = next_linked(sources, step < 0 ? first : last, step);
+  const int back = next_linked(sources, step < 0 ? last : first, -step);
+  const size_t neighbour = next_linked(targets, target_edge, step);
+  if (neighbour >= targets.size()) {
+    return size_t(onward) >= sources.size() ? kMonotone : kDiscontinuous;
+  }
+  const auto links_to = [&](int source) {
+    return targets[neighbour].low <= source && source <= targets[neighbour].high;
+  };
+  return links_to(onward) ? kMonotone : links_to(back) ? kSwap : kDiscontinuous;
 }
 
 float lexical_weight(Span<const LiveWord> words) {
@@ -34,7 +62,7 @@ std::vector<Link> LivePhrase::links() const {
 
 void LivePhrases::extract(const LiveTier& tier, const LiveSample& sample,
                           Span<const Word> sentence) {
-  const Span<const uint64_t> folded = sample.folded();
+  const Span<const uint64_t> folded = folded_ = sample.folded();
   spans_.assign(folded.size * kMaxLivePhrase, {});
   for (size_t span = 0; span < spans_.size(); ++span) {
     spans_[span].in_tier = sample.occurrences(span / kMaxLivePhrase, span % kMaxLivePhrase + 1);
@@ -77,6 +105,14 @@ void LivePhrases::count(const SampledPair& sampled, size_t at, size_t start, siz
   }
   span.translated += 1;
   span.newest = std::max(span.newest, pair.number);
+  const size_t turns[] = {size_t(turn_of(pair, at, at + length - 1, low, -1)),
+                          size_t(kOrientations) + turn_of(pair, at, at + length - 1, high, 1)};
+  for (const size_t turn : turns) span.turns[turn] += weight_of(sampled);
+  const auto same_word = [&](size_t theirs, size_t ours) {
+    const std::vector<LiveWord>& sources = pair.words[kSource];
+    return (theirs < sources.size() ? sources[theirs].folded : 0) ==
+           (ours < folded_.size ? folded_[ours] : 0);
+  };
   // The target may also take in unlinked neighbours.
   for (size_t from = low; from <= low && high - from < kMaxLivePhrase; --from) {
     if (from != low && targets[from].is_linked()) break;
@@ -90,11 +126,14 @@ void LivePhrases::count(const SampledPair& sampled, size_t at, size_t start, siz
         place = phrases_.size();
         phrases_.push_back({&pair, uint16_t(at), uint16_t(length), uint16_t(from),
                             uint16_t(to - from + 1), uint32_t(span_of(start, length)), pair.number,
-                            false, 0, 0, sampled.similarity, 0, 0});
+                            sampled.similarity});
       }
       LivePhrase& phrase = phrases_[place];
       phrase.newest = std::max(phrase.newest, pair.number);
       phrase.same_case |= same_case;
+      phrase.same_before |= same_word(at - 1, start - 1);
+      phrase.same_after |= same_word(at + length, start + length);
+      for (const size_t turn : turns) phrase.turns[turn] += weight_of(sampled);
       phrase.count += 1;
       phrase.weight += weight_of(sampled);
       phrase.recency = std::max(phrase.recency, sampled.recency);
@@ -144,10 +183,31 @@ void LivePhrases::add_evidence(size_t start, size_t length, const LivePhrase* ph
     return;
   }
   features[live::kSeen] += phrase->count / (phrase->count + 1);
+  features[live::kSameBefore] += phrase->same_before;
+  features[live::kSameAfter] += phrase->same_after;
   features[live::kShare] += length * phrase->weight / (span.weight + 0.3f);
   features[live::kSimilarity] += length * phrase->similarity;
   features[live::kRecency] += length * phrase->recency;
   features[live::kLatest] += length * (phrase->newest == span.newest);
+}
+
+// The pair's counts back off to its span's, and those to the counts of the word at that edge.
+void LivePhrases::score_turns(size_t start, size_t length, const LivePhrase* phrase,
+                              float* scores) const {
+  for (const size_t side : {size_t(0), size_t(kOrientations)}) {
+    float* shares = scores + side;
+    std::copy_n(kUsualTurns, kOrientations, shares);
+    const auto refine = [&](const float* turns) {
+      const float total = std::accumulate(turns + side, turns + side + kOrientations, 0.0f);
+      for (size_t i = 0; i < kOrientations; ++i) {
+        shares[i] = (turns[side + i] + kTurnSmoothing * shares[i]) / (total + kTurnSmoothing);
+      }
+    };
+    refine(spans_[span_of(side ? start + length - 1 : start, 1)].turns);
+    if (length > 1 && length <= kMaxLivePhrase) refine(spans_[span_of(start, length)].turns);
+    if (phrase) refine(phrase->turns);
+    for (size_t i = 0; i < kOrientations; ++i) shares[i] = std::log(shares[i] / kUsualTurns[i]);
+  }
 }
 
 void LivePhrases::add_own_features(const LivePhrase& phrase, float* features) const {

@@ -11,9 +11,11 @@ struct LivePhrase {
   uint16_t source_start, source_length, target_start, target_length;
   uint32_t span;
   int64_t newest;  // the number of the newest
-  bool same_case;
-  float count, weight, similarity, recency;
-  float target_count;  // in the whole tier; known only for a phrase that is offered
+  float similarity;
+  bool same_case = false, same_before = false, same_after = false;
+  float count = 0, weight = 0, recency = 0;
+  float turns[kReorderingScores] = {};
+  float target_count = 0;  // in the whole tier; known only for a phrase that is offered
 
   Span<const LiveWord> source() const {
     return {&pair->words[kSource][source_start], source_length};
@@ -36,10 +38,13 @@ class LivePhrases {
   // `phrase` is what `find` gave for an option of the span.
   void add_evidence(size_t start, size_t length, const LivePhrase* phrase, float* features) const;
   void add_own_features(const LivePhrase& phrase, float* features) const;
+  // As a reordering table has them.
+  void score_turns(size_t start, size_t length, const LivePhrase* phrase, float* scores) const;
 
  private:
   struct SpanCounts {
     float in_tier = 0, sampled = 0, translated = 0, weight = 0;
+    float turns[kReorderingScores] = {};
     int64_t newest = INT64_MIN;
     std::vector<const LivePhrase*> offered;
   };
@@ -48,6 +53,7 @@ class LivePhrases {
   void count(const SampledPair& sampled, size_t at, size_t start, size_t length, bool same_case);
   void choose_offers(const LiveTier& tier);
 
+  Span<const uint64_t> folded_;
   std::vector<SpanCounts> spans_;
   std::vector<LivePhrase> phrases_;
   FlatMap<uint32_t> places_;
