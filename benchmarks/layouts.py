@@ -1,56 +1,63 @@
-"""Test BLEU of each layout after a slow update on OUT and IN1, and a quick one on IN2.
+"""Mirkin and Cancedda's comparison: a slow update on OUT and IN1, a quick one on IN2, `compare`.
 
-DATA holds out, in1, in2, dev and test, each as NAME.SOURCE and NAME.TARGET.
+DATA holds the out-of-domain corpus, in1, in2, dev and test, as NAME.SOURCE and NAME.TARGET. The
+first may be compressed with xz. For more rows afterwards, run `freshmt compare` in PROJECT.
 """
 
 import argparse
-import json
-import os
-import shutil
+import lzma
 import subprocess
 import sys
+import tempfile
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 
-def freshmt(project: Path, *args: object) -> Any:
-    command = [sys.executable, "-m", "freshmt", "-C", project, *map(str, args), "--json"]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+def copy_start(corpus: Path, lines: int | None, copy: Path) -> Path:
+    with corpus.open("rb") if corpus.exists() else lzma.open(f"{corpus}.xz") as file:
+        copy.write_bytes(b"".join(islice(file, lines)))
+    return copy
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", metavar="DATA", type=Path)
-    parser.add_argument("work", metavar="WORK", type=Path, help="a new folder for the projects")
+    parser.add_argument("project", metavar="PROJECT", type=Path, help="a new folder")
     parser.add_argument("--languages", nargs=2, default=["en", "fr"])
-    parser.add_argument("--layouts", nargs="+", default=["3-tables", "in-out", "old-new", "batch"])
+    parser.add_argument("--out", default="europarl", help="the out-of-domain corpus's name")
+    parser.add_argument("--out-pairs", type=int, help="take only its first lines")
+    parser.add_argument("--rows", nargs="+", default=["all"])
+    parser.add_argument("--casing", default="lower")
+    parser.add_argument("--reserve", type=int, default=0, help="0 is the paper's split")
     parser.add_argument("--toolchain", default="embedded")
     args = parser.parse_args()
 
-    def add(project: Path, name: str, *flags: str) -> None:
-        freshmt(project, "add", *(args.data / f"{name}.{side}" for side in args.languages), *flags)
+    def freshmt(*words: object) -> None:
+        command = [sys.executable, "-m", "freshmt", "-C", args.project, *words]
+        subprocess.run(list(map(str, command)), check=True)
 
-    earlier = None
-    for layout in args.layouts:
-        project = args.work / layout
-        project.mkdir(parents=True)
-        if earlier:  # Outputs are named by content, so the layouts share what they can.
-            shutil.copytree(earlier / "models", project / "models", copy_function=os.link)
-        settings = dict(zip(("source", "target"), args.languages, strict=True))
-        settings |= {"layout": layout, "toolchain": args.toolchain, "casing": "lower", "reserve": 0}
-        settings |= {"held_out": {"dev": 0, "gate": 0}, "moses": {"decoder": "moses2"}}
-        (project / "config.yaml").write_text(yaml.safe_dump(settings))
-        add(project, "out", "--domain", "out")
-        add(project, "in1")
-        freshmt(project, "slow")
-        add(project, "in2")
-        add(project, "dev", "--role", "dev")
-        add(project, "test", "--role", "test")
-        scores = freshmt(project, "quick", "--tune")["results"][0]["scores"]["test"]
-        print(f"{layout}: BLEU {scores['bleu']:.2f}, chrF {scores['chrf']:.2f}", flush=True)
-        earlier = project
+    def sides(name: str) -> list[Path]:
+        return [args.data.resolve() / f"{name}.{side}" for side in args.languages]
+
+    settings = dict(zip(("source", "target"), args.languages, strict=True))
+    settings |= {key: getattr(args, key) for key in ("toolchain", "casing", "reserve")}
+    settings |= {"layout": "3-tables", "lms": "separate", "held_out": {"dev": 0, "gate": 0}}
+    args.project.mkdir(parents=True)
+    (args.project / "config.yaml").write_text(
+        yaml.safe_dump(settings | {"moses": {"decoder": "moses2"}})
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        out = (copy_start(f, args.out_pairs, Path(scratch, f.name)) for f in sides(args.out))
+        freshmt("add", *out, "--domain", "out")
+    freshmt("add", *sides("in1"))
+    for role in ("dev", "test"):
+        freshmt("add", *sides(role), "--role", role)
+    freshmt("slow")
+    freshmt("add", *sides("in2"))
+    freshmt("quick")
+    freshmt("compare", "--rows", *args.rows)
 
 
 if __name__ == "__main__":

@@ -88,8 +88,9 @@ def test_a_second_run_builds_only_what_is_missing_and_keeps_the_costs(compared, 
     plan = json.loads((project / "comparison/cycles/1/plan.json").read_text())["steps"]
     lost = next(ref for ref, step in plan.items() if step["label"] == "test, batch")
     shutil.rmtree(project / "models" / lost)
-    steps = json.loads(run(project, "compare", *ROWS, "--dry-run", "--json"))["steps"]
-    assert [step["output"] for step in steps] == [lost]
+    work = json.loads(run(project, "compare", *ROWS, "--dry-run", "--json"))
+    assert [step["output"] for step in work["steps"]] == [lost]
+    assert [row["name"] for row in work["rows"]] == ["before", "3-tables", "batch"]
     table = toy.freshmt(project, "compare", *ROWS).stdout
     again = json.loads((project / "comparison/result.json").read_text())
     assert again["rows"] == compared[2]["rows"]

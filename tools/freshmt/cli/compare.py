@@ -50,12 +50,13 @@ def compare(args: Args) -> None:
 
 
 def _print_work(work: "Work", as_json: bool) -> None:
-    rows, pairs = [each.row.name for each in work.replay.rows], work.replay.history.sizes
+    rows, pairs = [each.row for each in work.replay.rows], work.replay.history.sizes
     if as_json:
         steps = [step.describe(ref) for ref, step in work.steps.items()]
-        print_json({"rows": rows, "pairs": pairs, "steps": steps})
+        listed = [{"name": row.name, "settings": row.settings} for row in rows]
+        print_json({"rows": listed, "pairs": pairs, "steps": steps})
         return
-    print(f"Rows: {', '.join(rows)}")
+    print(f"Rows: {', '.join(row.name for row in rows)}")
     print(f"Pairs: {', '.join(f'{count:,} {name}' for name, count in pairs.items())}")
     tunings = sum(step.stage == "tune" for step in work.steps.values())
     print(f"Would run, tuning {tunings} times:" if work.steps else "Everything is built already.")

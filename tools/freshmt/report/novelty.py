@@ -6,6 +6,7 @@ Measured for the report, not by an update, and kept, since gc deletes that relea
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, reduce
 from importlib.util import find_spec
 from itertools import islice
 from math import log10
@@ -59,35 +60,40 @@ def measure_novelty(
         if (project.models / ref).is_dir()
     }
     batches = {b.id: b for b in snapshot.batches if b.role == "train" and b.id in tokens}
+    arrivals = {batch: when for batch, when in _arrivals(history).items() if batch in batches}
     measured = _read_kept(kept)
-    arrivals = {
-        batch: arrival
-        for batch, arrival in _arrivals(history).items()
-        if batch in batches and batches[batch].domain == "in"
-    }
     todo = {batch: release for batch, (_, release) in arrivals.items() if batch not in measured}
-    words = {
-        batch: Counter(_words(_sample(tokens[batch] / "source.txt", batches[batch])))
-        for batch in todo
-    }
-    wanted = {word for counts in words.values() for word in counts}
-    holds: dict[str, set[str]] = {}
+    rates = _unknown_rates(
+        {batch: _sample(tokens[batch] / "source.txt", batches[batch]) for batch in todo},
+        {batch: _batches_of(project, history, todo[batch]) & batches.keys() for batch in todo},
+        lambda batch: read_lines(tokens[batch] / "source.txt"),
+    )
     for batch, release in todo.items():
-        known: set[str] = set()
-        for older in _batches_of(project, history, release) & batches.keys():
-            if older not in holds:
-                holds[older] = wanted.intersection(_words(read_lines(tokens[older] / "source.txt")))
-            known |= holds[older]
-        unknown = sum(count for word, count in words[batch].items() if word not in known)
-        targets = _sample(tokens[batch] / "target.txt", batches[batch])
-        measured[batch] = {
-            "release": release,
-            "unknown": unknown / max(words[batch].total(), 1),
-            "perplexity": _perplexity_under(project.releases / release, targets),
-        }
-    if todo:
+        measured[batch] = {"release": release, "unknown": rates[batch], "perplexity": None}
+    for batch in arrivals:
+        folder = project.releases / measured[batch]["release"]
+        if measured[batch]["perplexity"] is None and folder.is_dir():
+            targets = _sample(tokens[batch] / "target.txt", batches[batch])
+            measured[batch]["perplexity"] = _perplexity_under(folder, targets)
+    if measured:
         write_json(kept, {"format": FORMAT, "batches": measured})
     return [Novelty(batches[b], cycle, **measured[b]) for b, (cycle, _) in arrivals.items()]
+
+
+def _unknown_rates(
+    samples: dict[str, list[str]],
+    older: dict[str, set[str]],
+    read_batch: Callable[[str], Iterable[str]],
+) -> dict[str, float]:
+    """The share of each sample's words that its `older` batches lack. Each is read once."""
+    counts = {batch: Counter(_words(lines)) for batch, lines in samples.items()}
+    wanted = {word for words in counts.values() for word in words}
+    holds = cache(lambda batch: wanted.intersection(_words(read_batch(batch))))
+    rates = {}
+    for batch, words in counts.items():
+        unknown = reduce(set.difference, map(holds, older[batch]), set(words))
+        rates[batch] = sum(words[word] for word in unknown) / max(words.total(), 1)
+    return rates
 
 
 def mixed_perplexity(models: Sequence[WordScores], sentences: Iterable[str]) -> float:
@@ -138,7 +144,7 @@ def _perplexity_under(release: Path, token_lines: Sequence[str]) -> float | None
     except (OSError, FreshmtError):
         if release.is_dir():
             raise
-        return None
+        return None  # gc has just taken it.
 
 
 def _open_lm(path: Path) -> WordScores:

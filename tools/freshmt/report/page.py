@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 
 from freshmt.compare.result import kept_comparison
+from freshmt.errors import FreshmtError
 from freshmt.release.pointer import TRACKS, live_manifest
 from freshmt.report import plots
 from freshmt.report.changes import find_changes
@@ -32,11 +33,13 @@ def render_report(project: Project, streams: Sequence[Stream]) -> str:
         replaced = [(release, ledger.replaced_by(release.id)) for release in live]
     history = [built for cycle in cycles for built in cycle.built]
     scored = [b for b in history if b.gate_bleu is not None or b.test_bleu is not None]
-    changes = (
-        find_changes(project, snapshot, release, before)
-        for release, before in replaced
-        if before and (project.releases / before).is_dir()
-    )
+    changes, failure = None, None
+    for release, before in replaced:
+        if not changes and before and (project.releases / before).is_dir():
+            try:
+                changes = find_changes(project, snapshot, release, before)
+            except FreshmtError as error:  # The other sections need no decoder.
+                failure = f"{before} and {release.id} cannot be compared: {error}"
     kept = report_folder(project) / "batches.json"
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -60,7 +63,8 @@ def render_report(project: Project, streams: Sequence[Stream]) -> str:
         comparison=kept_comparison(project),
         batches=measure_novelty(project, snapshot, history, kept),
         streams=streams,
-        changes=next(changes, None),
+        changes=changes,
+        failure=failure,
     )
 
 

@@ -59,7 +59,7 @@ def quality(axes: Axes, history: Sequence[Built]) -> None:
     gate_before = [(built.cycle, built.live_bleu) for built in history]
     _line(axes, [(b.cycle, b.test_bleu) for b in released], "s-", "test", _GREEN)
     _line(axes, [(b.cycle, b.gate_bleu) for b in released], "o-", "gate", _BLUE)
-    _line(axes, gate_before, "_", "gate, the release before", _GREY, size=11)
+    _line(axes, gate_before, "_", "live release, on the same pairs", _GREY, size=11)
     _line(axes, [(b.cycle, b.gate_bleu) for b in refused], "X", "refused", _RED, size=7)
     _count_along(axes, "cycle", "BLEU")
 
