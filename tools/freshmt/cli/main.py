@@ -1,6 +1,8 @@
 """`freshmt`: parses the command line, runs one command, and words any failure."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -58,6 +60,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: list[str] | None = None) -> int:
+    _shorten_start_and_exit()
     for output in (sys.stdout, sys.stderr):
         if isinstance(output, io.TextIOWrapper):
             output.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -76,6 +79,13 @@ def main(argv: list[str] | None = None) -> int:
         return _fail(str(error), error.exit_status)
     except KeyboardInterrupt:
         return _fail("Interrupted.", 128 + signal.SIGINT)
+
+
+def _shorten_start_and_exit() -> None:
+    """Imports make many objects and no garbage; pydantic would read every package's metadata."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 
 
 def _fail(message: str, status: int) -> int:
