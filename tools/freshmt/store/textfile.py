@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
 import webencodings
@@ -52,10 +53,13 @@ def _chunks(path: Path) -> Iterator[bytes]:
         if not (opener := _OPENERS.get(path.suffix.lower())):
             yield from iter(lambda: file.read(_CHUNK), b"")
             return
-        with opener(file) as unpacked:
+        # In small steps, so that the file's position shows what each block was packed to.
+        with opener(SimpleNamespace(read=lambda size: file.read(min(size, 2048)))) as unpacked:
+            start = 0
             # Far ahead of the reader, so that a bomb is refused before its lines are gone through.
-            while block := unpacked.read(2 * _ANY_EXPANSION_UP_TO):
-                check_expansion(path, file.tell(), unpacked.tell())
+            while block := unpacked.read(_ANY_EXPANSION_UP_TO + _CHUNK):
+                check_expansion(path, file.tell() - start, len(block))
+                start = file.tell()
                 yield from (block[i : i + _CHUNK] for i in range(0, len(block), _CHUNK))
 
 

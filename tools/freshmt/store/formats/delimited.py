@@ -15,6 +15,8 @@ from freshmt.store.textfile import MAX_LINE, user_lines
 
 _DELIMITERS = "\t,;|"
 _SAMPLED_LINES = 2000
+_OPEN_CELL = re.compile(r'"(?:[^"]|"")*+')
+_CELL = re.compile(rf'({_OPEN_CELL.pattern}"|[^"\t\n]*)[\t\n]')
 
 
 def read_csv(path: Path, reading: Reading) -> Iterator[Unit]:
@@ -31,7 +33,9 @@ def _read(path: Path, reading: Reading, usual: str) -> Iterator[Unit]:
     if head and (stated := re.fullmatch(r'"?sep=(.)"?\1*', head[0], re.IGNORECASE)):  # Excel's
         head[0], delimiter = "", delimiter or stated[1]
     delimiter = delimiter or _find_delimiter(head, path, reading, usual)
-    return read_table(_rows(chain(head, lines), delimiter, path, reading), str(path), reading)
+    rows = _rows(chain(head, lines), delimiter, path, reading)
+    # Corpora come as bare TSV. A spreadsheet with no known header may be about anything.
+    return read_table(rows, str(path), reading, headerless="read" if usual == "\t" else "warn")
 
 
 def _head(lines: Iterator[str]) -> list[str]:
@@ -88,26 +92,26 @@ def _rows(lines: Iterator[str], delimiter: str, path: Path, reading: Reading) ->
 
 def _is_quoted(lines: list[str], width: int) -> bool:
     """Whether a spreadsheet wrote these lines. It doubles each quote, and adds none needlessly."""
-    rows = [line.split("\t") for line in lines]
-    width = max(width, *map(len, rows))
-    cells = [cell for row in rows for cell in row]
-    if any('"' in cell.strip('"').replace('""', "") for cell in cells):
+    text = "".join(f"{line}\n" for line in lines)
+    cells, position = [], 0
+    while cell := _CELL.match(text, position):
+        cells.append(cell[1])
+        position = cell.end()
+    # Unless the sample stops inside a cell.
+    is_whole = len(lines) < _SAMPLED_LINES and len(text) < MAX_LINE
+    if text[position:] and (is_whole or not _OPEN_CELL.fullmatch(text, position)):
         return False
-    # Half a quoted cell: a line break in it leaves a short line, and a tab in it a long one.
-    halves = [row for row in rows if any(cell.count('"') % 2 for cell in row)]
-    with suppress(csv.Error):
-        parsed = list(csv.reader((f"{line}\n" for line in lines), delimiter="\t", strict=True))
-        if halves and any(len(row) < width for row in halves + parsed if len(row) > 1):
-            return True
-    if any(len(row) < width for row in halves) or any('""' in cell for cell in cells):
+    quoted = [cell[1:-1] for cell in cells if cell.startswith('"')]
+    if any('""' in cell for cell in quoted):
         return True
-    if halves:
-        return False
-    quoted = [cell for cell in cells if cell.startswith('"')]
-    bare = [cell for cell in cells if cell not in quoted and re.search(r"[^\W\d]", cell)]
+    if any("\n" in cell or "\t" in cell for cell in quoted):
+        # A quotation that runs over several segments leaves every line with all its cells.
+        widths = {line.count("\t") + 1 for line in lines if line.count('"') % 2 or '\t"' in line}
+        return widths != {width or lines[-1].count("\t") + 1}
+    bare = [cell for cell in cells if not cell.startswith('"') and re.search(r"[^\W\d]", cell)]
     # Some programs quote all text, and Excel quotes text that has a comma.
     for_commas = all(re.search("[,;]", cell) for cell in quoted) and "," not in "".join(bare)
-    return for_commas or not bare
+    return bool(quoted) and (for_commas or not bare)
 
 
 def _quoted_rows(lines: Iterable[str], delimiter: str, path: Path, before: int) -> Iterator[Row]:

@@ -44,8 +44,8 @@ def _pieces(element: Element, data: Mapping[str, str]) -> Iterator[str]:
 
 def _code(original: str, stand_in: str) -> str:
     """The original, if it is tags or a placeholder. RTF and its like would pass for words."""
-    # memoQ wraps what its regular expressions protect, and writes `{}` for any formatting.
-    if wrapped := re.fullmatch(r'<mq:rxt\b[^<]*\bval="([^"]*)"\s*/>', original):
+    # memoQ wraps special characters and protected text, and writes `{}` for any formatting.
+    if wrapped := re.fullmatch(r'<mq:(?:ch|rxt)\b[^<]*\bval="([^"]*)"\s*/>', original):
         original = html.unescape(wrapped[1])
     if original.isspace():
         return original

@@ -16,10 +16,11 @@ _ROLES = {
     "pe": r"pe|mtpe|post ?edit(ed|ing|s)?( mt| machine translation| output)?",
     "mt": r"(raw )?(n?mt|machine translat(ion|ed))( output| translation)?|hyp(othesis)?",
     "corrected": r"corrected|edited|final|reviewed|revised",
-    "source": r"source|src|original|msgid",
-    "target": r"target|tgt|trg|translations?|translated|ref|reference|msgstr",
+    "source": r"source|src|original|msgid|quelle|quelltext|ausgangstext|origen",
+    "target": r"target|tgt|trg|translations?|translated|ref|reference|msgstr"
+    r"|ziel|zieltext|übersetzung|cible|traduction|destino|traducción",
     "language": r"lang(uage)?( code)?|locale",
-    "filler": r"texts?|segments?|sentences?|strings?|content",
+    "filler": r"text[seo]?|segments?|sentences?|strings?|content",
 }
 _ROLE = re.compile(rf"\b(?:{'|'.join(f'(?P<{r}>{words})' for r, words in _ROLES.items())})\b")
 

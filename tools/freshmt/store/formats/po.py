@@ -28,7 +28,7 @@ def read_po(path: Path, reading: Reading) -> Iterator[Unit]:
         if not before or catalogue.metadata:
             backwards = _is_reversed(catalogue.metadata, path, reading)
             forms = _plural_forms(catalogue.metadata)
-        for entry in catalogue:
+        for entry in catalogue[:-1]:
             if entry.obsolete or not entry.msgid:
                 continue
             pairs = [(entry.msgid, entry.msgstr)]
@@ -68,8 +68,8 @@ def _catalogues(path: Path, reading: Reading) -> Iterator[tuple[int, polib.POFil
 
 def _parse(block: list[str], path: Path, before: int) -> polib.POFile:
     try:
-        # An empty last entry makes polib notice one that is cut short before it.
-        return polib.pofile("\n".join([*block, 'msgid ""', 'msgstr ""\n']), encoding="utf-8")
+        # One more entry makes polib notice one that is cut short before it.
+        return polib.pofile("\n".join([*block, 'msgid "-"', 'msgstr ""']), encoding="utf-8")
     except OSError as error:
         line = re.search(r"line (\d+)", str(error))
         raise _not_po(path, before + min(int(line[1]) if line else 1, len(block))) from error

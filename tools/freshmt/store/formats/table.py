@@ -4,18 +4,28 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from freshmt.errors import InputError
 from freshmt.store.formats.columns import ASK, Columns, NotText, find_columns, is_header
-from freshmt.store.formats.labels import MT, label_of
+from freshmt.store.formats.labels import (
+    MT,
+    SOURCE_LANGUAGE,
+    TARGET_LANGUAGE,
+    best_labelled,
+    label_of,
+)
 from freshmt.store.formats.languages import SOURCE, TARGET, Sides, is_language
 from freshmt.store.formats.units import Reading, Unit
 from freshmt.store.normalize import normalize
 
 SAMPLED_ROWS = 50
 
+# What to do with two columns of text that nothing names.
+Headerless = Literal["read", "warn", "refuse"]
+
 _FLAG = re.compile(r"true|false|yes|no|[xyn]", re.IGNORECASE)
+_OWN = {SOURCE_LANGUAGE, TARGET_LANGUAGE}
 _WORD = re.compile(r"[^\W\d_]")
 
 
@@ -33,16 +43,14 @@ class NoColumnsError(InputError):
 
 
 def read_table(
-    rows: Iterable[Row], name: str, reading: Reading, *, needs_header: bool = False
+    rows: Iterable[Row], name: str, reading: Reading, *, headerless: Headerless = "warn"
 ) -> Iterator[Unit]:
     rows = (row for row in rows if "".join(row.cells).strip())
     sample = list(islice(rows, SAMPLED_ROWS))
     if not sample:
         return
     sides = Sides(name, reading)
-    headers = [row for row in sample if is_header(row.cells, reading)]
-    # A title such as `Source: English | Target: French` has fewer cells than the true header.
-    header = max(headers, key=lambda row: len(row.filled), default=None)
+    header = _choose_header(sample, reading)
     if header:
         columns = find_columns(header.cells, f"{name}, line {header.line}", reading, sides)
         sample = sample[sample.index(header) + 1 :]
@@ -50,15 +58,18 @@ def read_table(
         if not reading.columns:
             _refuse_other_than_text(sample, columns, name)
     else:
-        if needs_header and not reading.columns:
+        if headerless == "refuse" and not reading.columns:
             raise _no_header(sample, name, reading)
         columns = find_columns([], name, _numbered(sample, name, reading), sides)
         widths = sorted(len(row.cells) for row in sample)
         width = max(widths[(len(widths) - 1) // 2], max(columns.places.values()) + 1)
-    reading.note(_describe(columns, header, name))
-    repeats = {frozenset(row.cells) for row in headers}
+    is_guess = not header and not reading.columns and headerless == "warn"
+    (reading.warn if is_guess else reading.note)(_describe(columns, header, name))
+    # Where files were joined, the header comes again, maybe in another order or other words.
+    repeats = {frozenset(row.cells) for row in sample if header and _is_all_labels(row, reading)}
+    repeats |= {frozenset(header.cells)} if header else set()
     for row in chain(sample, rows):
-        if repeats and frozenset(row.cells) in repeats:  # where files were joined
+        if repeats and frozenset(row.cells) in repeats:
             columns = find_columns(row.cells, f"{name}, line {row.line}", reading, sides)
             width = len(row.cells)
             continue
@@ -67,7 +78,31 @@ def read_table(
         yield columns.unit(row.cells, row.line, "more cells than columns" if spilt else None)
 
 
-def text_columns(sample: list[Row]) -> list[int]:
+def _choose_header(sample: list[Row], reading: Reading) -> Row | None:
+    """A title may name both languages, and so may every row of a table with columns for them."""
+    headers = [row for row in sample if is_header(row.cells, reading)]
+    headers = [row for row in headers if not _states_languages(row, reading)] or headers
+    if headers and best_labelled(headers[0].cells, reading.source, reading.target).keys() & _OWN:
+        return headers[0]
+    return max(headers, key=lambda row: len(row.filled), default=None)
+
+
+def _states_languages(row: Row, reading: Reading) -> bool:
+    """As in `Source language | English` or `From: | en`."""
+    cells = [row.cells[i].strip() for i in row.filled]
+    labels = [label_of(cell, reading.source, reading.target) for cell in cells]
+    return any(
+        after and after.tag and (cell.endswith(":") or (label and label.holds in _OWN))
+        for cell, label, after in zip(cells, labels, labels[1:], strict=False)
+    )
+
+
+def _is_all_labels(row: Row, reading: Reading) -> bool:
+    labels = (label_of(row.cells[i], reading.source, reading.target) for i in row.filled)
+    return len(row.filled) <= 3 and all(labels) and is_header(row.cells, reading)
+
+
+def _text_columns(sample: list[Row]) -> list[int]:
     """Those that hold words in most rows that are not titles; so not numbers, nor flags."""
     rows = [row for row in sample if len(row.filled) > 1]
     columns = sorted({i for row in rows for i in row.filled})
@@ -89,7 +124,7 @@ def _numbered(sample: list[Row], name: str, reading: Reading) -> Reading:
         return reading
     full = [row for row in sample if len(row.filled) > 1]
     # A stray delimiter in one row does not make a column.
-    usual = [i for i in text_columns(sample) if 2 * sum(i in r.filled for r in full) >= len(full)]
+    usual = [i for i in _text_columns(sample) if 2 * sum(i in r.filled for r in full) >= len(full)]
     if len(usual) != 2 or _may_be_header([full[0].cells[i] for i in full[0].filled], reading):
         raise _no_header(sample, name, reading)
     return replace(reading, columns=tuple(str(i + 1) for i in usual))
@@ -122,8 +157,12 @@ def _refuse_other_than_text(sample: list[Row], columns: Columns, name: str) -> N
     """A column `post_edited` may hold only yes and no, and a column `target` only numbers."""
     places = columns.places[SOURCE], columns.places[TARGET]
     cells = [[row.cells[i] for row in sample if i in row.filled] for i in places]
+    languages = columns.reading.source, columns.reading.target
     for place, own, other in zip(places, cells, reversed(cells), strict=True):
-        if len(own) > 1 and not _is_text(own) and _is_text(other):
+        only_labels = (
+            len(own) > 1 and len(set(own)) <= 2 and all(label_of(c, *languages) for c in own)
+        )
+        if only_labels or (len(own) > 1 and not _is_text(own) and _is_text(other)):
             raise InputError(f"{name}: column {place + 1} holds no text, but {own[0]:.30}. {ASK}")
 
 

@@ -45,7 +45,9 @@ def _read_sheets(sheets: list[Any], path: Path, reading: Reading) -> Iterator[Un
         name = f"{path}, sheet {sheet.title}" if several else str(path)
         try:
             # Two columns on one sheet of many may as well be a list of contacts.
-            yield from read_table(_rows(sheet), name, reading, needs_header=several)
+            yield from read_table(
+                _rows(sheet), name, reading, headerless="refuse" if several else "warn"
+            )
         except NoColumnsError as error:
             passed.append((name, error))
     if passed and len(passed) == len(sheets):
