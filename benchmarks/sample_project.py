@@ -9,12 +9,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import sacrebleu
 import yaml
+from stopwatch import timed
 
-from freshmt.files import write_lines
+from freshmt.files import read_lines, write_lines
 from freshmt.store.textfile import user_lines
 
 FRESHMT = [sys.executable, "-m", "freshmt"]
+INI = "live/smt/moses.ini"
 DATA_HELP = "holds out, in1, in2, dev and test, each as NAME.SOURCE and NAME.TARGET, or with .xz"
 
 
@@ -38,7 +41,7 @@ class Sample:
     @classmethod
     def take(cls, args: argparse.Namespace, folder: Path, **most: int) -> "Sample":
         """The first lines of each set: as many as `most` says, or all."""
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         for name in ("out", "in1", "in2", "dev", "test"):
             for language in args.languages:
                 text = args.data / f"{args.out if name == 'out' else name}.{language}"
@@ -56,3 +59,12 @@ class Sample:
         settings |= {"source": source, "target": target, "casing": "lower"}
         (project / "config.yaml").write_text(yaml.safe_dump(settings))
         return project
+
+    def bleu(self, output: Path) -> float:
+        references = [list(read_lines(self.files("test")[1]))]
+        return sacrebleu.corpus_bleu(list(read_lines(output)), references, lowercase=True).score
+
+    def bleu_of(self, project: Path) -> float:
+        output = self.folder / "output"
+        timed(*FRESHMT, "-C", project, "translate", stdin=self.files("test")[0], stdout=output)
+        return self.bleu(output)

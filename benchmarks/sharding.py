@@ -10,11 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
-from sample_project import Sample, add_data_arguments, freshmt
+from sample_project import INI, Sample, add_data_arguments, freshmt
 
 from freshmt.decode.ini import read_ini
-
-INI = "live/smt/moses.ini"
 
 
 def main() -> None:
@@ -50,7 +48,7 @@ def main() -> None:
             scores = []
             for other in inis.values():
                 replace(ini, weights=other.weights).write(work / name / INI)
-                scores.append(freshmt(work / name, "evaluate", *sample.files("test"))["bleu"])
+                scores.append(sample.bleu_of(work / name))
             ini.write(work / name / INI)
             print(f"{name:12}", *(f"{bleu:6.2f}" for bleu in [*scores, mean(scores)]), flush=True)
 

@@ -15,15 +15,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from statistics import mean, median_low
 
-import sacrebleu
-from sample_project import FRESHMT, Sample, add_data_arguments, freshmt
+from sample_project import FRESHMT, INI, Sample, add_data_arguments, freshmt
 from stock_moses import Stock
 from stopwatch import Usage, timed, total
 
 from freshmt.decode.nbest import read_nbest
 from freshmt.files import read_json, read_lines, write_lines
 
-INI = "live/smt/moses.ini"
 COMPONENTS = {"Out": "out", "In": "in1", "New": "in2"}
 GATE_PAIRS = 300
 # Stages that are parts of another, where a large corpus is sharded.
@@ -90,17 +88,14 @@ class Comparison:
         self._add(self.project, "dev", "--role=dev")
         own = self._update(self.project, "tune", "--no-gate")
         show("freshmt", self._stages(self.project), own)
-        source, reference = self.sample.files("test")
-        output = self.work / "output"
-        timed(*FRESHMT, "-C", self.project, "translate", stdin=source, stdout=output)
-        scores = f"freshmt {bleu(output, reference):.2f}"
+        scores = f"freshmt {self.sample.bleu_of(self.project):.2f}"
         if self.stock:
             for name in ("dev", "test"):
                 self.stock.tokenize(name, self.sample.files(name))
             ini = self.stock.system(untuned, COMPONENTS)
             stock, ini = self.stock.tune(ini, "dev", self.args.iterations)
             self._judge("tuning", show("Moses", {"tune": stock}).seconds / own.seconds, 4)
-            scores += f", Moses {bleu(self.stock.translate(ini, 'test'), reference):.2f}"
+            scores += f", Moses {self.sample.bleu(self.stock.translate(ini, 'test')):.2f}"
         self.verdicts.append(f"test BLEU: {scores}")
 
     def decode(self) -> None:
@@ -160,11 +155,6 @@ def show(name: str, stages: dict[str, Usage], whole: Usage | None = None) -> Usa
     for stage, used in (stages | {"all": whole}).items():
         print(f"  {name:14} {stage:10}{used}", flush=True)
     return whole
-
-
-def bleu(output: Path, reference: Path) -> float:
-    references = [list(read_lines(reference))]
-    return sacrebleu.corpus_bleu(list(read_lines(output)), references, lowercase=True).score
 
 
 def main() -> None:
