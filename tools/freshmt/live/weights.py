@@ -5,12 +5,13 @@ from statistics import fmean
 from freshmt.decode.ini import MosesIni
 from freshmt.decode.supported import LM, TABLE
 
-# In the order of tools/native/live/features.hpp.
+# In the order of tools/native/live/features.hpp. They were tuned on shuffled sentences of software
+# manuals, where recency is noise, so its weights are set by hand never to favour the older edit.
 DEFAULT_WEIGHTS = [
-    *(-0.08, -0.5, 0.23, 0.6, 0.02, 0.04, -0.5),
-    *(-0.2, 0.05, 0.05, 0.3, 0.0, 0.05, 0.0, -0.12),
-    *(0.05, 0.05, 0.05, 0.05, 0.05, 0.05),
-    *(0.06, 0.29, 0.5, 0.7, 0.2, 0.0, 0.0, 0.0, 0.0, 0.02, 0.0, -0.38, -0.05),
+    *(-0.45, -0.41, 0.36, 0.52, 0.01, 0.1, -0.29),
+    *(-0.35, 0.28, 0.06, 0.25, -0.09, 0.1, 0.0, -0.17),
+    *(-0.06, 0.1, 0.51, -0.04, -0.03, 0.6),
+    *(0.09, 0.21, 0.76, 0.73, 0.49, 0.15, -0.1, 0.14, -0.31, 0.01, 0.0, -0.28, -0.18),
 ]
 
 

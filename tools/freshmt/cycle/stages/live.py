@@ -10,12 +10,16 @@ from freshmt.decode.compose import INI
 from freshmt.decode.embedded import EmbeddedDecoder
 from freshmt.live.tuning import tune_tier
 
+# A narrow beam is enough to rank translations by these features, and much quicker.
+_MOST_POPS = 100
+
 
 def live(job: Job) -> Facts:
     spec, folder = job.spec, job.scratch / "system"
     ini = compose_system(job, folder)
     sources, targets = (cased_tokens(job, side, spec["about"]["casing"]) for side in SIDES)
-    with closing(EmbeddedDecoder(folder / INI)) as decoder:
+    beam = {"cube-pruning-pop-limit": [str(min(spec["search"]["pop_limit"], _MOST_POPS))]}
+    with closing(EmbeddedDecoder(folder / INI, overrides=beam)) as decoder:
         weights, history = tune_tier(
             decoder,
             ini,
