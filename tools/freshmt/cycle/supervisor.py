@@ -7,6 +7,7 @@ import gc
 import json
 import os
 import pkgutil
+import pwd
 import signal
 import sys
 import threading
@@ -30,6 +31,14 @@ def _follow_head(lifeline: int, orders: SimpleQueue[bytes], remote: bool) -> Non
     os.killpg(0, signal.SIGKILL)
 
 
+def _user_name() -> str:
+    """cron may set none. Snakemake needs one, and finds the Slurm account by it."""
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        return "freshmt"
+
+
 def _load(mode: str) -> Callable[[list[str]], object]:
     if mode == "direct":
         from freshmt.cycle import direct
@@ -51,7 +60,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_follow_head, args=[os.dup(0), orders, remote], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.environ.setdefault("USER", "freshmt")  # cron may give none
+    os.environ.setdefault("USER", _user_name())
     gc.disable()
     run = _load(mode)
     gc.freeze()
