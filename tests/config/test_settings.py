@@ -22,7 +22,7 @@ def test_the_written_config_reads_back(tmp_path, language):
 
 
 def test_as_people_type_it(tmp_path):
-    text = "\ufeffsource: 'en'\r\ntarget: no # Norwegian\r\nreserve: \"10\"\r\ngate:\r\n"
+    text = "\ufeffsource: 'en'\r\ntarget:\u00a0no # Norwegian\r\nreserve: \"10\"\r\ngate:\r\n"
     settings = load(tmp_path, text + "table: {good_turing: no}\r\n")
     assert (settings.target, settings.reserve, settings.table.good_turing) == ("no", 10, False)
 

@@ -52,6 +52,8 @@ SAVED = {
         unit("Thé au lait", "Tea &amp; milk"), 'source-language="fr" target-language="en"'
     ),
     "plain.po": po(ENTRY),
+    "odd.po": 'domain "d"\nmsgid"Tea & milk"\n'
+    'msgstr\n"Th\\303\\251 au lait"\n#~msgid "a"\n#~msgstr ""',
     "bare.po": ENTRY + "\n# the end",
     "latin.po": po(ENTRY, "Content-Type: text/plain; charset=ISO-8859-1").encode("latin-1"),
     "wrapped.po": po(
@@ -142,7 +144,8 @@ def test_trados_segments(read):
     <seg-source><g id="2">{marks(m1="A.", m2_x0020_a="B.", m3="C.", m4="D.")}</g></seg-source>
     <target><g id="2">{marks(m2_x0020_a="b.", m1="a.", m3="c.", m4="")}</g></target>
     <sdl:seg-defs><sdl:seg id="1" conf="ApprovedSignOff"/><sdl:seg id="2 a" conf="Translated"/>
-    <sdl:seg id="3" conf="Draft" origin="mt"/><sdl:seg id="4"/></sdl:seg-defs></trans-unit></group>"""
+    <sdl:seg id="3" conf="Draft" origin="mt"/><sdl:seg id="4"/></sdl:seg-defs>
+    </trans-unit></group>"""
     original = f'<header><internal-file form="base64">{"QUJD" * 3_000_000}</internal-file></header>'
     assert read("a.sdlxliff", xliff(body).replace("<body>", f"{original}<body>")) == [
         *(("A.", "a."), ("B.", "b."), ("C.", "c.", "not confirmed"), ("D.", "", "not translated")),
@@ -212,6 +215,7 @@ def test_po_plurals(read, rule, pairs):
         ("a.tmx", tmx(), "no TMX or XLIFF unit"),
         ("a.xml", "<resources><unit>A</unit></resources>", "no TMX or XLIFF unit"),
         ("a.po", po(ENTRY, "Language: de"), "translates into de"),
+        ("a.po", po(ENTRY, "Language: de") + po(ENTRY), "a second header"),
         ("a.po", po(ENTRY, "Language: en"), "translates into en"),
         ("a.po", po(ENTRY[:-3]), "line 8: not valid PO"),
         ("a.po", po('msgid "Tea"'), "not valid PO"),

@@ -187,3 +187,22 @@ def test_files_are_grouped_by_their_names(shop):
         **dict.fromkeys(["i.en, i.fr, i.pe", "j.docx"], "rejected"),
     }
     assert shop.stored() == [(f"Sheet {n}", f"Page {n}") for n in range(7)]
+
+
+@pytest.mark.parametrize("code", [errno.EPERM, errno.EXDEV])
+def test_a_file_that_cannot_be_renamed(shop, monkeypatch, code):
+    rename = Path.rename
+
+    def refuse(file, place):
+        if file.name == "a.fr":
+            raise OSError(code, os.strerror(code))
+        return rename(file, place)
+
+    monkeypatch.setattr(Path, "rename", refuse)
+    shop.pair("a")
+    shop.pair("b", "Two.", "Deux.")
+    stuck = code == errno.EPERM
+    assert shop.fates() == {"a.en, a.fr": "waiting" if stuck else "taken", "b.en, b.fr": "taken"}
+    assert shop.files() == ["a.en", "a.fr", "b.en", "b.fr"]
+    assert (len(shop.files("taken")), len(shop.warnings)) == ((2, 1) if stuck else (4, 0))
+    assert len(shop.stored()) == 2

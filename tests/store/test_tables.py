@@ -63,6 +63,9 @@ SAVED = {
     "raw.tsv": "".join(f"{source}\t{target}\n" for source, target in PAIRS),
     "ids.TSV": "".join(f"{n}\t{s}\t{t}\t0.9\n" for n, (s, t) in enumerate(PAIRS)),
     "breaks.tsv": "".join(f"{s}\t{t}\n" for s, t in PAIRS).replace("Two ", "Two\r\u2028\x85\f"),
+    "packed.xlsx.gz": gzip.compress(workbook(ROWS)),
+    "remarks.xlsx": workbook([ROWS[0], [*ROWS[1], "Check this"], *ROWS[2:]]),
+    "windows.csv": saved(ROWS, lineterminator="\r\r\n", quoting=csv.QUOTE_ALL),
     "plain.xlsx": workbook(ROWS),
     "titled.xlsx": workbook([*TITLED, *NUMBERED]),
     "sheets.xlsx": workbook([["Contact", "Ann"]], ROWS[:3], [], [ROWS[0], *ROWS[3:]]),
@@ -93,7 +96,7 @@ def test_however_it_is_saved_it_gives_the_same_pairs(read, name):
         "sourceText,targetText,original",
         "text_en,fr_pe,fr_mt",
         "English,French,Source",
-        "Target (English),Source (French),Final",
+        "Target (English),Source (French),Comment",
         "English (en),French (fr),French MT",
         "en,fr,fr-CA",
         "Texte source,Traduction,Commentaire",
@@ -134,6 +137,12 @@ def test_close_languages(read, languages, header):
         ("a.csv", "source,mt\nTea,Thé", "Raw MT", {"columns": ("source", "mt")}),
         ("a.csv", "src,tgt,post_edited\nTea,Thé,yes" + "\nTea,Thé,no" * 2, "no text", None),
         ("a.tsv", "en\tfr\tTea\tThé\n" * 3, "no text, but en", None),
+        (
+            "a.csv",
+            "src,tgt,Final\nTea,Té,Thé",
+            "may hold corrections",
+            {"columns": ("src", "final")},
+        ),
         ("a.tsv", "Tea\tTé\tThé", "--columns", {"columns": ("1", "2", "3")}),
         ("a.csv", "Tea, hot;Thé", "both `,` and `;`", None),
         ("a.csv", 'en,fr\n"Tea,Thé\nA,"b"c', "line 2: a quoted cell", None),
@@ -213,3 +222,13 @@ def test_cells_that_are_not_plain_text(read):
 def test_a_spreadsheet_with_no_known_header_gets_a_warning(read):
     assert read("a.csv", "Name,Town\nAnn,Ely") == [("Name", "Town"), ("Ann", "Ely")]
     assert read.warnings[0].endswith("with no header: en from column 1, fr from column 2.")
+
+
+def test_an_unquoted_comma_cannot_hide_in_an_empty_last_column(read):
+    units = read("a.csv", "en,fr,note\nA,a,\nB, b,bb,\nC,c,good\nD,d,,")
+    assert [unit[2:] for unit in units] == [(), ("more cells than columns",), (), ()]
+
+
+def test_weblate_guards_against_formulas(read):
+    text = "location,source,target,fuzzy\n,'%s a\\|b','%s c',False\n,'Yes','Oui',False"
+    assert read("a.csv", text) == [("%s a|b", "%s c"), ("'Yes'", "'Oui'")]

@@ -74,6 +74,7 @@ def add(args: Args) -> None:
     from freshmt.store.formats.units import Reading
     from freshmt.store.intake import add_pairs
     from freshmt.store.normalize import normalize
+    from freshmt.store.textfile import EncodingError
 
     project, mono = project_of(args), args.role == "mono"
     settings = project.settings
@@ -84,7 +85,10 @@ def add(args: Args) -> None:
     units = read_units(args.files, reading, mono=mono)
     named_backwards = _check_order(args.files, source, target)
     name = normalize(", ".join(file.name for file in args.files))
-    added = add_pairs(project, units, name, args.domain, args.role)
+    try:
+        added = add_pairs(project, units, name, args.domain, args.role)
+    except EncodingError as error:
+        raise InputError(f"{error} Or name its encoding, as in --encoding windows-1252.") from error
     for warning in added.warnings(name, named_backwards):
         warn(warning)
     if args.json:

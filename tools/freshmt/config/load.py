@@ -18,7 +18,9 @@ Key = tuple[str, ...]
 
 def load_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
     try:
-        document = yaml.compose("\n".join(user_lines(path)), yaml.SafeLoader)
+        # Text that is copied from a web page has no-break spaces, which YAML takes for letters.
+        text = "\n".join(user_lines(path)).replace("\u00a0", " ")
+        document = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(

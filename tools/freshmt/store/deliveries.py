@@ -6,7 +6,7 @@ import re
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +23,10 @@ _UNFINISHED = re.compile(
 )
 
 
+# A file's size and time of writing; None once it is gone.
+Fingerprint = list[int] | None
+
+
 @dataclass(frozen=True)
 class Delivery:
     files: list[Path]
@@ -31,14 +35,19 @@ class Delivery:
     awaits_partner: bool = False
 
 
-def find_deliveries(inbox: Path, skip: Collection[Path], settings: Settings) -> list[Delivery]:
+def find_deliveries(
+    inbox: Path, skip: Collection[Path], settings: Settings, warn: Callable[[str], None]
+) -> list[Delivery]:
     """Oldest first, so that the newest pairs are the last in the store."""
     found = []
-    for folder, folders, names in os.walk(inbox):
+    for folder, folders, names in os.walk(
+        inbox, onerror=lambda e: warn(f"{e.filename}: {e.strerror}.")
+    ):
         here = Path(folder)
         folders[:] = [f for f in folders if here / f not in skip and not _UNFINISHED.fullmatch(f)]
         files = [here / name for name in sorted(names) if not _UNFINISHED.fullmatch(name)]
-        found += _group([file for file in files if file.is_file()], settings)
+        # Unlike Path.is_file, this takes a link that cannot be followed for no file.
+        found += _group([file for file in files if os.path.isfile(file)], settings)  # noqa: PTH113
     return sorted(found, key=lambda each: (max(map(_written, each.files)), each.files))
 
 
@@ -69,13 +78,15 @@ def reason_to_wait(delivery: Delivery, settings: Settings) -> str | None:
         return "A program has it open for writing."
     if delivery.awaits_partner:
         # A copy may keep its old date, but its ctime is when it came.
-        arrived = max(file.lstat().st_ctime for file in delivery.files)
+        arrived = max(
+            (file.stat().st_ctime for file in delivery.files if file.exists()), default=now
+        )
         if now - arrived < limits.partner_hours * 3600:
             return delivery.fault
     return None
 
 
-def fingerprint(file: Path) -> list[int] | None:
+def fingerprint(file: Path) -> Fingerprint:
     try:
         status = file.stat()
     except FileNotFoundError:

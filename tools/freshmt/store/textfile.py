@@ -25,6 +25,10 @@ _MAX_EXPANSION = 200
 _ANY_EXPANSION_UP_TO = 2_000_000
 
 
+class EncodingError(InputError):
+    """A file in an 8-bit encoding does not say which."""
+
+
 def unpacked_name(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _OPENERS else path
 
@@ -48,7 +52,7 @@ def user_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: cannot be read: {cause}. Check the path and file.") from error
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
+def user_chunks(path: Path) -> Iterator[bytes]:
     with user_bytes(path) as file:
         if not (opener := _OPENERS.get(path.suffix.lower())):
             yield from iter(lambda: file.read(_CHUNK), b"")
@@ -67,7 +71,7 @@ def user_text(
     path: Path, encoding: str | None = None, declared: re.Pattern[bytes] | None = None
 ) -> Iterator[str]:
     """In pieces. A byte-order mark decides; then `encoding`; then what the file has `declared`."""
-    chunks = _chunks(path)
+    chunks = user_chunks(path)
     first = next(chunks, b"")
     stated = declared and declared.search(first)
     own = webencodings.lookup(stated[1].decode()) if stated else None
@@ -107,13 +111,14 @@ def _decoded(
             text = decode(chunk, not chunk)
         except UnicodeDecodeError as error:
             line += error.object.count(b"\n", 0, error.start)
-            raise InputError(
-                f"{name}, line {line}: not {error.encoding.upper()} "
+            expected = error.encoding.upper() if "utf" in error.encoding else "in that encoding"
+            raise EncodingError(
+                f"{name}, line {line}: not {expected} "
                 f"(byte 0x{error.object[error.start]:02x}). Save the file as UTF-8."
             ) from error
         if "\0" in text:
             line += text.count("\n", 0, text.index("\0"))
-            raise InputError(
+            raise EncodingError(
                 f"{name}, line {line}: has a NUL byte, as binary files do, and UTF-16 with no "
                 "byte-order mark. Save the file as UTF-8 text."
             )
@@ -134,6 +139,6 @@ def _lines(pieces: Iterable[str], name: str, ending: str) -> Iterator[str]:
         rest = lines.pop()
         number += len(lines)
         for line in lines:
-            yield line.removeprefix("\ufeff").removesuffix("\r")
+            yield line.removeprefix("\ufeff").rstrip("\r")
     if rest := rest.removeprefix("\ufeff"):
-        yield rest.removesuffix("\r")
+        yield rest.rstrip("\r")

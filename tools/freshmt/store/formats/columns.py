@@ -30,6 +30,8 @@ class Columns:
     def unit(self, cells: Sequence[str], line: int, fault: str | None = None) -> Unit:
         found = {holds: cells[i] for holds, i in self.places.items() if i < len(cells)}
         source, target = found.get(SOURCE, ""), found.get(TARGET, "")
+        if labels.FUZZY in found:
+            source, target = _as_before_weblate(source), _as_before_weblate(target)
         for text in (source, target):
             if isinstance(text, NotText):
                 fault = "not stored as text"
@@ -78,6 +80,11 @@ def find_columns(header: Sequence[str], where: str, reading: Reading, sides: Sid
                 found.pop(labels.SOURCE_LANGUAGE, None)
                 found.pop(labels.TARGET_LANGUAGE, None)
     return Columns({holds: i[0] for holds, i in found.items() if len(i) == 1}, reading, sides)
+
+
+def _as_before_weblate(text: str) -> str:
+    """Weblate, whose tables have a column `fuzzy`, disarms what Excel would take for a formula."""
+    return text[1:-1].replace("\\|", "|") if re.fullmatch(r"(?s)'[-=+@|%].*'", text) else text
 
 
 def _folded(text: str) -> str:

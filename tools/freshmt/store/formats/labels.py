@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from freshmt.store.formats.languages import SOURCE, TARGET, side_of, tags_named, words_of
 
-MT, SOURCE_LANGUAGE, TARGET_LANGUAGE, FUZZY = 2, 3, 4, 5
+MT, SOURCE_LANGUAGE, TARGET_LANGUAGE, FUZZY, CORRECTED = 2, 3, 4, 5, 6
 
 _LONGEST_LABEL = 60
 _TAG = re.compile(r"(?i)(?!\w+[-_](mt|pe|id)$)[a-z]{2,3}([-_]\w{2,4})?|es[-_]pe|mt[-_]mt")
 _ROLES = {
     "pe": r"pe|mtpe|post ?edit(ed|ing|s)?( mt| machine translation| output)?",
     "mt": r"(raw )?(n?mt|machine translat(ion|ed))( output| translation)?|hyp(othesis)?",
-    "corrected": r"corrected|edited|final|reviewed|revised",
+    "corrected": r"correct(ed|ions?)|revisions?|edited|final|reviewed|revised",
     "source": r"source|src|original|msgid|quelle|quelltext|ausgangstext|origen",
     "target": r"target|tgt|trg|translations?|translated|ref|reference|msgstr"
     r"|ziel|zieltext|übersetzung|cible|traduction|destino|traducción",
@@ -67,7 +67,8 @@ def _label(text: str, source: str, target: str) -> Label | None:
         return Label(SOURCE, (0, -("original" in spaced)))
     if roles - {"corrected"} == {"target"}:
         return Label(TARGET, (edited, -("ref" in spaced)))
-    return None
+    # Text, or a flag, or a reviewer's name.
+    return Label(CORRECTED) if roles == {"corrected"} else None
 
 
 def label_of(text: str, source: str, target: str) -> Label | None:

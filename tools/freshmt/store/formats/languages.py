@@ -140,7 +140,7 @@ def _fit(tag: str, wanted: str) -> int:
 def _parse(tag: str) -> "Language | None":
     from langcodes import Language
 
-    parts = re.split("[-_@]", tag.strip().lower())
+    parts = re.split("[-_@]", tag.strip().lower().removesuffix(".utf-8"))
     text = "-".join(_ALIASES.get(part, part) for part in parts)
     if len(parts) == 2 and parts[1] == "uk":
         text = text.replace("-uk", "-gb")

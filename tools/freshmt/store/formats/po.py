@@ -19,13 +19,20 @@ _WHOLE_LINE = re.compile(r'#.*|(msg\w+(\[\d+\])?\s*)?"(?:[^"\\]|\\.)*+"|', re.DO
 # polib ends a line at each of these.
 _BREAKS = re.compile("[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _STARTS_ENTRY = re.compile(r"(#~ )?msg(id|ctxt)\s|#(?!~)")
+_KEYWORD = re.compile(r"^(#~ )?msg\w+(\[\d+\])?\s*")
+_ESCAPES = re.compile(r"\\\\|((?:\\[0-3][0-7]{2}|\\x[0-9a-fA-F]{2})+)")
 _BLOCK_CHARACTERS = 50_000
 
 
 def read_po(path: Path, reading: Reading) -> Iterator[Unit]:
     backwards, forms = False, (0, 1)
     for before, catalogue in _catalogues(path, reading):
-        if not before or catalogue.metadata:
+        is_joined = any(
+            not e.msgid and "Language:" in e.msgstr for e in catalogue if not e.obsolete
+        )
+        if is_joined or (before and catalogue.metadata):
+            raise InputError(f"{path}: has a second header. Add each catalogue by itself.")
+        if not before:
             backwards = _is_reversed(catalogue.metadata, path, reading)
             forms = _plural_forms(catalogue.metadata)
         for entry in catalogue[:-1]:
@@ -49,7 +56,7 @@ def _catalogues(path: Path, reading: Reading) -> Iterator[tuple[int, polib.POFil
     before = size = 0
     complete = True
     for number, raw in enumerate(user_lines(path, reading.encoding, _CHARSET), 1):
-        line = _BREAKS.sub(" ", raw).strip()
+        line = _as_polib_needs(raw)
         if not _WHOLE_LINE.fullmatch(line):
             raise _not_po(path, number)
         if complete and size > _BLOCK_CHARACTERS and _STARTS_ENTRY.match(line):
@@ -64,6 +71,26 @@ def _catalogues(path: Path, reading: Reading) -> Iterator[tuple[int, polib.POFil
         if (size := size + len(line) + 1) > 5 * MAX_LINE:
             raise InputError(f"{path}, line {number}: an entry is too long. Shorten it.")
     yield before, _parse(block, path, before)
+
+
+def _as_polib_needs(raw: str) -> str:
+    """gettext allows some spellings that polib misreads or refuses."""
+    line = _BREAKS.sub(" ", _ESCAPES.sub(_unescaped, raw)).strip()
+    if line.startswith("domain "):
+        return ""
+    if line.startswith("#~") and not line.startswith("#~|"):
+        line = f"#~ {line[2:].strip()}" if line[2:] else ""
+    return _KEYWORD.sub(lambda found: f"{found[0].rstrip()} ", line) + '""' * bool(
+        _KEYWORD.fullmatch(line)
+    )
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    """Bytes that are given by number."""
+    if not found[1]:
+        return found[0]
+    numbers = (int(n[1:], 16) if n[0] == "x" else int(n, 8) for n in found[1].split("\\")[1:])
+    return str(polib.escape(bytes(numbers).decode(errors="replace")))
 
 
 def _parse(block: list[str], path: Path, before: int) -> polib.POFile:
@@ -83,7 +110,8 @@ def _is_reversed(header: dict[str, str], path: Path, reading: Reading) -> bool:
     source, target = header.get("X-Source-Language"), header.get("Language")
     sides = Sides(path, reading)
     backwards = sides.is_reversed(source, target)
-    if backwards is None or (backwards and not source and (sides.of("en") or [0])[0] == 0):
+    # Where a file does not say, its msgids are English.
+    if backwards is None or (backwards and not source and not sides.is_reversed("en", target)):
         raise InputError(
             f"{path}: translates {f'{source} ' if source else ''}into {target}, not "
             f"{reading.source} into {reading.target}. If its header is wrong, pass --languages."

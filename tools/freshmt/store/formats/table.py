@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
+from statistics import median_low
 from typing import Literal, NamedTuple
 
 from freshmt.errors import InputError
 from freshmt.store.formats.columns import ASK, Columns, NotText, find_columns, is_header
 from freshmt.store.formats.labels import (
+    CORRECTED,
     MT,
     SOURCE_LANGUAGE,
     TARGET_LANGUAGE,
@@ -20,6 +22,8 @@ from freshmt.store.formats.units import Reading, Unit
 from freshmt.store.normalize import normalize
 
 SAMPLED_ROWS = 50
+MAX_COLUMNS = 1000
+_MOST_TITLES = 5
 
 # What to do with two columns of text that nothing names.
 Headerless = Literal["read", "warn", "refuse"]
@@ -32,6 +36,8 @@ _WORD = re.compile(r"[^\W\d_]")
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    # Whether a delimiter that was not quoted may have pushed the rest of the row along.
+    may_spill: bool = True
 
     @property
     def filled(self) -> list[int]:
@@ -45,7 +51,11 @@ class NoColumnsError(InputError):
 def read_table(
     rows: Iterable[Row], name: str, reading: Reading, *, headerless: Headerless = "warn"
 ) -> Iterator[Unit]:
-    rows = (row for row in rows if "".join(row.cells).strip())
+    rows = (
+        row if len(row.cells) <= MAX_COLUMNS else row._replace(cells=row.cells[:MAX_COLUMNS])
+        for row in rows
+        if "".join(row.cells).strip()
+    )
     sample = list(islice(rows, SAMPLED_ROWS))
     if not sample:
         return
@@ -53,7 +63,9 @@ def read_table(
     header = _choose_header(sample, reading)
     if header:
         columns = find_columns(header.cells, f"{name}, line {header.line}", reading, sides)
-        sample = sample[sample.index(header) + 1 :]
+        titles, sample = sample[: sample.index(header)], sample[sample.index(header) + 1 :]
+        if sum(all(columns.unit(row.cells, 0)[:2]) for row in titles) > _MOST_TITLES:
+            reading.warn(f"{name}: the rows above the header on line {header.line} are not read.")
         width = len(header.cells)
         if not reading.columns:
             _refuse_other_than_text(sample, columns, name)
@@ -61,8 +73,8 @@ def read_table(
         if headerless == "refuse" and not reading.columns:
             raise _no_header(sample, name, reading)
         columns = find_columns([], name, _numbered(sample, name, reading), sides)
-        widths = sorted(len(row.cells) for row in sample)
-        width = max(widths[(len(widths) - 1) // 2], max(columns.places.values()) + 1)
+        width = max(_usual_width(sample), max(columns.places.values()) + 1)
+    usual = _usual_width(sample)
     is_guess = not header and not reading.columns and headerless == "warn"
     (reading.warn if is_guess else reading.note)(_describe(columns, header, name))
     # Where files were joined, the header comes again, maybe in another order or other words.
@@ -73,9 +85,19 @@ def read_table(
             columns = find_columns(row.cells, f"{name}, line {row.line}", reading, sides)
             width = len(row.cells)
             continue
-        # A delimiter that was not quoted has pushed the rest of the row along.
-        spilt = "".join(row.cells[width:]).strip()
+        spilt = row.may_spill and len(row.cells) > width and _has_spilt(row, width, usual, columns)
         yield columns.unit(row.cells, row.line, "more cells than columns" if spilt else None)
+
+
+def _usual_width(sample: list[Row]) -> int:
+    return median_low([len(row.cells) for row in sample if len(row.filled) > 1] or [0])
+
+
+def _has_spilt(row: Row, width: int, usual: int, columns: Columns) -> bool:
+    """Past the last column; or into it, if it is one for remarks. A last delimiter is harmless."""
+    last = row.filled[-1]
+    is_spare = last > max(columns.places[SOURCE], columns.places[TARGET])
+    return last >= width or (is_spare and len(row.cells) > usual)
 
 
 def _choose_header(sample: list[Row], reading: Reading) -> Row | None:
@@ -158,6 +180,13 @@ def _refuse_other_than_text(sample: list[Row], columns: Columns, name: str) -> N
     places = columns.places[SOURCE], columns.places[TARGET]
     cells = [[row.cells[i] for row in sample if i in row.filled] for i in places]
     languages = columns.reading.source, columns.reading.target
+    if (other_place := columns.places.get(CORRECTED)) is not None:
+        texts = [row.cells[other_place] for row in sample if other_place in row.filled]
+        if _is_text(texts) and not all(_FLAG.fullmatch(text.strip()) for text in texts):
+            raise InputError(
+                f"{name}: column {other_place + 1} may hold corrections of "
+                f"column {places[1] + 1}. {ASK}"
+            )
     for place, own, other in zip(places, cells, reversed(cells), strict=True):
         only_labels = (
             len(own) > 1 and len(set(own)) <= 2 and all(label_of(c, *languages) for c in own)

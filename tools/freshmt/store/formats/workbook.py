@@ -1,20 +1,21 @@
 """Excel's .xlsx."""
 
+import io
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
 from freshmt.errors import InputError
 from freshmt.store.formats.columns import NotText
-from freshmt.store.formats.table import NoColumnsError, Row, read_table
+from freshmt.store.formats.table import MAX_COLUMNS, NoColumnsError, Row, read_table
 from freshmt.store.formats.units import Reading, Unit
-from freshmt.store.textfile import MAX_LINE, check_expansion, user_bytes
+from freshmt.store.textfile import MAX_LINE, check_expansion, unpacked_name, user_bytes, user_chunks
 
 # openpyxl holds a workbook's strings in memory.
 _MAX_BYTES = 500_000_000
@@ -23,7 +24,7 @@ _MAX_ROWS = 1_048_576
 
 def read_workbook(path: Path, reading: Reading) -> Iterator[Unit]:
     """Every visible sheet that has the two languages."""
-    with user_bytes(path) as file, _explained(path):
+    with _unpacked(path) as file, _explained(path):
         with zipfile.ZipFile(file) as archive:
             _refuse_oversize(archive, path)
         with closing(load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
@@ -34,6 +35,16 @@ def read_workbook(path: Path, reading: Reading) -> Iterator[Unit]:
                     names = ", ".join(book.sheetnames)
                     raise InputError(f"{path}: has no sheet {reading.sheet}, but {names}.")
             yield from _read_sheets([s for s in sheets if _has_text(s)], path, reading)
+
+
+def _unpacked(path: Path) -> AbstractContextManager[IO[bytes]]:
+    if unpacked_name(path) == path:
+        return user_bytes(path)
+    file = io.BytesIO()
+    for chunk in user_chunks(path):
+        file.write(chunk)
+        _refuse_size(file.tell(), path)
+    return file
 
 
 def _read_sheets(sheets: list[Any], path: Path, reading: Reading) -> Iterator[Unit]:
@@ -65,7 +76,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
     for number, cells in enumerate(sheet.iter_rows(), 1):
         if number > _MAX_ROWS:
             raise ValueError(f"a sheet has over {_MAX_ROWS:,} rows")
-        yield Row(number, [_text(cell) for cell in cells])
+        yield Row(number, [_text(cell) for cell in cells[:MAX_COLUMNS]], may_spill=False)
 
 
 def _text(cell: Any) -> str:
@@ -84,13 +95,17 @@ def _refuse_oversize(archive: zipfile.ZipFile, path: Path) -> None:
         check_expansion(path, part.compress_size, part.file_size)
     size = sum(part.file_size for part in parts)
     check_expansion(path, path.stat().st_size, size)
-    if size > _MAX_BYTES:
-        raise InputError(f"{path}: unpacks to over {_MAX_BYTES:,} bytes. Save it as CSV.")
+    _refuse_size(size, path)
     for part in (part for part in parts if part.filename.endswith((".xml", ".rels"))):
         with archive.open(part) as xml:
             while chunk := xml.read(MAX_LINE):
                 if len(chunk) == MAX_LINE and b"<" not in chunk:
                     raise InputError(f"{path}: has a cell of over {MAX_LINE:,} bytes. Shorten it.")
+
+
+def _refuse_size(size: int, path: Path) -> None:
+    if size > _MAX_BYTES:
+        raise InputError(f"{path}: unpacks to over {_MAX_BYTES:,} bytes. Save it as CSV.")
 
 
 @contextmanager

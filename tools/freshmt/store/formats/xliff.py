@@ -56,8 +56,7 @@ def xliff_units(found: Found, reading: Reading, sides: Sides) -> Iterator[Unit]:
 
 def _language(unit: Element, side: str, of_file: str | None) -> str | None:
     text = unit.find(side)
-    own = None if text is None else text.get(XML_LANG)
-    return of_file or own
+    return of_file if text is None else text.get(XML_LANG) or of_file
 
 
 def _fault(source: str, target: str, status: str | None, reading: Reading) -> str | None:
