@@ -220,6 +220,7 @@ def test_the_report_in_words(run, tmp_path):
 
 def test_plain_text_loads_no_other_reader(tmp_path):
     files = toy.write_pairs(toy.make_project(tmp_path), [("One.", "Un.")])
+    files = files[0], files[1].rename(tmp_path / "day 1 out.txt")
     loaded = toy.freshmt(
         tmp_path, "add", *files, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
     )

@@ -99,7 +99,7 @@ def add(args: Args) -> None:
 
 def _check_order(files: list[Path], source: str, target: str) -> bool:
     """Whether the names have the languages the other way round."""
-    from freshmt.store.formats.filenames import side_named
+    from freshmt.store.formats.filenames import usual_side
     from freshmt.store.formats.labels import MT
     from freshmt.store.formats.languages import SOURCE, TARGET
 
@@ -107,7 +107,7 @@ def _check_order(files: list[Path], source: str, target: str) -> bool:
         raise InputError("Give one file, or SOURCE TARGET, or SOURCE MT POST_EDIT.")
     if len(files) == 1:
         return False
-    sides = [named and named[1] for named in (side_named(f, source, target) for f in files)]
+    sides = [usual_side(file, source, target) for file in files]
     if len(files) == 3 and (sides[2] in (MT, SOURCE) or sides[:2] == [MT, SOURCE]):
         raise InputError("By their names, the files are not in the order SOURCE MT POST_EDIT.")
     if sides[-1] == MT:

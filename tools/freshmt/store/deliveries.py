@@ -39,7 +39,7 @@ def find_deliveries(
     inbox: Path, skip: Collection[Path], settings: Settings, warn: Callable[[str], None]
 ) -> list[Delivery]:
     """Oldest first, so that the newest pairs are the last in the store."""
-    found = []
+    found: list[Delivery] = []
     for folder, folders, names in os.walk(
         inbox, onerror=lambda e: warn(f"{e.filename}: {e.strerror}.")
     ):

@@ -8,11 +8,23 @@ from freshmt.store.formats.languages import SOURCE, TARGET
 from freshmt.store.textfile import unpacked_name
 
 
+_USUAL = {"src": SOURCE, "source": SOURCE, "mt": MT, "pe": TARGET, "tgt": TARGET, "target": TARGET}
+
+
+def usual_side(file: Path, source: str, target: str) -> int | None:
+    """By the commonest endings alone, which need no list of languages to be loaded."""
+    return (_USUAL | {source.lower(): SOURCE, target.lower(): TARGET}).get(_parts(file)[2].lower())
+
+
+def _parts(file: Path) -> tuple[str, str, str]:
+    return re.sub(r"(?i)\.txt$", "", unpacked_name(file).name).rpartition(".")
+
+
 def side_named(file: Path, source: str, target: str) -> tuple[str, int] | None:
     """The rest of the name, which its partners share, and SOURCE, TARGET or MT."""
-    stem, dot, end = re.sub(r"(?i)\.txt$", "", unpacked_name(file).name).rpartition(".")
-    if end in (source, target):  # the usual case, which needs no list of languages
-        return stem, (source, target).index(end)
+    stem, dot, end = _parts(file)
+    if (side := usual_side(file, source, target)) is not None:
+        return stem, side
     words = re.split(r"(?<=[-_ ])", end)
     if {source.lower(), target.lower()} <= {word.strip("-_ ").lower() for word in words}:
         return None  # export_en_fr.txt has both
