@@ -12,7 +12,7 @@ from freshmt.plan.slices import Slice, size_of
 from plan.planning import History
 
 
-def store(*sizes, out=100_000, sets=("dev", "gate", "test"), **settings):
+def store(*sizes, out=10_000, sets=("dev", "gate", "test"), **settings):
     history = History(**settings)
     if out:
         history.add("out", out, domain="out")
@@ -52,10 +52,10 @@ def rows_in(slices, excerpts):
 
 
 def test_each_row_rebuilds_what_the_paper_says():
-    replayed = replay(store(30_000, 10_000, 5_000, reserve=0), "all", since="in2")
+    replayed = replay(store(3000, 1000, 500, reserve=0), "all", since="in2")
     rebuilt = {
         each.row.name: {
-            step.stage: step.pairs // 1000
+            step.stage: step.pairs // 100
             for step in map(replayed.graph.steps.get, each.update)
             if step.stage in ("align", "table", "lm")
         }
@@ -89,6 +89,10 @@ def test_rows_share_their_alignments(tmp_path):
         ("new pairs", 1000),
         ("out-of-domain", 5000),
     ]
+
+
+def test_no_row_tunes_the_live_tier(tmp_path):
+    assert labels(replay(store(3000, 1000, out=500), "all"), "live", tmp_path) == []
 
 
 def test_the_live_release_lends_out_though_it_was_built_on_other_data(tmp_path):

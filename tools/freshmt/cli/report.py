@@ -17,7 +17,7 @@ def add_commands(commands: Commands) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="also plot what `nmt stream --json` printed; may be repeated",
+        help="also plot what `stream --json` or `nmt stream --json` printed; may be repeated",
     )
 
 

@@ -46,7 +46,11 @@ class Replay:
     ) -> None:
         self.history = history
         self.graph = Graph()
-        self.settings = settings.model_copy(update={"held_out": HeldOut(dev=0, gate=0)})
+        # Scores never use the live tier, so no row tunes it.
+        no_tier = settings.live.model_copy(update={"tier": False})
+        self.settings = settings.model_copy(
+            update={"held_out": HeldOut(dev=0, gate=0), "live": no_tier}
+        )
         # A slow update keeps the casing model and OUT's alignments of the release before it. So
         # every row has the same ones, and they are the live release's if there is one.
         if live:

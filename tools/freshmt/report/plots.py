@@ -104,12 +104,18 @@ def stage_time(axes: Axes, cycles: Sequence[Cycle], colours: dict[str, str]) -> 
     axes.set_ylim(0, max(bottoms) * 1.05 or 1)
 
 
+def row_numbers(comparison: Comparison) -> dict[str, str]:
+    """They tie a point to the table beside the plot, where names would run into each other."""
+    plotted = (row.name for row in comparison.rows if row.cost)
+    return {name: str(number) for number, name in enumerate(plotted, 1)}
+
+
 def quality_for_cost(axes: Axes, comparison: Comparison) -> None:
-    """Points are numbered as in the table beside the plot: names would run into each other."""
     chosen = comparison.recommendation.row if comparison.recommendation else None
     seconds = [max(row.cost.cpu_seconds, 0.01) for row in comparison.rows if row.cost] or [1]
     kept: list[tuple[float, float | None]] = []
-    for number, row in enumerate(comparison.rows, 1):
+    numbers = row_numbers(comparison)
+    for row in comparison.rows:
         if row.cost is None:
             axes.axhline(row.tuned.bleu, color=_GREY, linestyle=":", linewidth=1)
             at = (1, row.tuned.bleu), ("axes fraction", "data")
@@ -118,7 +124,8 @@ def quality_for_cost(axes: Axes, comparison: Comparison) -> None:
         place = max(row.cost.cpu_seconds, 0.01), row.tuned.bleu
         label = "recommended" if row.name == chosen else None
         axes.plot(*place, "o", color=_RED if label else _BLUE, markersize=14, label=label, zorder=3)
-        axes.text(*place, str(number), color="white", ha="center", va="center_baseline", size=8)
+        number = numbers[row.name]
+        axes.text(*place, number, color="white", ha="center", va="center_baseline", size=8)
         if row.not_retuned:
             kept.append((place[0], row.not_retuned.bleu))
             axes.vlines(*place, row.not_retuned.bleu, color=_GREY, linewidth=1)

@@ -31,5 +31,6 @@ def read_stream(path: Path) -> Stream:
         fault = error.errors()[0]
         key = "".join(f"{part}: " for part in fault["loc"])
         raise InputError(
-            f"{path}: {key}{fault['msg']}. Give a file saved from `freshmt nmt stream --json`."
+            f"{path}: {key}{fault['msg']}. "
+            "Give a file saved from `freshmt stream --json` or `freshmt nmt stream --json`."
         ) from error
