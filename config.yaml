@@ -164,9 +164,9 @@ live:
   memory: true
   # Let the phrase-based engine learn from each post-edit at once.
   tier: true
-  # Most post-edits in the tier, at about 7 kB each. The oldest leave first.
+  # Most post-edits in the tier, at a few kB each. The oldest leave first.
   max_pairs: 20000
-  # Rounds of tuning for the tier's weights, on the dev set. 0 keeps the defaults.
+  # Rounds of tuning for the tier's weights at a slow update. 0 keeps defaults.
   tuning_iterations: 1
 
 # `freshmt serve`.

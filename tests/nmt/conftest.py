@@ -1,17 +1,24 @@
-"""Tiny models of each family, built from their configs."""
+"""Tiny models of each family, built from their configs.
+
+Rounding differs between processors, and training magnifies it. So a test expects a text only from
+a model that has learned it by a wide margin: in whole words, which takes few steps.
+"""
 
 import io
 import json
+import warnings
 from importlib.util import find_spec
 
 import pytest
+
+import toy
 
 TEXT = [
     "open the file öffnen Sie die Datei",
     "close the window schließen Sie das Fenster",
     "save the new image speichern Sie das neue Bild",
-    "abcdefghijklmnopqrstuvwxyz ABCDEFGHIJKLMNOPQRSTUVWXYZ 0123456789 &#;.,:/>!?",
 ]
+CHARACTERS = " ".join("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789&#;.,:/<>!?")
 
 
 @pytest.fixture(scope="session")
@@ -28,8 +35,21 @@ def tiny(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def both_tracks(tiny, tmp_path_factory):
+    """A project with a live release on each track. Copy it first."""
+    neural = {"model": str(tiny("marian")), "learning_rate": 0.003, "batch_rate_factor": 1}
+    neural |= {"quick_epochs": 2, "quick_replay": 0}
+    folder = toy.make_project(tmp_path_factory.mktemp("both"), neural=neural)
+    toy.add(folder, toy.pairs(16, 1))
+    toy.freshmt(folder, "slow")
+    toy.configure(folder, neural=neural | {"quick_epochs": 40, "epochs": 40})
+    return folder
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _one_thread():
+    """Threads that spin while they wait cost a busy machine dearly."""
     if find_spec("torch"):
         import torch
 
@@ -37,15 +57,17 @@ def _one_thread():
 
 
 def _build(family, folder):
+    warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
     import sentencepiece
     import torch
     import transformers as hf
 
     proto = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(TEXT * 5),
+        sentence_iterator=iter([*TEXT * 5, CHARACTERS]),
         model_writer=proto,
-        vocab_size=100,
+        model_type="bpe",  # It counts in whole numbers, so is the same everywhere.
+        vocab_size=200,
         hard_vocab_limit=False,
         character_coverage=1.0,
         num_threads=1,

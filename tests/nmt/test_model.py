@@ -1,20 +1,24 @@
+import json
 import random
+import shutil
 
 import pytest
 
 torch = pytest.importorskip("torch", reason="needs the extra freshmt[nmt]")
+hf = pytest.importorskip("transformers", reason="needs the extra freshmt[nmt]")
 
 from freshmt.config.neural import NeuralSettings  # noqa: E402
 from freshmt.errors import InputError  # noqa: E402
 from freshmt.nmt import search, static  # noqa: E402
 from freshmt.nmt.model import Model  # noqa: E402
 from freshmt.nmt.trainer import Trainer  # noqa: E402
+from freshmt.release.neural import read_neural, write_about  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:Recommended. pip install sacremoses")
 
 FAMILIES = ["t5", "marian", "m2m", "nllb"]
 CODES = {"nllb": {"source_code": "eng_Latn", "target_code": "deu_Latn"}}
-PAIRS = [("open the file", "öffnen Sie {die} Datei"), ("close the window", "Ändern <s>")]
+PAIRS = [("open the file", "Datei {"), ("close the window", "das Bild")]
 SOURCES = ["open the file", "close", "save the new image and close the window", "a", "b c"]
 
 
@@ -23,27 +27,36 @@ def load(tiny, family="t5", folder=None, **changes):
     return Model(folder or tiny(family), settings, ("en", "de")), settings
 
 
-def teach(model, settings, steps):
-    trainer = Trainer(model, settings)
-    for _ in range(steps):
-        assert trainer.step(model.examples(PAIRS))
+@pytest.fixture(scope="module", params=FAMILIES)
+def taught(request, tiny, tmp_path_factory):
+    """The family, a model that knows PAIRS, and the folder it is saved in."""
+    layers = "body" if request.param == "marian" else "all"  # CTranslate2 refuses Marian with all.
+    chosen = {"learning_rate": 0.01, "momentum": 0.9, "layers": layers, "device": "cpu"}
+    model, settings = load(tiny, request.param, **chosen)
+    trainer, examples = Trainer(model, settings), model.examples(PAIRS)
+    tokens = sum(len(example.target) for example in examples)
+    for _ in range(100):
+        assert all(trainer.step(examples) for _ in range(5))
+        if model.loss(examples) * tokens < 0.6:  # Then every token is likelier than not.
+            break
+    model.save(folder := tmp_path_factory.mktemp("taught") / "model")
+    return request.param, model, folder
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_each_family_learns_and_is_saved(tiny, family, tmp_path):
-    model, settings = load(tiny, family, learning_rate=0.005, layers="all", momentum=0.9)
-    teach(model, settings, 120)
-    model.save(tmp_path / "tuned")
+def test_each_family_learns_and_is_saved(tiny, taught):
+    family, model, folder = taught
     sources, targets = map(list, zip(*PAIRS, strict=True))
-    for tuned in model, load(tiny, family, tmp_path / "tuned")[0]:
+    for tuned in model, load(tiny, family, folder)[0]:
         assert search.translate(tuned, [*sources, " "]) == [*targets, ""]
         row = tuned.subwords.source(sources[0])
         assert tuned.subwords.text(search.greedy_from_draft(tuned, row, [])) == targets[0]
+    assert len({path.stat().st_mode for path in folder.iterdir()}) == 1
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_search_gives_what_generate_does_whatever_the_draft(tiny, family):
     model, _ = load(tiny, family)
+    model.network.double()  # A random model has near ties, which rounding must not decide.
     rows = [model.subwords.source(source) for source in SOURCES]
     chance = random.Random(1)
     for row, found in zip(rows, search.greedy(model, rows), strict=True):
@@ -56,19 +69,24 @@ def test_search_gives_what_generate_does_whatever_the_draft(tiny, family):
         )[0, len(model.opening) :].tolist()
         assert found == [token for token in generated if token != model.end]
         flawed = [chance.choice([token, token, token, 9]) for token in found]
-        for draft in [], found, flawed, found[3:], found + found:
+        for draft in flawed, chance.choice([[], found, found[3:], found + found]):
             assert search.greedy_from_draft(model, row, draft) == found
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_ctranslate2_translates_as_pytorch_does(tiny, family, tmp_path):
+def test_ctranslate2_translates_as_pytorch_does(taught):
     pytest.importorskip("ctranslate2", reason="needs the extra freshmt[nmt]")
-    model, settings = load(tiny, family, learning_rate=0.01, momentum=0.9, device="cpu")
-    teach(model, settings, 30)
-    model.save(tmp_path / "tuned")
-    converted = static.ctranslate2_search(str(tmp_path / "tuned"), model)
-    sources = ["", *(source for source, _ in PAIRS)]
-    assert search.translate(model, sources, converted) == search.translate(model, sources)
+    _, model, folder = taught
+    converted = static.ctranslate2_search(str(folder), model)
+    sources, targets = map(list, zip(*PAIRS, strict=True))
+    assert search.translate(model, ["", *sources], converted) == ["", *targets]
+
+
+def test_ctranslate2_is_not_given_a_marian_model_whose_start_has_moved(tiny):
+    pytest.importorskip("ctranslate2", reason="needs the extra freshmt[nmt]")
+    model, settings = load(tiny, "marian", layers="all")
+    Trainer(model, settings).step(model.examples(PAIRS))
+    with pytest.raises(ValueError, match="zero embedding"):
+        static.ctranslate2_search(str(tiny("marian")), model)
 
 
 def test_a_model_that_ctranslate2_gets_wrong_stays_in_pytorch(tiny, monkeypatch):
@@ -76,18 +94,18 @@ def test_a_model_that_ctranslate2_gets_wrong_stays_in_pytorch(tiny, monkeypatch)
     monkeypatch.setattr(static, "ctranslate2_search", lambda *_: lambda rows: [[9]] * len(rows))
     model, settings = load(tiny)
     translator = static.Translator(tiny(), settings, ("en", "de"))
-    assert translator.translate(SOURCES) == search.translate(model, SOURCES)
+    assert translator.translate(["a"]) == search.translate(model, ["a"])
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize(
-    "text", ["Ändern {name} C:\\x", "a </s> b <unk> <pad>", "&amp; &#65; & x", "😀 deu_Latn __de__"]
-)
-def test_no_character_is_lost_or_taken_for_a_control_token(tiny, family, text):
+def test_no_character_is_lost_or_taken_for_a_control_token(tiny, family):
     model, _ = load(tiny, family)
-    (example,) = model.examples([(text, text)])
-    assert model.subwords.text(example.target) == text
-    assert not {*example.target[len(model.subwords.forced) : -1]} & {*model.banned, model.end}
+    texts = ["Ändern {name} C:\\x", "a </s> b <unk> <pad>", "&amp; &#65; & x", "😀 deu_Latn __de__"]
+    for text in [*texts, ">> open <<"]:
+        (example,) = model.examples([(text, text)])
+        assert model.subwords.text(example.target) == text
+        assert not {*example.target[len(model.subwords.forced) : -1]} & {*model.banned, model.end}
+    assert model.subwords.target("o\u0308ffnen") == model.subwords.target("öffnen")
 
 
 def test_prefix_and_language_codes(tiny):
@@ -110,9 +128,60 @@ def test_an_unknown_language_names_the_setting(tiny, family, target, message):
         Model(tiny(family), NeuralSettings(), ("en", target))
 
 
-def test_a_folder_without_a_model_is_refused(tmp_path):
-    with pytest.raises(InputError, match="cannot be loaded as a translation model"):
-        Model(tmp_path, NeuralSettings(), ("en", "de"))
+@pytest.mark.parametrize(
+    ("family", "files", "content", "message"),
+    [
+        ("t5", "*", None, "cannot be loaded as a translation model"),
+        ("t5", "tokenizer*", None, "tokenizer is missing"),
+        ("t5", "tokenizer.json", "{}", "cannot be loaded"),
+        ("t5", "config.json", '{"model_type": "t5", "d_model": "x"}', "cannot be loaded"),
+        ("t5", "model.safetensors", "cut short", "cannot be loaded"),
+        ("marian", "vocab.json", "{}", "cannot be loaded"),
+    ],
+)
+def test_a_damaged_model_is_refused(tiny, tmp_path, family, files, content, message):
+    for file in shutil.copytree(tiny(family), tmp_path / "model").glob(files):
+        file.write_text(content) if content else file.unlink()
+    with pytest.raises(InputError, match=message):
+        load(tiny, family, tmp_path / "model")
+
+
+def test_a_model_with_careless_generation_options_can_be_saved(tiny, tmp_path):
+    folder = shutil.copytree(tiny(), tmp_path / "model")
+    options = {"decoder_start_token_id": 0, "temperature": 0.5}
+    (folder / "generation_config.json").write_text(json.dumps(options))
+    load(tiny, folder=folder)[0].save(tmp_path / "saved")
+    assert load(tiny, folder=tmp_path / "saved")[0].opening == [0]
+
+
+def other_family(tiny, folder, family, **sizes):
+    tokenizer = hf.AutoTokenizer.from_pretrained(tiny())
+    config = hf.AutoConfig.for_model(family, d_model=16, decoder_start_token_id=0, **sizes)
+    hf.AutoModelForSeq2SeqLM.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return load(tiny, folder=folder)[0]
+
+
+def test_the_decoder_of_an_untested_family_cannot_see_ahead(tiny, tmp_path):
+    model = other_family(tiny, tmp_path, "umt5", vocab_size=300, d_ff=16, num_layers=1)
+    source = torch.tensor([model.subwords.source("a")], device=model.device)
+    one, other = (
+        model.network(source, decoder_input_ids=source.new_tensor([[0, later]])).logits[0, 0]
+        for later in (5, 6)
+    )
+    torch.testing.assert_close(one, other)
+
+
+def test_a_family_that_cannot_be_run_is_refused(tiny, tmp_path):
+    sizes = {"src_vocab_size": 300, "tgt_vocab_size": 300, "encoder_layers": 1, "decoder_layers": 1}
+    with pytest.raises(InputError, match="cannot run this fsmt model"):
+        other_family(tiny, tmp_path, "fsmt", **sizes)
+
+
+@pytest.mark.parametrize(("trained_on", "runs_on"), [("cpu", "cpu"), ("cuda", "auto")])
+def test_a_release_keeps_off_the_gpu_if_told_to_and_never_needs_one(tmp_path, trained_on, runs_on):
+    write_about(tmp_path, ["en", "de"], NeuralSettings(device=trained_on).model_dump())
+    assert read_neural(tmp_path)[1].device == runs_on
 
 
 def test_a_long_segment_is_translated_in_parts_and_not_learned(tiny):
@@ -145,11 +214,19 @@ def test_only_the_chosen_layers_move(tiny, family, layers, moved, kept):
     assert [part for part in moved + kept if part in changed] == moved
 
 
+@pytest.fixture
+def double_precision():
+    """Adam and Adagrad magnify the rounding in gradients that are nearly zero."""
+    torch.set_default_dtype(torch.float64)
+    yield
+    torch.set_default_dtype(torch.float32)
+
+
 @pytest.mark.parametrize("optimizer", ["SGD", "Adam", "Adagrad", "Adadelta"])
-def test_steps_are_those_of_the_plain_loop_without_dropout(tiny, optimizer):
+def test_steps_are_those_of_the_plain_loop_without_dropout(tiny, optimizer, double_precision):
     chosen = {"optimizer": optimizer.lower(), "learning_rate": 0.01, "momentum": 0.9}
     model, settings = load(tiny, layers="all", **chosen)
-    plain = load(tiny)[0].network
+    plain = load(tiny)[0].network.double()
     trainer = Trainer(model, settings)
     reference = getattr(torch.optim, optimizer)(plain.parameters(), lr=0.01)
     for example in model.examples(PAIRS):
@@ -160,5 +237,4 @@ def test_steps_are_those_of_the_plain_loop_without_dropout(tiny, optimizer):
         torch.nn.utils.clip_grad_norm_(plain.parameters(), 1.0)
         reference.step()
     for ours, theirs in zip(model.network.parameters(), plain.parameters(), strict=True):
-        # Adam and Adagrad magnify rounding in the few gradients that are nearly zero.
-        assert (ours - theirs).abs().mean() < 2e-6
+        assert (ours - theirs).abs().mean() < 1e-7

@@ -95,7 +95,8 @@ def test_replay_learns_an_older_pair_with_the_post_edit(tiny, tmp_path):
 
 
 def run(tiny, pairs, output, advance=lambda done: None, **changes):
-    model, settings = load(tiny, epochs=3, **changes)
+    model, settings = load(tiny, epochs=2, **changes)
+    model.max_tokens = 24  # An untaught model never stops by itself.
     result = stream.run_stream(model, settings, LANGUAGES, pairs, output, [KNOWN], advance)
     return result, model.fingerprint()
 
@@ -149,6 +150,24 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tiny, tmp_path, monkeypatch,
     assert steps == []
     run(tiny, pairs, output, steps.append, strategy="a-posteriori")
     assert steps == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("spoilt", [b"\xff\n", b"too\nmany\nlines\n"])
+def test_a_spoilt_output_starts_the_run_again(tiny, tmp_path, spoilt):
+    output = tmp_path / "out"
+    with pytest.raises(ZeroDivisionError):
+        run(tiny, [FIRST], output, lambda done: 1 / 0)
+    written = output.read_bytes()
+    output.write_bytes(spoilt)
+    (tmp_path / "out.state/.checkpoint.safetensors.1.draft").touch()
+    run(tiny, [FIRST], output)
+    assert output.read_bytes() == written
+    assert [path.name for path in (tmp_path / "out.state").iterdir()] == ["run.json"]
+
+
+def test_the_last_edit_of_a_common_segment_is_its_match(tmp_path):
+    pool = Pool(tmp_path / "pool", [("Click OK", f"edit {number}") for number in range(200)])
+    assert pool.matches("Click OK", 1) == [(1.0, ("Click OK", "edit 199"))]
 
 
 def test_the_pool_finds_old_new_and_waiting_pairs(tmp_path):

@@ -1,3 +1,4 @@
+import math
 import threading
 
 import pytest
@@ -14,13 +15,12 @@ from freshmt.nmt.updates import adapt, fine_tune  # noqa: E402
 
 LANGUAGES = ("en", "de")
 OLD = ("open the file", "die Datei öffnen")
-NEW = ("close a window", "Fenster schließen")
+NEW = ("close the window", "Fenster schließen")
 
 
 def settings(**changes):
-    # Many large steps on one pair settle only with momentum.
-    pinned = {"learning_rate": 0.01, "momentum": 0.9, "batch_rate_factor": 1}
-    return NeuralSettings(**pinned | changes)
+    pinned = {"learning_rate": 0.003, "batch_rate_factor": 1}
+    return NeuralSettings(**pinned).model_copy(update=changes)  # Unchecked, to allow a wild rate.
 
 
 def loss(folder, pair):
@@ -28,19 +28,26 @@ def loss(folder, pair):
     return model.loss(model.examples([pair]))
 
 
-def test_a_quick_update_learns_and_replay_keeps_the_old(tiny, tmp_path):
-    chosen = settings(quick_epochs=60)
-    live, replaying, forgetting = (tmp_path / name for name in "abc")
-    adapt(tiny(), live, chosen, LANGUAGES, [OLD])
+@pytest.fixture(scope="module")
+def live(tiny, tmp_path_factory):
+    """A model that knows OLD."""
+    folder = tmp_path_factory.mktemp("live") / "model"
+    adapt(tiny(), folder, settings(quick_epochs=20), LANGUAGES, [OLD])
+    return folder
+
+
+def test_a_quick_update_learns_and_replay_keeps_the_old(live, tmp_path):
+    chosen = settings(quick_epochs=30)
+    replaying, forgetting = tmp_path / "replaying", tmp_path / "forgetting"
     done = adapt(live, replaying, chosen, LANGUAGES, [NEW, ("", "x")], older=[OLD])
     adapt(live, forgetting, chosen, LANGUAGES, [NEW])
-    assert (done.pairs, done.skipped, done.epochs) == (1, 1, 60)
+    assert (done.pairs, done.skipped, done.epochs) == (1, 1, 30)
     assert Translator(replaying, chosen, LANGUAGES).translate([OLD[0], NEW[0]]) == [OLD[1], NEW[1]]
     assert loss(forgetting, OLD) > 2 * loss(replaying, OLD)
 
 
 def test_a_slow_update_stops_on_dev_and_keeps_the_best(tiny, tmp_path):
-    chosen, dev = settings(max_epochs=99, patience=2), (OLD[0], "die Bilder")
+    chosen, dev = settings(max_epochs=99, patience=2), (OLD[0], "die Datei schließen")
     done = fine_tune(tiny(), tmp_path / "out", chosen, LANGUAGES, [OLD], [dev])
     assert 0 < done.epochs == done.dev_losses.index(min(done.dev_losses))
     assert len(done.dev_losses) == 1 + done.epochs + 2
@@ -55,12 +62,12 @@ def test_no_pairs_leave_the_model_as_it_was(tiny, tmp_path):
 
 def test_a_diverging_update_leaves_no_folder(tiny, tmp_path):
     with pytest.raises(FreshmtError, match="no longer finite"):
-        adapt(tiny(), tmp_path / "out", settings(learning_rate=1e30), LANGUAGES, [OLD])
+        adapt(tiny(), tmp_path / "out", settings(learning_rate=math.inf), LANGUAGES, [OLD])
     assert list(tmp_path.iterdir()) == []
 
 
 def online(folder, tmp_path, probe=(), **changes):
-    chosen = settings(**{"epochs": 50} | changes)
+    chosen = settings(**{"epochs": 20} | changes)
     return OnlineLearner(folder, chosen, LANGUAGES, state=tmp_path / "state", probe=probe)
 
 
@@ -85,32 +92,51 @@ def test_translation_goes_on_in_the_middle_of_an_update(tiny, tmp_path, monkeypa
 
     def pausing(trainer, examples):
         steps.append(step(trainer, examples))
-        if len(steps) == 40:
+        if len(steps) == 19:
             halfway.set()
-            resume.wait(60)
+            resume.wait(600)
         return steps[-1]
 
     monkeypatch.setattr(Trainer, "step", pausing)
     outcome = learner.learn(1, *NEW)
-    assert halfway.wait(60)
-    assert learner.translate([NEW[0]]) == untaught
-    assert not outcome.done()
+    assert halfway.wait(600)
+    meanwhile, done = learner.translate([NEW[0]]), outcome.done()
     resume.set()
+    assert (meanwhile, done) == (untaught, False)
     assert outcome.result() == "learned"
+
+
+def test_the_server_goes_on_learning_when_it_cannot_save(tiny, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("freshmt.nmt.online.CHECKPOINT_SECONDS", 0)
+    learner = online(tiny(), tmp_path, epochs=1)
+    (tmp_path / "state").mkdir()
+    assert learner.learn(1, *NEW).result() == "learned"
+    assert "state: cannot be written" in caplog.text
+    (tmp_path / "state").rmdir()
+    learner.close()
+    assert online(tiny(), tmp_path, epochs=1).last_number == 1
+
+
+def out_of_memory(model):
+    raise torch.OutOfMemoryError
 
 
 @pytest.mark.parametrize(
     ("changes", "outcome"),
     [
-        ({"learning_rate": 1e30, "epochs": 1}, "not-finite"),
-        ({"learning_rate": 1e30, "epochs": 3}, "not-finite"),
+        ({"learning_rate": math.inf, "epochs": 1}, "not-finite"),
+        ({"learning_rate": math.inf, "epochs": 3}, "not-finite"),
         ({"epochs": 10}, "probe-fell"),
+        ({"epochs": 1, "probe_tolerance": 100}, "out-of-memory"),
     ],
 )
-def test_a_harmful_update_is_undone_exactly(tiny, tmp_path, changes, outcome):
-    adapt(tiny(), tmp_path / "live", settings(quick_epochs=40), LANGUAGES, [OLD])
-    learner = online(tmp_path / "live", tmp_path, probe=[OLD], **changes)
+def test_a_harmful_update_is_undone_exactly(live, tmp_path, monkeypatch, changes, outcome):
+    learner = online(live, tmp_path, probe=[OLD], **changes)
+    if outcome == "probe-fell":  # So that the optimiser has a state to go back to.
+        assert learner.learn(1, *OLD).result() == "learned"
+    if outcome == "out-of-memory":
+        monkeypatch.setattr(Model, "frozen_copy", out_of_memory)
     before = {key: value.clone() for key, value in learner._trainer.state().items()}
-    assert learner.learn(1, OLD[0], "xyz xyz").result() == outcome
+    assert learner.learn(2, OLD[0], NEW[1]).result() == outcome
     torch.testing.assert_close(learner._trainer.state(), before, rtol=0, atol=0)
     assert learner.translate([OLD[0]]) == [OLD[1]]

@@ -203,14 +203,14 @@ $defs:
         type: boolean
       max_pairs:
         default: 20000
-        description: Most post-edits in the tier, at about 7 kB each. The oldest leave first.
-        maximum: 1000000
+        description: Most post-edits in the tier, at a few kB each. The oldest leave first.
+        maximum: 200000
         minimum: 1
         title: Max Pairs
         type: integer
       tuning_iterations:
         default: 1
-        description: Rounds of tuning for the tier's weights, on the dev set. 0 keeps the defaults.
+        description: Rounds of tuning for the tier's weights at a slow update. 0 keeps defaults.
         maximum: 100
         minimum: 0
         title: Tuning Iterations

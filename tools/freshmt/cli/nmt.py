@@ -37,6 +37,7 @@ _LEARNING_FLAGS = {
     "min_similarity": "ignore a retrieved pair less similar than this, 0 to 1",
     "scale_by_similarity": "yes or no: set a match's epochs and rate by its similarity",
 }
+_ENDING = re.compile(r"\.([a-z]{2}(?:[-_][A-Z]{2})?)(?:\.txt)?$")
 
 
 def add_commands(subparsers: Any) -> None:
@@ -68,7 +69,7 @@ def _add_arguments(parser: argparse.ArgumentParser, flags: dict[str, str]) -> No
         "--languages",
         nargs=2,
         metavar=("SOURCE", "TARGET"),
-        help="default: the files' endings, such as .en and .fr, or else en de",
+        help="default: the files' endings, such as .en and .fr",
     )
     parser.add_argument(
         "--pool",
@@ -86,8 +87,11 @@ def _add_arguments(parser: argparse.ArgumentParser, flags: dict[str, str]) -> No
 def _stream(args: argparse.Namespace) -> None:
     settings, languages, pairs, training = _inputs(args)
     inputs = [args.source, args.post_edits, *(args.pool or [])]
-    if args.output and args.output.exists() and any(map(args.output.samefile, inputs)):
-        raise InputError(f"{args.output}: is one of the input files. Choose another --output.")
+    if args.output and args.output.exists():
+        if not args.output.is_file():
+            raise InputError(f"{args.output}: is not a plain file. Choose another --output.")
+        if any(map(args.output.samefile, inputs)):
+            raise InputError(f"{args.output}: is one of the input files. Choose another --output.")
 
     from freshmt.files import write_lines
     from freshmt.nmt.model import Model
@@ -157,13 +161,6 @@ def _inputs(
         fault = error.errors()[0]
         flag = _flag(str(fault["loc"][0]))
         raise InputError(f"{flag} {fault['input']}: {fault['msg']}.") from error
-    endings = [
-        re.search(r"\.([a-z]{2})$", re.sub(r"\.[gx]z$", "", path.name))
-        for path in (args.source, args.post_edits)
-    ]
-    # .mt and .pe are how post-editing data names its machine output and post-edits.
-    codes = [found[1] for found in endings if found and found[1] not in ("mt", "pe")]
-    source, target = args.languages or (codes if len(set(codes)) == 2 else ("en", "de"))
     pairs = _read_pairs(args.source, args.post_edits)[: args.lines]
     for number, pair in enumerate(pairs, 1):
         if max(map(len, pair)) > MAX_SEGMENT_CHARACTERS:
@@ -172,7 +169,20 @@ def _inputs(
                 f"{path}, line {number}: longer than {MAX_SEGMENT_CHARACTERS:,} characters. "
                 "Split it into sentences."
             )
+    source, target = args.languages or _named_languages(args.source, args.post_edits)
     return settings, (source, target), pairs, _read_pairs(*args.pool) if args.pool else []
+
+
+def _named_languages(source: Path, target: Path) -> list[str]:
+    endings = [_ENDING.search(re.sub(r"\.[gx]z$", "", path.name)) for path in (source, target)]
+    # .mt and .pe are how post-editing data names its machine output and post-edits.
+    codes = [found[1] for found in endings if found and found[1] not in ("mt", "pe")]
+    if len(set(codes)) != 2:
+        raise InputError(
+            f"The names {source.name} and {target.name} do not say which languages they hold. "
+            "Add them, such as --languages en de."
+        )
+    return codes
 
 
 def _read_pairs(source: Path, target: Path) -> list[tuple[str, str]]:
@@ -192,7 +202,8 @@ def _read_pairs(source: Path, target: Path) -> list[tuple[str, str]]:
 
 @contextmanager
 def _running(total: int) -> Iterator[Callable[[int], None]]:
-    """Show progress on a terminal, and word a failure to write."""
+    """Show progress on a terminal, and word a failure to write or a full GPU."""
+    import torch
     from rich.console import Console
     from rich.progress import Progress
 
@@ -202,6 +213,10 @@ def _running(total: int) -> Iterator[Callable[[int], None]]:
             yield lambda done: progress.update(task, completed=done)
     except OSError as error:
         raise FreshmtError(f"Cannot write the results: {error}. Check path and disk.") from error
+    except torch.OutOfMemoryError as error:
+        raise FreshmtError(
+            "The GPU's memory is full. Use a smaller model, fewer runs at a time, or --device cpu."
+        ) from error
 
 
 def _flag(setting: str) -> str:

@@ -65,12 +65,14 @@ class NeuralSettings(BaseModel):
     learning_rate: float | None = Field(
         default=None,
         gt=0,
+        le=100,
         description="One rate for all weights. Without it, adam takes relative_rate, sgd and "
         "adadelta take 0.1, and adagrad 0.001.",
     )
     relative_rate: float = Field(
         default=5e-4,
         gt=0,
+        le=1,
         description="Adam's rate as a share of the typical weight in each tensor, so that one "
         "figure suits layers, and models, of different scales.",
     )
@@ -112,7 +114,7 @@ class NeuralSettings(BaseModel):
         default=16, ge=1, description="Pairs in each step of a quick or slow update."
     )
     batch_rate_factor: float = Field(
-        default=2.0, gt=0, description="Multiplies the rate in a quick or slow update."
+        default=2.0, gt=0, le=100, description="Multiplies the rate in a quick or slow update."
     )
     quick_epochs: int = Field(
         default=2, ge=1, description="Passes of a quick update over the new pairs."

@@ -37,11 +37,9 @@ def side_by_side(jobs: int, device: str) -> ThreadPoolExecutor:
     if device == "cpu" or not torch.cuda.is_available():
         return ThreadPoolExecutor(jobs)
     # PyTorch has 32 streams to hand out.
-    return ThreadPoolExecutor(min(jobs, 32), initializer=lambda: torch.cuda.set_stream(_stream()))
-
-
-def _stream() -> torch.cuda.Stream:
-    return torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    return ThreadPoolExecutor(
+        min(jobs, 32), initializer=lambda: torch.cuda.set_stream(torch.cuda.Stream())
+    )
 
 
 def _record(
@@ -49,7 +47,7 @@ def _record(
 ) -> tuple[torch.cuda.CUDAGraph, list[Tensor], Tensor]:
     current = torch.cuda.current_stream()
     # Graphs recorded on one stream share cuBLAS's scratch memory, so a thread keeps to its own.
-    stream = _stream() if current == torch.cuda.default_stream() else current
+    stream = torch.cuda.Stream() if current == torch.cuda.default_stream() else current
     stream.wait_stream(current)
     graph = torch.cuda.CUDAGraph()
     with _RECORDING, torch.cuda.stream(stream):

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import shutil
 import threading
 import warnings
 from collections.abc import Iterable, Sequence
@@ -10,7 +11,6 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
-from safetensors import SafetensorError
 from torch import Tensor
 
 from freshmt.config.neural import NeuralSettings
@@ -24,8 +24,8 @@ Pair = tuple[str, str]
 
 MAX_TOKENS = 512
 _PADDING = -100  # The label that the loss ignores.
-# Families whose forward pass is known to record as a CUDA graph.
-_RECORDABLE = {"t5", "marian", "m2m_100"}
+# Their forward pass is known to record as a CUDA graph, and their fast attention to be right.
+_TESTED_FAMILIES = {"t5", "marian", "m2m_100"}
 _MOST_RECORDED_ROWS = 4
 # transformers changes settings of the whole process while it loads a model.
 _LOADING = threading.Lock()
@@ -45,7 +45,10 @@ class Model:
             self.network, tokenizer = _load(str(name))
         self.network.to(self.device).eval()
         config, generation = self.network.config, self.network.generation_config
-        self.subwords = Subwords(tokenizer, config, settings, languages)
+        try:
+            self.subwords = Subwords(tokenizer, config, settings, languages)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
         self.max_tokens = min(MAX_TOKENS, getattr(config, "max_position_embeddings", MAX_TOKENS))
         self.pad: int = tokenizer.pad_token_id
         self.end: int = tokenizer.eos_token_id
@@ -63,7 +66,29 @@ class Model:
         self.graphs: Graphs | None = None
         if self.device.type == "cuda":
             _fuse_norms(self.network)
-            self.graphs = Graphs() if config.model_type in _RECORDABLE else None
+            self.graphs = Graphs() if config.model_type in _TESTED_FAMILIES else None
+        if config.model_type not in _TESTED_FAMILIES:
+            self._try_out(name)
+
+    @torch.no_grad()
+    def _try_out(self, name: str | Path) -> None:
+        try:
+            sources = torch.tensor([self.subwords.source("1")], device=self.device)
+            targets = torch.tensor([self.opening], device=self.device)
+            states, cache = self.encode(sources), new_cache()
+            for _ in range(2):
+                targets = self.best_next(sources, states, targets, cache)[:, -1:]
+            cache.batch_select_indices(torch.tensor([0], device=self.device))
+            cache.crop(-1)
+            # Checking a draft takes several tokens in one pass, on top of the cache.
+            if self.best_next(sources, states, targets.repeat(1, 2), cache).shape != (1, 2):
+                raise ValueError("it decodes only one token at a time")
+            self.loss(self.examples([("1", "1")]))
+        except Exception as error:
+            raise InputError(
+                f"{name}: freshmt cannot run this {self.network.config.model_type} model "
+                f"({_cause(error)}). Choose a Marian, T5, NLLB or M2M one."
+            ) from error
 
     def frozen_copy(self) -> "Model":
         """The model as it is now, for any number of threads to translate with."""
@@ -74,9 +99,19 @@ class Model:
 
     def save(self, folder: Path) -> None:
         """Write a new Hugging Face model folder, whole or not at all."""
+        network = self.frozen_copy().network
+        try:
+            network.generation_config.validate(strict=True)
+        except ValueError:  # transformers loads options for `generate` that it refuses to save.
+            network.generation_config = transformers.GenerationConfig(
+                decoder_start_token_id=self.opening[0], eos_token_id=self.end, pad_token_id=self.pad
+            )
         with atomically(folder) as draft:
-            self.frozen_copy().network.save_pretrained(draft)
+            network.save_pretrained(draft)
             self.subwords.tokenizer.save_pretrained(draft)
+            # They are written for their owner alone, and the server may run as another user.
+            for weights in draft.glob("*.safetensors"):
+                shutil.copymode(draft / "config.json", weights)
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
@@ -164,6 +199,12 @@ class Model:
         )
 
 
+def new_cache() -> Any:
+    return transformers.EncoderDecoderCache(
+        transformers.DynamicCache(), transformers.DynamicCache()
+    )
+
+
 def _device(choice: str) -> torch.device:
     if choice == "cuda" and not torch.cuda.is_available():
         raise InputError("The setting device is cuda, but PyTorch sees no GPU. Set it to auto.")
@@ -176,16 +217,23 @@ def _load(name: str) -> tuple[Any, Any]:
     # Marian's tokenizer asks for sacremoses, but does not use it to encode or decode.
     warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
     try:
+        family = library.AutoConfig.from_pretrained(name, trust_remote_code=False).model_type
+        # UMT5's fast attention lets the decoder see the tokens that it is to predict.
+        attention = None if family in _TESTED_FAMILIES else "eager"
         network = library.AutoModelForSeq2SeqLM.from_pretrained(
-            name, dtype=torch.float32, trust_remote_code=False
+            name, dtype=torch.float32, trust_remote_code=False, attn_implementation=attention
         )
         return network, library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError, TypeError, RuntimeError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0]
+    except Exception as error:  # A damaged file can raise any kind, even a bare Exception.
         raise InputError(
-            f"{name}: cannot be loaded as a translation model: {cause} "
+            f"{name}: cannot be loaded as a translation model: {_cause(error)}. "
             "Give the Hugging Face name or the folder of an encoder-decoder."
         ) from error
+
+
+def _cause(error: Exception) -> str:
+    first_line = str(error).strip().partition("\n")[0].rstrip(".:")
+    return f"{type(error).__name__}: {first_line}"
 
 
 def _fuse_norms(network: Any) -> None:

@@ -1,12 +1,16 @@
 """A model that serves translations while it learns post-edits."""
 
+import logging
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
 
+import torch
+
 from freshmt.config.neural import NeuralSettings
+from freshmt.errors import FreshmtError
 from freshmt.files import content_name
 from freshmt.nmt import checkpoint, search
 from freshmt.nmt.model import Model, Pair
@@ -14,9 +18,11 @@ from freshmt.nmt.strategies import replayed
 from freshmt.nmt.subwords import Languages
 from freshmt.nmt.trainer import Trainer
 
-Outcome = Literal["learned", "unusable", "not-finite", "probe-fell"]
+Outcome = Literal["learned", "unusable", "not-finite", "probe-fell", "out-of-memory"]
 
 CHECKPOINT_SECONDS = 300
+
+_log = logging.getLogger(__name__)
 
 
 class OnlineLearner:
@@ -95,6 +101,8 @@ class OnlineLearner:
             self._serving, self._loss = self._model.frozen_copy(), loss
             accepted = True
             return "learned"
+        except torch.OutOfMemoryError:  # Or every restart would fail on the same post-edit.
+            return "out-of-memory"
         finally:
             if not accepted:
                 self._trainer.restore()
@@ -103,6 +111,10 @@ class OnlineLearner:
         return self._model.loss(self._probe) if self._probe else 0.0
 
     def _save(self) -> None:
-        if self.last_number != self._saved_number:
-            checkpoint.save(self._state, self._trainer, self._run, self.last_number)
-        self._saved_number, self._saved_at = self.last_number, time.monotonic()
+        try:
+            if self.last_number != self._saved_number:
+                checkpoint.save(self._state, self._trainer, self._run, self.last_number)
+                self._saved_number = self.last_number
+        except FreshmtError as error:  # It only spares a restart from learning again.
+            _log.warning("%s", error)
+        self._saved_at = time.monotonic()

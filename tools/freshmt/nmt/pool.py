@@ -1,6 +1,7 @@
 """Sentence pairs in a tantivy index, found by the word n-grams of their sources."""
 
 import json
+import math
 import re
 import shutil
 from collections.abc import Iterable, Sequence
@@ -69,7 +70,12 @@ class Pool:
         wanted, schema = ngrams(source), self._index.schema
         terms = [tantivy.Query.term_query(schema, "ngrams", term, "freq") for term in wanted]
         query = tantivy.Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
-        hits = self._searcher.search(query, _CANDIDATES + count, count=False).hits
+        limit = _CANDIDATES + count
+        hits = self._searcher.search(query, limit, count=False).hits
+        # Of equal hits tantivy keeps the oldest, which would hide a common segment's last edit.
+        while len(hits) == limit and math.isclose(hits[0][0], hits[-1][0], rel_tol=1e-5):
+            limit *= 8
+            hits = self._searcher.search(query, limit, count=False).hits
         stored = [json.loads(self._searcher.doc(address)["pair"][0]) for _, address in hits]
         indexed = [(ngrams(found), (found, target)) for _, found, target in sorted(stored)]
         found = [Match(similarity(wanted, has), pair) for has, pair in indexed + self._waiting]

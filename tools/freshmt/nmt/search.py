@@ -3,14 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice
-from typing import Any
 
 import torch
-from transformers import DynamicCache, EncoderDecoderCache
 
 from freshmt.config.neural import MAX_SEGMENT_CHARACTERS
 from freshmt.errors import InputError
-from freshmt.nmt.model import Model
+from freshmt.nmt.model import Model, new_cache
 
 # Translates rows of source tokens into rows of target tokens.
 Search = Callable[[list[list[int]]], list[list[int]]]
@@ -66,7 +64,7 @@ def greedy(model: Model, sources: list[list[int]]) -> list[list[int]]:
         rows, waiting = waiting[:size], waiting[size:]
         batch = model.pad_rows([sources[row] for row in rows], model.pad, recorded=False)
         batch = batch.to(model.device)
-        states, cache = model.encode(batch), _new_cache()
+        states, cache = model.encode(batch), new_cache()
         targets = torch.tensor([model.opening] * len(rows), device=model.device)
         ended: set[int] = set()
         while len(ended) < len(rows):
@@ -127,7 +125,7 @@ def _next_guess(output: list[int], draft: list[int]) -> list[int]:
 
 def _predictor(model: Model, source: list[int]) -> Callable[[list[int], list[int]], list[int]]:
     """A function that gives the model's choice after the settled tokens and after each guess."""
-    graphs, cache = model.graphs, _new_cache()
+    graphs, cache = model.graphs, new_cache()
     sources = model.pad_rows([source], model.pad, recorded=bool(graphs)).to(model.device)
     states = graphs.run(model.encode, sources) if graphs else model.encode(sources)
 
@@ -142,7 +140,3 @@ def _predictor(model: Model, source: list[int]) -> Callable[[list[int], list[int
         return model.best_next(sources, states, targets, cache)[0, -len(guess) - 1 :].tolist()
 
     return predict
-
-
-def _new_cache() -> Any:
-    return EncoderDecoderCache(DynamicCache(), DynamicCache())

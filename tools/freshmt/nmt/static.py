@@ -51,14 +51,18 @@ class Translator:
             if search.translate(model, sample, converted) == search.translate(model, sample):
                 return converted
             _log.info("%s: CTranslate2 translates differently; using PyTorch", self._name)
-        except (ImportError, ValueError, RuntimeError, AttributeError) as error:
+        except (ImportError, OSError, ValueError, RuntimeError, AttributeError) as error:
             _log.info("%s: CTranslate2 cannot run it (%s); using PyTorch", self._name, error)
         return None
 
 
 def ctranslate2_search(name: str, model: Model) -> search.Search:
-    import ctranslate2  # type: ignore[import-untyped]
+    import ctranslate2
 
+    is_marian = model.network.config.model_type == "marian"
+    # The difference may be too small to show in the first few translations.
+    if is_marian and model.network.get_decoder().get_input_embeddings().weight[model.pad].any():
+        raise ValueError("it starts from a zero embedding, and this model does not")
     with tempfile.TemporaryDirectory(prefix="freshmt-") as folder:
         converter = ctranslate2.converters.TransformersConverter(name)
         converter.convert(folder, quantization="float32", force=True)
@@ -66,7 +70,7 @@ def ctranslate2_search(name: str, model: Model) -> search.Search:
     tokenizer: Any = model.subwords.tokenizer
     pieces, forced = tokenizer.convert_ids_to_tokens, model.subwords.forced
     # CTranslate2 takes Marian's padding token out of the vocabulary.
-    absent = {model.pad} if model.network.config.model_type == "marian" else set()
+    absent = {model.pad} if is_marian else set()
     banned = [[piece] for piece in pieces(sorted({*tokenizer.all_special_ids} - absent))]
     banned = [one for one in banned if one not in (pieces([model.end]), pieces(forced))]
 

@@ -1,13 +1,12 @@
 """Translate, then learn, sentence by sentence. An interrupted run goes on where it stopped."""
 
-import shutil
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from freshmt.config.neural import NeuralSettings
-from freshmt.files import content_name, read_json, read_lines, write_json
+from freshmt.files import content_name, read_json, read_lines, remove, write_json
 from freshmt.nmt import checkpoint, search
 from freshmt.nmt.model import Model, Pair
 from freshmt.nmt.strategies import Learner
@@ -46,7 +45,7 @@ def run_stream(
     shaping = settings.model_dump(exclude={"model", "device"})
     run = content_name([1, model.fingerprint(), shaping, languages, pairs, training])
     before = read_json(record) if record.exists() and output.exists() else {}
-    translations = _whole_lines(output) if before.get("run") == run else []
+    translations = _whole_lines(output, len(pairs)) if before.get("run") == run else []
     if translations and before.get("output") == content_name(translations):
         return StreamResult(translations, before["skipped"])
     if "output" in before or not translations:
@@ -85,13 +84,18 @@ def run_stream(
                 saved_at = time.monotonic()
             advance(number + 1)
     write_json(record, {"run": run, "output": content_name(translations), "skipped": skipped})
-    saved.unlink(missing_ok=True)
-    shutil.rmtree(folder / "post-edits", ignore_errors=True)
+    # A run killed while saving leaves a hidden draft as large as the model.
+    for leftover in saved, folder / "post-edits", *folder.glob(".*"):
+        remove(leftover)
     return StreamResult(translations, skipped)
 
 
-def _whole_lines(path: Path) -> list[str]:
-    """Cut off the half line that a killed run may have left."""
+def _whole_lines(path: Path, most: int) -> list[str]:
+    """Cut off the half line that a killed run may have left. A spoilt file gives no lines."""
     with path.open("rb+") as file:
         file.truncate(file.read().rfind(b"\n") + 1)
-    return list(read_lines(path))
+    try:
+        lines = list(read_lines(path))
+    except UnicodeDecodeError:
+        return []
+    return lines if len(lines) <= most else []

@@ -5,8 +5,10 @@ the model can copy and learn, and is turned back in the translation.
 """
 
 import re
+import string
 import sys
 import threading
+import unicodedata
 from html.entities import codepoint2name, name2codepoint
 from typing import Any
 
@@ -27,6 +29,9 @@ class Subwords:
         # A tokenizer switches sides by changing its own state.
         self._lock = threading.Lock()
         self._known: dict[tuple[str, bool], bool] = {}
+        # For a folder with no tokenizer, transformers makes up one that knows nothing.
+        if not any(self._knows(digit, False) for digit in string.digits):
+            raise InputError("its tokenizer is missing or empty. Save it in the model's folder.")
         self._prefix = settings.prefix
         if self._prefix is None:
             self._prefix = _task_prefix(config, languages)
@@ -34,10 +39,27 @@ class Subwords:
             codes = set(getattr(tokenizer, "lang_code_to_id", None) or tokenizer.get_added_vocab())
             tokenizer.src_lang = _code(codes, "source_code", settings.source_code, languages[0])
             tokenizer.tgt_lang = _code(codes, "target_code", settings.target_code, languages[1])
+        elif settings.source_code or settings.target_code:
+            raise InputError(
+                "this model takes no language codes. Leave out source_code and target_code; "
+                "a Marian model is told its target language by the setting prefix."
+            )
+        if tokenizer.unk_token_id in self._encode(self._prefix, target=False):
+            raise InputError(
+                f"this model cannot read the prefix {self._prefix!r}. Correct the setting prefix."
+            )
+        empty = self._encode("", target=True)
+        if empty[-1:] != [tokenizer.eos_token_id] or tokenizer.pad_token_id is None:
+            raise InputError(
+                "its tokenizer must have a padding token, and put the end token last. "
+                "Choose a Marian, T5, NLLB or M2M model."
+            )
         # What every target starts with: the language token of NLLB and M2M.
-        self.forced: list[int] = self._encode("", target=True)[:-1]
+        self.forced: list[int] = empty[:-1]
         # Text that would be taken for a reference or a control token must be disguised too.
         reserved = [_REFERENCE.pattern, *map(re.escape, tokenizer.all_special_tokens)]
+        if hasattr(tokenizer, "remove_language_code"):  # Marian's look like >>deu<<.
+            reserved.append("^>>(?=.*<<)")
         self._reserved = re.compile("|".join(reserved))
 
     def source(self, text: str) -> list[int]:
@@ -59,7 +81,7 @@ class Subwords:
             return list(self.tokenizer(**side, verbose=False)["input_ids"])
 
     def _spell(self, text: str, *, target: bool) -> str:
-        text = " ".join(text.split())
+        text = " ".join(unicodedata.normalize("NFC", text).split())
         text = self._reserved.sub(lambda found: _reference(found[0][0]) + found[0][1:], text)
         return "".join(c if self._knows(c, target) else _reference(c) for c in text)
 
@@ -96,7 +118,7 @@ def _task_prefix(config: Any, languages: Languages) -> str:
     wanted = "_to_".join(map(_primary, languages))
     if prefixes and wanted not in prefixes:
         raise InputError(
-            f"This model knows {', '.join(prefixes)}, but not {wanted}. "
+            f"this model knows {', '.join(prefixes)}, but not {wanted}. "
             "Choose another model, or give its instruction in the setting prefix."
         )
     return prefixes.get(wanted, "")
@@ -106,7 +128,7 @@ def _code(known: set[str], setting: str, chosen: str | None, language: str) -> s
     code = chosen or _primary(language)
     if code not in known:
         raise InputError(
-            f"This model has no language code {code!r}. Give the model's own code for "
+            f"this model has no language code {code!r}. Give the model's own code for "
             f"{language} in the setting {setting}: NLLB's look like deu_Latn, M2M's like de."
         )
     return code

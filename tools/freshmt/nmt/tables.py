@@ -14,6 +14,7 @@ from freshmt.nmt.pool import Pool
 from freshmt.nmt.stream import run_stream
 from freshmt.nmt.subwords import Languages
 from freshmt.score.bootstrap import compare
+from freshmt.store.locks import locked, locked_if_free
 
 # The paper's BLEU on English-German IT text.
 _STATIC = 42.7
@@ -64,15 +65,20 @@ def reproduce(
     jobs: int,
     advance: Callable[[int], object],
 ) -> list[dict[str, Any]]:
-    """Run every row, `jobs` at a time. The translations stay in `folder`, so it can resume."""
+    """Run every row, `jobs` at a time. The translations stay in `folder`, so it can resume.
+
+    Processes that are given the same folder share the rows between them.
+    """
     sources, references = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
     untuned = Model(name, base, languages)
     drafts = search.draft(untuned, sources)
     static = search.translate(untuned, sources, lambda rows: [drafts[tuple(row)] for row in rows])
-    write_lines(folder / "static.txt", static)
-    Pool(folder / "index", training)
+    index, locks = folder / "pool.state", folder / "locks.state"
+    with locked(locks, "start"):
+        write_lines(folder / "static.txt", static)
+        Pool(index, training)
     # On a GPU, fresh drafts would keep the other threads waiting for longer than they save.
-    shared: dict[str, Any] = {"training_index": folder / "index"}
+    shared: dict[str, Any] = {"training_index": index}
     shared["drafts"] = drafts if untuned.graphs else None
     runs = table_runs(base)
     # One setting is in two tables.
@@ -90,6 +96,10 @@ def reproduce(
         model, output = Model(name, settings, languages), outputs[settings]
         return run_stream(model, settings, languages, pairs, output, training, count, **shared)[0]
 
+    def run_if_free(settings: NeuralSettings) -> list[str] | None:
+        with locked_if_free(locks, outputs[settings].stem) as free:
+            return run(settings) if free else None
+
     def scored(table: str, row: str, output: list[str], paper: float | None) -> dict[str, Any]:
         found = compare(output, static, references, lowercase=False, language=languages[1], seed=1)
         figures = {"bleu": found.candidate_bleu, "p_better": found.p_better, "paper_bleu": paper}
@@ -98,8 +108,13 @@ def reproduce(
     longest_first = sorted(outputs, key=lambda settings: -settings.epochs)
     with side_by_side(jobs, base.device) as workers:
         try:
-            results = dict(zip(longest_first, workers.map(run, longest_first), strict=True))
+            own = dict(zip(longest_first, workers.map(run_if_free, longest_first), strict=True))
         finally:
             stopping.set()
+    stopping.clear()
+    results = {}
+    for settings, output in outputs.items():
+        with locked(locks, output.stem):  # Waits for a row that another process has taken.
+            results[settings] = own[settings] or run(settings)
     rows = [scored(table, row, results[settings], paper) for table, row, settings, paper in runs]
     return [scored("static", "static", static, _STATIC), *rows]

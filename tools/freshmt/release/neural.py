@@ -21,8 +21,9 @@ def write_about(system: Path, languages: list[str], neural: dict[str, Any]) -> N
 def read_neural(system: Path) -> tuple[Path, NeuralSettings, tuple[str, str]]:
     """The model's folder, settings and languages."""
     about = describe(system)
-    # The machine that translates need not be the one that trained.
-    settings = NeuralSettings(**about["neural"] | {"device": NeuralSettings().device})
+    # The machine that translates need not have the GPU of the one that trained.
+    device = "cpu" if about["neural"]["device"] == "cpu" else "auto"
+    settings = NeuralSettings(**about["neural"] | {"device": device})
     return system / MODEL, settings, (about["source"], about["target"])
 
 
