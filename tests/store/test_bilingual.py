@@ -45,6 +45,7 @@ SAVED = {
     "resaved.tmx": "\n" + tmx(EN + FR, encoding="utf-16"),
     "latin.tmx": tmx(EN + FR, encoding="ISO-8859-1").encode("latin-1"),
     "old.tmx": tmx(tuv("EN-us", "Tea &amp; milk", "lang") + tuv("fr_CA", "Thé au lait", "lang")),
+    "made-up.tmx": tmx(tuv("EN-01", "Tea &amp; milk") + tuv("fr@informal", "Thé au lait")),
     "controls.tmx": tmx(tuv("en_GB", "Tea\n&amp;&#xB;mi&#x1;l\x02k") + FR),
     "cdata.tmx": tmx(tuv("en", "<![CDATA[Tea & ]]><!-- c --><hi>milk</hi>") + FR),
     "plain.xlf": xliff(unit("Tea &amp; milk", "Thé au lait")),

@@ -99,6 +99,7 @@ def test_however_it_is_saved_it_gives_the_same_pairs(read, name):
         "Target (English),Source (French),Comment",
         "English (en),French (fr),French MT",
         "en,fr,fr-CA",
+        *(f"source,target,{other}" for other in ("fr_hyp", "fr_score", "en_len", "fr_tm")),
         "Texte source,Traduction,Commentaire",
         "Source,Revised translation,Translation",
     ],

@@ -67,8 +67,9 @@ def _follow_note(inbox: Path) -> None:
         if note["reason"] and len(due) == len(seen):
             (folder / REASON).write_text(note["reason"] + "\n", encoding="utf-8")
         for file in due:
-            _move(file, folder / file.name)
-            moved.append(file)
+            if fingerprint(file) == seen[file]:  # still, after the wait for the disk
+                _move(file, folder / file.name)
+                moved.append(file)
     except OSError as error:
         if not _is_full(error):
             for file in moved:

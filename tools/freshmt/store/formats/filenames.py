@@ -7,7 +7,6 @@ from freshmt.store.formats.labels import MT, label_of
 from freshmt.store.formats.languages import SOURCE, TARGET
 from freshmt.store.textfile import unpacked_name
 
-
 _USUAL = {"src": SOURCE, "source": SOURCE, "mt": MT, "pe": TARGET, "tgt": TARGET, "target": TARGET}
 
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from freshmt.store.formats.languages import SOURCE, TARGET, side_of, tags_named, words_of
+from freshmt.store.formats.languages import SOURCE, TARGET, side_if_tag, tags_named, words_of
 
 MT, SOURCE_LANGUAGE, TARGET_LANGUAGE, FUZZY, CORRECTED = 2, 3, 4, 5, 6
 
 _LONGEST_LABEL = 60
-_TAG = re.compile(r"(?i)(?!\w+[-_](mt|pe|id)$)[a-z]{2,3}([-_]\w{2,4})?|es[-_]pe|mt[-_]mt")
+_TAG = re.compile(r"(?i)(?!\w+[-_](mt|pe|id|qa|tm)$)[a-z]{2,3}([-_]\w{2,4})?|es[-_]pe|mt[-_]mt")
 _ROLES = {
     "pe": r"pe|mtpe|post ?edit(ed|ing|s)?( mt| machine translation| output)?",
     "mt": r"(raw )?(n?mt|machine translat(ion|ed))( output| translation)?|hyp(othesis)?",
@@ -39,7 +39,7 @@ def _label(text: str, source: str, target: str) -> Label | None:
     is_tag = text.lower().replace("_", "-") in (source.lower(), target.lower()) or _TAG.fullmatch(
         text
     )
-    if is_tag and (fit := side_of(text, source, target)):
+    if is_tag and (fit := side_if_tag(text, source, target)):
         return Label(fit[0], (0, fit[1]), text)
     spaced = " ".join(words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)))
     roles = {match.lastgroup for match in _ROLE.finditer(spaced)} - {"filler"}
@@ -47,12 +47,12 @@ def _label(text: str, source: str, target: str) -> Label | None:
     edited = int("pe" in roles or "corrected" in roles)
     if rest:
         tags = ["-".join(rest)]
-        if rest[1:] == ["id"] and rest[0] != "id":
+        if rest[1:] in (["id"], ["qa"], ["tm"]) and rest[0] != "id":  # not countries
             return None
-        if not side_of(tags[0], source, target):
+        if not side_if_tag(tags[0], source, target):
             tags = list(tags_named(rest, (source, target)))
         for tag in tags:
-            if fit := side_of(tag, source, target):
+            if fit := side_if_tag(tag, source, target):
                 return Label(MT if "mt" in roles else fit[0], (edited, fit[1]), tag)
         return Label(FUZZY) if spaced == "fuzzy" else None
     if "language" in roles:

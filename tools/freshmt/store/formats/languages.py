@@ -65,6 +65,14 @@ class Sides:
         return None
 
 
+def side_if_tag(text: str, source: str, target: str) -> Fit | None:
+    """For text that need not be a tag: `fr_hyp` and `fr_score` have the shape of one."""
+    is_ours = text.lower().replace("_", "-") in (
+        t.lower().replace("_", "-") for t in (source, target)
+    )
+    return side_of(text, source, target) if is_ours or _parse(text) else None
+
+
 def wrong_languages(source: str | None, target: str | None) -> str:
     return f"in other languages ({source or '?':.20} to {target or '?':.20})"
 
@@ -82,8 +90,8 @@ def is_language(text: str) -> bool:
     """Whether this is the two-letter code, or the English name, of any language."""
     from langcodes import find_name
 
-    if (language := _parse(text)) and len(re.split("[-_]", text)[0]) == 2:
-        return language.is_valid()
+    if len(re.split("[-_]", text)[0]) == 2 and _parse(text):
+        return True
     name = text.partition("(")[0].strip()
     with suppress(LookupError):
         found = find_name("language", name, "en")
@@ -97,7 +105,7 @@ def _qualified(code: str, words: list[str]) -> Iterator[str]:
     tag = "-".join(words)
     if (language := _parse(tag)) and language.language == code:
         yield tag
-    elif len(tag) == 2 and tag not in ("id", "no"):
+    elif len(tag) == 2 and tag not in ("id", "no", "by", "qa", "tm"):
         yield f"{code}-{tag}"
     elif tag in _ADJECTIVES:
         yield f"{code}-{_ADJECTIVES[tag]}"
@@ -125,8 +133,9 @@ def words_of(text: str) -> list[str]:
 def _fit(tag: str, wanted: str) -> int:
     if tag.lower().replace("_", "-") == wanted.lower().replace("_", "-"):
         return EXACT
-    found, ours = _parse(tag), _parse(wanted)
-    if not found or not ours or found.language != ours.language or not found.is_valid():
+    # Tools make up regions and variants: es-EM, FR-01, de@informal.
+    found, ours = (_parse(each) or _parse(re.split("[-_@]", each)[0]) for each in (tag, wanted))
+    if not found or not ours or found.language != ours.language:
         return 0
     specific = [language.script or language.territory for language in (found, ours)]
     if all(specific) and found.maximize().script != ours.maximize().script:
@@ -147,10 +156,8 @@ def _parse(tag: str) -> "Language | None":
     with suppress(ValueError):
         if _TAG.fullmatch(text):
             language = Language.get(text).prefer_macrolanguage()
-            return Language.make(
-                _ALIASES.get(language.language or "", language.language),
-                language.extlangs,
-                language.script,
-                language.territory,
-            )
+            if language.extlangs or not language.is_valid():
+                return None
+            code = _ALIASES.get(language.language or "", language.language)
+            return Language.make(code, script=language.script, territory=language.territory)
     return None
