@@ -13,7 +13,7 @@ import toy
 from freshmt.decode.embedded import LIVE, EmbeddedDecoder
 from freshmt.decode.ini import read_ini
 from freshmt.live.tier import MAX_TOKENS, Tier
-from freshmt.live.weights import DEFAULT_WEIGHTS, unit_of
+from freshmt.live.weights import DEFAULT_WEIGHTS, decoder_weights
 
 DIRECT, INVERSE, GAIN = 2, 3, 21
 KNOWN = "the bis bem bur the bal .", "le mebet sibet rubet le labet ."
@@ -35,7 +35,7 @@ def static(system):
 
 @pytest.fixture(scope="module")
 def weights(system):
-    return [unit_of(read_ini(system / "moses.ini")) * weight for weight in DEFAULT_WEIGHTS]
+    return decoder_weights(read_ini(system / "moses.ini"), DEFAULT_WEIGHTS)
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +132,15 @@ def test_5_the_language_model_learns(start):
 def test_a_new_word_is_known_with_either_first_letter(start, taught, asked):
     _, best = start([(f"{taught} bur the bal .", "quux rubet le labet .")])
     assert best(f"the {asked} .").text == "le quux ."
+
+
+def test_a_corrected_term_holds_until_it_is_translated_otherwise(start):
+    # In a toy corpus every word is common, so the first pairs bring one that is not.
+    usual, corrected = (("the zork bur .", f"le {word} rubet .") for word in ("quux", "plugh"))
+    tier, best = start([usual] * 3)
+    for number, (pair, word) in enumerate([(corrected, "plugh"), (usual, "quux")], 3):
+        tier.learn(number, *pair)
+        assert word in best("the bal bur the zork .").text.split()
 
 
 def test_a_score_is_its_features_times_the_weights(system, static, weights, start):

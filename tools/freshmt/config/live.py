@@ -15,12 +15,12 @@ class Live(Section):
     max_pairs: int = Field(
         default=20_000,
         ge=1,
-        le=1_000_000,
-        description="Most post-edits in the tier, at about 7 kB each. The oldest leave first.",
+        le=200_000,
+        description="Most post-edits in the tier, at a few kB each. The oldest leave first.",
     )
     tuning_iterations: int = Field(
         default=1,
         ge=0,
         le=100,
-        description="Rounds of tuning for the tier's weights, on the dev set. 0 keeps the defaults.",
+        description="Rounds of tuning for the tier's weights at a slow update. 0 keeps defaults.",
     )

@@ -13,6 +13,13 @@ DEFAULT_WEIGHTS = [
     *(-0.06, 0.1, 0.51, -0.04, -0.03, 0.6),
     *(0.09, 0.21, 0.76, 0.73, 0.49, 0.15, -0.1, 0.14, -0.31, 0.01, 0.0, -0.28, -0.18),
 ]
+# Enough to overrule the release. Tuning would undo it: in a dev set, few changes of word are meant.
+_CORRECTED_TERM = 4.0
+
+
+def decoder_weights(ini: MosesIni, weights: list[float]) -> list[float]:
+    """All that the decoder needs, given the tunable ones."""
+    return [unit_of(ini) * weight for weight in (*weights, _CORRECTED_TERM)]
 
 
 def unit_of(ini: MosesIni) -> float:

@@ -22,6 +22,11 @@ constexpr double kNull = 0.15;
 constexpr double kAgreed = 0.3, kLeftOver = 0.1, kAttached = 0.5;
 constexpr size_t kLongestEntry = 4;
 
+// Shares: of all tokens, for a common word; of a word's links, for an unusual translation.
+constexpr double kCommon = 0.001, kUnusual = 0.02;
+// In little text, a word that has come a few times is not yet a common one.
+constexpr double kLeastCommon = 20;
+
 uint64_t token_key(Side side, int64_t word) { return combine(combine(side, word), 0); }
 uint64_t link_key(Side side, int64_t word) { return combine(combine(side, word), 1); }
 uint64_t pair_key(int64_t source, int64_t target) { return combine(combine(2, source), target); }
@@ -113,6 +118,7 @@ void Aligner::learn(LivePair& pair) {
   const auto forward = posteriors(evidence, kSource), reverse = posteriors(evidence, kTarget);
   choose_links(forward, reverse, pair);
   weigh_words(evidence, pair);
+  mark_terms(evidence, pair);
   const size_t width = pair.words[kTarget].size();
   for (size_t cell = 0; cell < forward.size(); ++cell) {
     // As in the priors, only what both directions agree on: each then learns from the other.
@@ -141,10 +147,6 @@ void Aligner::count(const LivePair& pair, int sign) {
 }
 
 Aligner::Evidence Aligner::gather(const LivePair& pair) const {
-  const auto learnt = [&](uint64_t key) {
-    const auto found = counts_.find(key);
-    return found == counts_.end() ? 0 : found->second * kPairWeight / kUnit;
-  };
   Evidence evidence;
   for (const Side side : {kSource, kTarget}) {
     for (const int64_t word : pair.keys[side]) {
@@ -203,7 +205,7 @@ std::vector<double> Aligner::posteriors(const Evidence& evidence, Side from) con
   const auto cell = [&](size_t step, size_t position) {
     return from == kSource ? (position - 1) * steps + step : step * givers.size() + position - 1;
   };
-  const double total = prior_tokens_[1 - from] + kPairWeight * tokens_[1 - from] + 100;
+  const double total = all_tokens(Side(1 - from));
   // By step, then position; at position 0, for coming from no word.
   std::vector<double> emission(steps * positions);
   for (size_t step = 0; step < steps; ++step) {
@@ -280,6 +282,41 @@ void Aligner::weigh_words(const Evidence& evidence, LivePair& pair) const {
       pair.words[side][i].lexical = std::log(std::min(std::max(1e-7, probability), 1.0));
     }
   }
+}
+
+void Aligner::mark_terms(const Evidence& evidence, LivePair& pair) const {
+  const auto is_common = [&](Side side, size_t at) {
+    return evidence.words[side][at].tokens > kLeastCommon + kCommon * all_tokens(side);
+  };
+  const auto is_single = [&](Side side, size_t at) {
+    return pair.words[side][at].low == pair.words[side][at].high && !is_common(side, at);
+  };
+  // Beside another uncommon word it may be half of a compound.
+  const auto stands_alone = [&](size_t i) {
+    const size_t words = pair.words[kSource].size();
+    return (i == 0 || is_common(kSource, i - 1)) && (i + 1 == words || is_common(kSource, i + 1));
+  };
+  // The words before the two are linked as well, so the link is no accident.
+  const auto is_anchored = [&](uint32_t i, uint32_t j) {
+    return (!i && !j) ||
+           std::binary_search(pair.links.begin(), pair.links.end(), Link(i - 1, j - 1));
+  };
+  for (const auto& [i, j] : pair.links) {
+    const double together = evidence.together[i * pair.words[kTarget].size() + j];
+    const double before = together - learnt(pair_key(pair.keys[kSource][i], pair.keys[kTarget][j]));
+    pair.words[kSource][i].is_corrected_term =
+        before < kUnusual * evidence.words[kSource][i].links && is_single(kSource, i) &&
+        is_single(kTarget, j) && stands_alone(i) && is_anchored(i, j);
+  }
+}
+
+double Aligner::all_tokens(Side side) const {
+  return prior_tokens_[side] + kPairWeight * tokens_[side] + 100;
+}
+
+double Aligner::learnt(uint64_t key) const {
+  const auto found = counts_.find(key);
+  return found == counts_.end() ? 0 : found->second * kPairWeight / kUnit;
 }
 
 }  // namespace freshmt

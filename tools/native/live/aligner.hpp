@@ -51,6 +51,9 @@ class Aligner {
   // For each cell, how likely it is that the word on this side generated the other.
   std::vector<double> posteriors(const Evidence& evidence, Side from) const;
   void weigh_words(const Evidence& evidence, LivePair& pair) const;
+  void mark_terms(const Evidence& evidence, LivePair& pair) const;
+  double all_tokens(Side side) const;
+  double learnt(uint64_t key) const;
   void count(const LivePair& pair, int sign);
 
   std::vector<Priors> priors_;

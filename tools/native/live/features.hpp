@@ -43,6 +43,9 @@ enum Feature : size_t {
   kWordsBySimilarity,
   kWordsBySize,
 
+  // Of an option from the tier that is a corrected term. Its weight is never tuned.
+  kCorrectedTerm,
+
   kFeatures
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "live/features.hpp"
 
@@ -11,6 +12,8 @@ namespace {
 
 constexpr size_t kOffered = 10;
 constexpr size_t kTargetsCounted = 8;
+// The recency of the tenth newest pair is just over this.
+constexpr float kRecentTerm = 0.37f;
 
 // How much an occurrence counts.
 float weight_of(const SampledPair& sampled) {
@@ -129,7 +132,10 @@ void LivePhrases::count(const SampledPair& sampled, size_t at, size_t start, siz
                             sampled.similarity});
       }
       LivePhrase& phrase = phrases_[place];
-      phrase.newest = std::max(phrase.newest, pair.number);
+      if (pair.number >= phrase.newest) {
+        phrase.newest = pair.number;
+        phrase.is_term = length == 1 && from == to && pair.words[kSource][at].is_corrected_term;
+      }
       phrase.same_case |= same_case;
       phrase.same_before |= same_word(at - 1, start - 1);
       phrase.same_after |= same_word(at + length, start + length);
@@ -147,9 +153,12 @@ void LivePhrases::choose_offers(const LiveTier& tier) {
   std::vector<Occurrence> found;
   for (SpanCounts& span : spans_) {
     if (span.offered.empty()) continue;
-    std::stable_sort(span.offered.begin(), span.offered.end(), [](const auto* a, const auto* b) {
-      return a->weight != b->weight ? a->weight > b->weight : a->target_length < b->target_length;
-    });
+    const auto rank = [&](const LivePhrase* phrase) {
+      return std::tuple(phrase->is_term && phrase->newest == span.newest, phrase->weight,
+                        -phrase->target_length);
+    };
+    std::stable_sort(span.offered.begin(), span.offered.end(),
+                     [&](const auto* a, const auto* b) { return rank(a) > rank(b); });
     span.offered.resize(std::min(span.offered.size(), kOffered));
     tier.read([&](const LiveIndex& index) {
       for (const LivePhrase* phrase : span.offered) {
@@ -220,6 +229,11 @@ void LivePhrases::add_own_features(const LivePhrase& phrase, float* features) co
   features[live::kLexicalDirect] += lexical_weight(phrase.target());
   features[live::kLexicalInverse] += lexical_weight(phrase.source());
   features[live::kOtherCase] += !phrase.same_case;
+  // It holds until the word is next translated otherwise, while it is recent or the usual choice.
+  const bool is_usual = phrase.count > 1 && 2 * phrase.count > span.translated;
+  features[live::kCorrectedTerm] += phrase.is_term && phrase.same_case &&
+                                    phrase.newest == span.newest &&
+                                    (phrase.recency > kRecentTerm || is_usual);
 }
 
 }  // namespace freshmt

@@ -13,6 +13,7 @@ struct LivePhrase {
   int64_t newest;  // the number of the newest
   float similarity;
   bool same_case = false, same_before = false, same_after = false;
+  bool is_term = false;  // in the newest
   float count = 0, weight = 0, recency = 0;
   float turns[kReorderingScores] = {};
   float target_count = 0;  // in the whole tier; known only for a phrase that is offered

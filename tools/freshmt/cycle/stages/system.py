@@ -9,7 +9,7 @@ from freshmt.cycle.stages.align import PRIORS
 from freshmt.decode.compose import INI, BuiltModel, compose
 from freshmt.decode.ini import MosesIni
 from freshmt.files import share, write_json
-from freshmt.live.weights import DEFAULT_WEIGHTS, unit_of
+from freshmt.live.weights import DEFAULT_WEIGHTS, decoder_weights
 from freshmt.release.live import write_tier
 from freshmt.release.system import ABOUT, CASING_MODELS, FORMAT
 
@@ -49,7 +49,7 @@ def system(job: Job) -> None:
     if priors := priors_of(job):
         tuned = "tier_weights" in job.step.needs
         weights = job.facts("tier_weights")["weights"] if tuned else DEFAULT_WEIGHTS
-        write_tier(job.out, priors, [unit_of(ini) * weight for weight in weights])
+        write_tier(job.out, priors, decoder_weights(ini, weights))
     for name in CASING_MODELS:
         share(job.input("casing") / Path(name).name, job.out / name)
     write_json(job.out / ABOUT, {"format": FORMAT, **job.spec["about"]})
