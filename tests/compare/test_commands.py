@@ -39,15 +39,15 @@ def records(folder):
 def compared(tmp_path_factory):
     """Two releases, a pending batch and a comparison. The new pairs bring a topic of their own."""
     folder = tmp_path_factory.mktemp("compared") / "my <b>project"
-    toy.make_project(folder, layout="3-tables", lms="separate")
+    toy.make_project(folder, layout="3-tables", lms="separate", live={"tier": False})
     add(folder, toy.pairs(200, 1), "--domain", "out")
     add(folder, OLD[:120])
     add(folder, OLD[120:135] + NEW[120:135], "--role", "dev")
     add(folder, OLD[135:165] + [(s, t + MARKUP) for s, t in NEW[135:165]], "--role", "gate")
     add(folder, OLD[165:] + NEW[165:], "--role", "test")
-    toy.freshmt(folder, "slow")
+    run(folder, "slow")
     add(folder, NEW[:100])
-    toy.freshmt(folder, "quick")
+    run(folder, "quick")
     add(folder, NEW[100:120])
     before = records(folder)
     return folder, before, toy.ask(folder, "compare", *ROWS)
@@ -91,7 +91,7 @@ def test_a_second_run_builds_only_what_is_missing_and_keeps_the_costs(compared, 
     work = json.loads(run(project, "compare", *ROWS, "--dry-run", "--json"))
     assert [step["output"] for step in work["steps"]] == [lost]
     assert [row["name"] for row in work["rows"]] == ["before", "3-tables", "batch"]
-    table = toy.freshmt(project, "compare", *ROWS).stdout
+    table = run(project, "compare", *ROWS)
     again = json.loads((project / "comparison/result.json").read_text())
     assert again["rows"] == compared[2]["rows"]
     assert f"3-tables *   {again['rows'][1]['tuned']['bleu']:.2f}" in table
@@ -101,19 +101,19 @@ def test_a_second_run_builds_only_what_is_missing_and_keeps_the_costs(compared, 
 def test_gc_and_a_second_comparison_wait_but_an_update_does_not(project):
     with comparing(open_project(project)):
         run(project, "gc", status=4)
-        toy.freshmt(project, "compare", check=4)
-        assert toy.ask(project, "quick", "--no-gate")["outcome"] == "live"
+        run(project, "compare", status=4)
+        assert json.loads(run(project, "quick", "--no-gate", "--json"))["outcome"] == "live"
 
 
-def test_a_failed_job_is_named_and_the_last_result_stays(compared, project):
+def test_a_failed_job_is_named_and_the_last_result_stays(compared, project, capsys):
     for tokens in project.glob("models/tokenize/*/target.txt"):
         tokens.unlink()
-    failed = toy.freshmt(project, "compare", "--rows", "in-out", *ROWS[-2:], check=1)
-    assert "Stage lm (IN) failed" in failed.stderr
+    run(project, "compare", "--rows", "in-out", *ROWS[-2:], status=1)
+    assert "Stage lm (IN) failed" in capsys.readouterr().err
     assert json.loads((project / "comparison/result.json").read_text()) == compared[2]
 
 
-def test_the_report(project, tmp_path):
+def test_the_report(project, tmp_path, monkeypatch):
     stream = tmp_path / "stream.json"
     curve = [{"first": 1, "last": 50, "bleu": 40, "static_bleu": 30}]
     stream.write_text(json.dumps({"strategy": "<i>", "gain": 10, "p_better": 0.01, "curve": curve}))
@@ -134,6 +134,7 @@ def test_the_report(project, tmp_path):
     [measured] = json.loads(kept.read_text())["batches"].values()
     assert (measured["release"], measured["unknown"]) == ("smt-0001", pytest.approx(unknown))
 
+    monkeypatch.setattr("freshmt.report.plots.svg", lambda *_, **__: "")  # Drawing is slow.
     shutil.rmtree(project / "releases/smt-0001")
     run(project, "report")
     assert f"{measured['perplexity']:.1f}" in (project / "report/index.html").read_text()
