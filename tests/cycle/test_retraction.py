@@ -39,6 +39,16 @@ def test_retract_says_which_update_forgets_a_pair(cli, pair, kind):
     assert "Nothing to do" in cli("slow", "--dry-run")
 
 
+def test_a_retracted_pair_stays_out_when_it_is_delivered_again(cli):
+    first = cli.add([("Other", "Autre"), WORD])
+    cli("retract", "--source", "Zorb")
+    again = cli.add([("More", "Plus"), ("Zorb", "Glorp"), ("zorb", "BLARG")])
+    assert {(p["batch"], p["row"]) for p in cli("retracted", "--json")} == {(first, 1), (again, 2)}
+    assert cli("status", "--json")["pending_pairs"] == 3
+    cli("readmit", "--target", "Blarg")
+    assert cli("status", "--json")["pending_pairs"] == 5
+
+
 def test_a_slow_update_plans_without_the_pair(cli):
     cli("retract", "--target", OUT[7][1])
     sizes = {

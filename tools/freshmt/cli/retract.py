@@ -49,7 +49,7 @@ def retract(args: Args) -> None:
         return
     for batch in batches:
         print(f"Retracted batch {batch.id} ({batch.name}).")
-    _print_pairs(args, "Retracted", pairs)
+    _print_pairs(args, "Retracted, and kept out if delivered again", pairs)
     for track, kind in forgotten_by.items():
         knows = f"knows it until the next {kind} update" if kind else "was not trained on it"
         print(f"{_RELEASES[track]} {knows}.")

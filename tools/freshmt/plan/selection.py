@@ -58,6 +58,8 @@ class Selection:
 
     def unlike(self, slices: Sequence[Slice], others: Sequence[Slice]) -> list[Slice]:
         """Less the pairs that are among `others`, or whose target is, as target-only text."""
+        if not slices:
+            return []
         own = np.sort(keys_in(self.snapshot, slices), axis=0)
         mono = [piece for piece in others if self._is_mono(piece)]
         for column, group in ((PAIR_KEY, self.parallel(others)), (TARGET_KEY, mono)):

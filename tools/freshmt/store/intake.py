@@ -31,6 +31,7 @@ from freshmt.store.ledger import Batch, Ledger
 from freshmt.store.locks import writing_to_store
 from freshmt.store.normalize import normalize
 from freshmt.store.project import Project
+from freshmt.store.redelivery import retract_again
 from freshmt.store.swapped import WordSample
 
 
@@ -205,4 +206,5 @@ def commit_draft(
         draft.folder.rename(folder)
     set_aside = draft.set_aside.total()
     ledger.add_batch(Batch(draft.id, name, domain, role, draft.size, set_aside, draft.input))
+    retract_again(project.store, ledger, draft.id)
     ledger.set_fact("languages", [project.settings.source, project.settings.target])
