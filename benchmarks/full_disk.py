@@ -53,8 +53,8 @@ def main() -> None:
         process = shop.start(*update)
         stages.remove(stage := await_stage(shop, process, stages))
         with full(disk, process):
-            check_failure(shop, process, f"slow, in {stage}")
-        expect(f"Stage {stage}" in shop.errors, f"{stage} did not fail: {shop.errors}")
+            errors = check_failure(shop, process, f"slow, in {stage}")
+        expect(f"Stage {stage}" in errors, f"{stage} did not fail: {errors}")
     left = [step["output"] for step in shop.ask(*update, "--dry-run")["steps"]]
     process = shop.start(*update)
     while process.poll() is None and not all(
@@ -112,18 +112,20 @@ def full(
         filler.unlink()
 
 
-def check_failure(shop: Shop, process: "subprocess.Popen[str]", where: str) -> None:
+def check_failure(shop: Shop, process: "subprocess.Popen[str]", where: str) -> str:
     live = (shop.root / "live/smt").readlink()
     shop.finish(process, 1)
-    message = shop.errors.partition("freshmt: ")[2].partition("\nLog")[0].replace("\n", " ")
-    expect(re.search("disk( is)? full|No space", shop.errors), f"no cause is named: {shop.errors}")
+    errors = shop.errors
+    message = errors.partition("freshmt: ")[2].partition("\nLog")[0].replace("\n", " ")
+    expect(re.search("disk( is)? full|No space", errors), f"no cause is named: {errors}")
     if {"quick", "slow"} & set(process.args):
         (note,) = shop.notes()
-        expect(note["outcome"] == "failed" and note["message"] in shop.errors, f"notified {note}")
+        expect(note["outcome"] == "failed" and note["message"] in errors, f"notified {note}")
         (shop.work / "notes.jsonl").unlink()
     expect((shop.root / "live/smt").readlink() == live, "the live release changed")
     shop.check_translates()
     print(f"{where:28}  exit 1: {message.replace(str(shop.root), '.')}", flush=True)
+    return errors
 
 
 def await_stage(shop: Shop, process: "subprocess.Popen[str]", stages: set[str]) -> str:

@@ -20,13 +20,13 @@ BAD_FILE, RETRACTION = 2, 17
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_data_arguments(parser, out_pairs=5000, first=1500)
+    add_data_arguments(parser, out_pairs=2000, first=1500)
     parser.add_argument("--test", type=Path, required=True, metavar="STEM")
     parser.add_argument("--test-pairs", type=int, default=500)
     parser.add_argument("--misaligned", type=int, default=1500, help="pairs in the bad batch")
     parser.add_argument("--days", type=int, default=28)
     parser.add_argument("--week", type=int, default=7, help="days between slow updates")
-    parser.add_argument("--iterations", type=int, default=3, help="of tuning")
+    parser.add_argument("--iterations", type=int, default=2, help="of tuning")
     args = parser.parse_args()
 
     tuning = {"iterations": args.iterations, "nbest": 50}

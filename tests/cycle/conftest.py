@@ -40,9 +40,12 @@ def cli(project, capsys):
         assert status == check, output + errors
         return json.loads(output) if "--json" in args else output + errors
 
-    run.add = lambda pairs, *flags: run("add", *toy.write_pairs(project, pairs), "--json", *flags)[
-        "batch"
-    ]
+    def on_pairs(command, key):
+        return lambda pairs, *flags: run(
+            command, *toy.write_pairs(project, pairs), "--json", *flags
+        )[key]
+
+    run.add, run.bleu = on_pairs("add", "batch"), on_pairs("evaluate", "bleu")
     return run
 
 

@@ -11,7 +11,7 @@ from freshmt.cycle.scheduler import workflow_root
 from freshmt.cycle.update import updating
 from freshmt.plan.candidates import Request
 from freshmt.store.project import open_project
-from toy import add, ask, bleu, configure, freshmt, pairs
+from toy import configure, freshmt, pairs
 
 NIGHT = pairs(100, 2, topic=2)
 
@@ -28,27 +28,27 @@ def wait_for(condition):
         time.sleep(0.02)
 
 
-def test_snakemake_is_a_door_to_the_same_update(project):
-    add(project, NIGHT)
+def test_snakemake_is_a_door_to_the_same_update(project, cli):
+    cli.add(NIGHT)
     assert "table (NEW): 205 pairs" in snakemake(project, "--dry-run", "quick").stderr
     assert snakemake(project, "quick", "--dag").stdout.startswith("digraph")
-    assert len(ask(project, "status")["cycles"]) == 1
+    assert len(cli("status", "--json")["cycles"]) == 1
     with updating(open_project(project), Request("quick")):
         assert snakemake(project, "quick").returncode == 4
-        assert "already running" in freshmt(project, "quick", check=4).stderr
+        assert "already running" in cli("quick", check=4)
     done = snakemake(project, "quick")
     assert (done.returncode, done.stdout.partition("\n")[0]) == (0, "smt-0002 is live."), done
     assert "Nothing to do" in snakemake(project, "quick").stdout
 
     sources, _ = zip(*pairs(1500, 5, topic=1), strict=True)
     _, wrong = zip(*pairs(1500, 5, topic=3), strict=True)
-    add(project, list(zip(sources, wrong, strict=True)))
+    cli.add(list(zip(sources, wrong, strict=True)))
     assert snakemake(project, "quick").returncode == 3
-    assert ask(project, "status")["live_release"] == "smt-0002"
+    assert cli("status", "--json")["live_release"] == "smt-0002"
 
 
-def test_a_killed_update_leaves_no_job_behind_and_the_next_resumes(project):
-    add(project, NIGHT)
+def test_a_killed_update_leaves_no_job_behind_and_the_next_resumes(project, cli):
+    cli.add(NIGHT)
     head = psutil.Popen([sys.executable, "-m", "freshmt", "-C", project, "quick"])
     wait_for(lambda: any(project.glob("cycles/2/align/*.log")))
     jobs = head.children(recursive=True)
@@ -62,71 +62,71 @@ def test_a_killed_update_leaves_no_job_behind_and_the_next_resumes(project):
             return False
 
     wait_for(lambda: not any(map(running, jobs)))
-    status = ask(project, "status")
+    status = cli("status", "--json")
     assert (status["live_release"], status["cycles"][0]["outcome"]) == ("smt-0001", "interrupted")
-    assert "tokenize" not in ask(project, "quick")["stages"]
+    assert "tokenize" not in cli("quick", "--json")["stages"]
     assert not (project / "cycles/2/scratch").exists()
 
 
-def test_a_failure_names_the_stage_the_cause_and_the_log(project):
-    batch = add(project, NIGHT)
+def test_a_failure_names_the_stage_the_cause_and_the_log(project, cli):
+    batch = cli.add(NIGHT)
     (project / "store" / batch / "pairs.jsonl").unlink()
-    stage, log = freshmt(project, "quick", check=1).stderr.splitlines()
+    stage, log = cli("quick", check=1).splitlines()
     assert stage.startswith("freshmt: Stage tokenize (input.en, input.fr) failed: ")
     assert "pairs.jsonl" in stage
     assert Path(log.removeprefix("Log: ")).is_file()
-    status = ask(project, "status")
+    status = cli("status", "--json")
     assert (status["live_release"], status["cycles"][0]["outcome"]) == ("smt-0001", "failed")
 
 
-def test_under_cron(project):
-    add(project, NIGHT)
+def test_under_cron(project, cli):
+    cli.add(NIGHT)
     bare = {"PATH": "/usr/bin:/bin", "HOME": os.devnull}
     done = freshmt(project, "quick", "--no-gate", env=bare)
     assert (done.stdout.partition("\n")[0], done.stderr) == ("smt-0002 is live.", "")
     assert freshmt(project, "translate", stdin="é\n", env=bare).stdout == "é\n"
 
 
-def test_a_slow_update_catches_up_with_the_quick_ones_that_passed_it(project):
+def test_a_slow_update_catches_up_with_the_quick_ones_that_passed_it(project, cli):
     week = pairs(100, 3, topic=3)
-    add(project, week)
+    cli.add(week)
     with updating(open_project(project), Request("slow", gate=False)) as slow:
         slow.begin()
-        add(project, NIGHT)
-        freshmt(project, "quick", "--no-gate")
+        cli.add(NIGHT)
+        cli("quick", "--no-gate")
         slow.build(lambda _: None)
         (result,) = slow.finish(lambda _: None)
     assert (result.outcome, result.release) == ("live", "smt-0004")
     assert (result.components["TableIn"], result.components["TableNew"]) == (155, 255)
-    assert min(bleu(project, NIGHT), bleu(project, week)) > 80
+    assert min(cli.bleu(NIGHT), cli.bleu(week)) > 80
 
 
 @pytest.mark.parametrize("command", ["rollback", "retract"])
-def test_an_update_does_not_bring_back_what_was_taken_out_meanwhile(project, command):
-    bad = add(project, pairs(100, 3, topic=3))
-    freshmt(project, "quick", "--no-gate")
-    add(project, NIGHT)
+def test_an_update_does_not_bring_back_what_was_taken_out_meanwhile(project, cli, command):
+    bad = cli.add(pairs(100, 3, topic=3))
+    cli("quick", "--no-gate")
+    cli.add(NIGHT)
     with updating(open_project(project), Request("quick", gate=False)) as quick:
         quick.begin()
-        freshmt(project, command, *([bad] if command == "retract" else []))
+        cli(command, *([bad] if command == "retract" else []))
         quick.build(lambda _: None)
         (result,) = quick.finish(lambda _: None)
     assert (result.outcome, result.components["TableNew"]) == ("live", 205)
 
 
-def test_a_release_that_cannot_translate_does_not_go_live(project):
-    add(project, NIGHT)
-    freshmt(project, "quick", "--hold", "--no-gate")
+def test_a_release_that_cannot_translate_does_not_go_live(project, cli):
+    cli.add(NIGHT)
+    cli("quick", "--hold", "--no-gate")
     (project / "releases/smt-0002/TableNew/model.bin").write_bytes(b"")
-    assert "does not translate" in freshmt(project, "promote", check=1).stderr
-    assert ask(project, "status")["live_release"] == "smt-0001"
+    assert "does not translate" in cli("promote", check=1)
+    assert cli("status", "--json")["live_release"] == "smt-0001"
 
 
-def test_a_missing_program_stops_the_run_before_any_work(project):
+def test_a_missing_program_stops_the_run_before_any_work(project, cli):
     configure(project, stages={"lm": "moses"}, moses={"programs": {"lmplz": "absent"}})
-    assert "Cannot find lmplz" in freshmt(project, "slow", check=2).stderr
+    assert "Cannot find lmplz" in cli("slow", check=2)
     assert not (project / "cycles/2").exists()
-    checks = {check["name"]: check["state"] for check in ask(project, "doctor", check=1)}
+    checks = {check["name"]: check["state"] for check in cli("doctor", "--json", check=1)}
     assert (checks["lmplz"], checks["live releases"], checks["ledger"]) == ("fault", "ok", "ok")
 
 
@@ -136,17 +136,17 @@ def test_an_unknown_release(project, release):
     assert "There is no release" in done.stderr
 
 
-def test_gc_keeps_what_updates_and_a_rollback_need(project):
+def test_gc_keeps_what_updates_and_a_rollback_need(project, cli):
     for seed in range(3):
-        add(project, pairs(20, seed, topic=2))
-        freshmt(project, "quick", "--no-gate")
+        cli.add(pairs(20, seed, topic=2))
+        cli("quick", "--no-gate")
     before = set(project.glob("*/*/*"))
-    assert "smt-0001, smt-0002." in freshmt(project, "gc", "--keep", 1, "--dry-run").stdout
+    assert "smt-0001, smt-0002." in cli("gc", "--keep", 1, "--dry-run")
     assert set(project.glob("*/*/*")) == before
-    freshmt(project, "gc", "--keep", 1)
-    assert [release["id"] for release in ask(project, "releases")] == ["smt-0003", "smt-0004"]
+    cli("gc", "--keep", 1)
+    assert [release["id"] for release in cli("releases", "--json")] == ["smt-0003", "smt-0004"]
     assert len(list(project.glob("models/table/*"))) == 4
-    freshmt(project, "rollback")
-    add(project, NIGHT)
-    assert ask(project, "quick")["stages"]["tokenize"]["pairs"] == 100
-    assert "OUT" not in {step["label"] for step in ask(project, "slow", "--dry-run")["steps"]}
+    cli("rollback")
+    cli.add(NIGHT)
+    assert cli("quick", "--json")["stages"]["tokenize"]["pairs"] == 100
+    assert "OUT" not in {step["label"] for step in cli("slow", "--dry-run", "--json")["steps"]}

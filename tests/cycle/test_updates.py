@@ -4,7 +4,7 @@ import random
 import pytest
 
 import toy
-from toy import add, ask, bleu, freshmt, pairs
+from toy import add, bleu, freshmt, pairs
 
 NIGHT, UNSEEN = pairs(180, 2, topic=2)[:150], pairs(180, 2, topic=2)[150:]
 
@@ -13,18 +13,18 @@ def files_under(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
 
 
-def test_a_quick_update_learns_the_night_and_leaves_the_rest_alone(project):
-    assert bleu(project, pairs(30, 9, topic=1)) > 90
-    assert bleu(project, UNSEEN) < 20
-    batch = add(project, NIGHT)
-    assert ask(project, "status")["pending_pairs"] == 150
-    planned = ask(project, "quick", "--dry-run")["steps"]
-    assert len(ask(project, "status")["cycles"]) == 1
+def test_a_quick_update_learns_the_night_and_leaves_the_rest_alone(project, cli):
+    assert cli.bleu(pairs(30, 9, topic=1)) > 90
+    assert cli.bleu(UNSEEN) < 20
+    batch = cli.add(NIGHT)
+    assert cli("status", "--json")["pending_pairs"] == 150
+    planned = cli("quick", "--dry-run", "--json")["steps"]
+    assert len(cli("status", "--json")["cycles"]) == 1
 
     for path in files_under(project):
         os.utime(path, ns=(1, random.randrange(10**18)))
     before = files_under(project / "models")
-    cycle = ask(project, "quick")
+    cycle = cli("quick", "--json")
     assert [step["output"] for step in cycle["steps"]] == [step["output"] for step in planned]
     assert {stage: work["pairs"] for stage, work in cycle["stages"].items()} == {
         "tokenize": 150, "align": 150, "table": 255, "lm": 255, "system": 0, "translate": 120
@@ -32,72 +32,72 @@ def test_a_quick_update_learns_the_night_and_leaves_the_rest_alone(project):
     assert before.items() <= files_under(project / "models").items()
     (result,) = cycle["results"]
     assert (result["new_batches"], result["scores"]["gate"]["pairs"]) == ({batch: 150}, 60)
-    assert bleu(project, UNSEEN) > 80
+    assert cli.bleu(UNSEEN) > 80
 
-    assert "Nothing to do" in freshmt(project, "quick").stdout
-    status = ask(project, "status")
+    assert "Nothing to do" in cli("quick")
+    status = cli("status", "--json")
     assert (status["live_release"], status["pending_pairs"]) == ("smt-0002", 0)
     assert status["pairs"] == {"in": 360, "out": 300}
     assert [c["outcome"] for c in status["cycles"]] == ["nothing", "live", "live"]
-    assert "smt-0002" in freshmt(project, "status").stdout
+    assert "smt-0002" in cli("status")
 
 
-def test_the_gate_refuses_a_harmful_night(project):
+def test_the_gate_refuses_a_harmful_night(cli):
     sources, _ = zip(*pairs(1500, 5, topic=1), strict=True)
     _, wrong = zip(*pairs(1500, 5, topic=3), strict=True)
-    batch = add(project, list(zip(sources, wrong, strict=True)))
-    refusal = freshmt(project, "quick", check=3).stderr
+    batch = cli.add(list(zip(sources, wrong, strict=True)))
+    refusal = cli("quick", check=3)
     assert "smt-0001 stays live" in refusal
     assert batch in refusal
-    status = ask(project, "status")
+    status = cli("status", "--json")
     assert (status["live_release"], status["pending_pairs"]) == ("smt-0001", 1500)
-    assert [release["id"] for release in ask(project, "releases")] == ["smt-0001"]
+    assert [release["id"] for release in cli("releases", "--json")] == ["smt-0001"]
 
-    assert "smt-0003 is live" in freshmt(project, "quick", "--no-gate").stdout
-    assert "next quick update" in freshmt(project, "retract", batch).stdout
-    freshmt(project, "quick")
-    assert bleu(project, pairs(30, 9, topic=1)) > 90
+    assert "smt-0003 is live" in cli("quick", "--no-gate")
+    assert "next quick update" in cli("retract", batch)
+    cli("quick")
+    assert cli.bleu(pairs(30, 9, topic=1)) > 90
 
 
-def test_a_rollback_stays_put(project):
-    assert "no release before" in freshmt(project, "rollback", check=2).stderr
-    batch = add(project, NIGHT)
-    freshmt(project, "quick", "--no-gate")
-    freshmt(project, "rollback")
-    assert "Nothing to do" in freshmt(project, "quick").stdout
-    assert "Nothing to do" in freshmt(project, "slow").stdout
-    status = ask(project, "status")
+def test_a_rollback_stays_put(cli):
+    assert "no release before" in cli("rollback", check=2)
+    batch = cli.add(NIGHT)
+    cli("quick", "--no-gate")
+    cli("rollback")
+    assert "Nothing to do" in cli("quick")
+    assert "Nothing to do" in cli("slow")
+    status = cli("status", "--json")
     assert (status["live_release"], status["pending_pairs"]) == ("smt-0001", 0)
     assert status["quarantined"] == [batch]
-    assert bleu(project, UNSEEN) < 20 < bleu(project, UNSEEN, "--release", "smt-0002")
-    assert "readmit" in freshmt(project, "promote", "smt-0002", check=2).stderr
-    freshmt(project, "readmit", batch)
-    assert ask(project, "status")["pending_pairs"] == 150
-    freshmt(project, "promote", "smt-0002")
-    assert bleu(project, UNSEEN) > 80
+    assert cli.bleu(UNSEEN) < 20 < cli.bleu(UNSEEN, "--release", "smt-0002")
+    assert "readmit" in cli("promote", "smt-0002", check=2)
+    cli("readmit", batch)
+    assert cli("status", "--json")["pending_pairs"] == 150
+    cli("promote", "smt-0002")
+    assert cli.bleu(UNSEEN) > 80
 
 
 @pytest.mark.parametrize("layout", ["old-new", "in-out", "batch"])
-def test_another_layout_is_held_then_promoted_and_updated(project, layout):
-    freshmt(project, "slow", "--layout", layout, "--hold", "--no-gate")
-    assert ask(project, "status")["live_release"] == "smt-0001"
-    freshmt(project, "promote")
-    add(project, NIGHT)
-    assert "(layout)" in freshmt(project, "quick", "--no-gate").stderr
-    assert ask(project, "status")["layout"] == layout
-    assert bleu(project, UNSEEN) > 80
+def test_another_layout_is_held_then_promoted_and_updated(cli, layout):
+    cli("slow", "--layout", layout, "--hold", "--no-gate")
+    assert cli("status", "--json")["live_release"] == "smt-0001"
+    cli("promote")
+    cli.add(NIGHT)
+    assert "(layout)" in cli("quick", "--no-gate")
+    assert cli("status", "--json")["layout"] == layout
+    assert cli.bleu(UNSEEN) > 80
 
 
-def test_tune_changes_only_the_weights_and_reports_the_test_set(project):
-    add(project, NIGHT)
-    add(project, pairs(20, 7, topic=1), "--role", "test")
-    dev = add(project, pairs(10, 8, topic=1), "--role", "dev")
-    cycle = ask(project, "tune", "--no-gate")
+def test_tune_changes_only_the_weights_and_reports_the_test_set(cli):
+    cli.add(NIGHT)
+    cli.add(pairs(20, 7, topic=1), "--role", "test")
+    dev = cli.add(pairs(10, 8, topic=1), "--role", "dev")
+    cycle = cli("tune", "--no-gate", "--json")
     assert set(cycle["stages"]) == {"tokenize", "tune", "system", "translate"}
     assert cycle["results"][0]["scores"]["test"]["bleu"] > 90
-    assert ask(project, "status")["pending_pairs"] == 150
-    freshmt(project, "rollback")
-    assert ask(project, "status")["quarantined"] == [dev]
+    assert cli("status", "--json")["pending_pairs"] == 150
+    cli("rollback")
+    assert cli("status", "--json")["quarantined"] == [dev]
 
 
 @pytest.mark.parametrize("domain", ["in", "out"])
@@ -112,17 +112,17 @@ def test_one_domain_alone_and_nights_of_one_and_five_pairs(tmp_path, domain):
     assert bleu(folder, pairs(30, 9)) > 80
 
 
-def test_a_single_correction_teaches_a_word_for_other_sentences(project):
-    add(project, [("The zorb dor the dar.", "Le blarg rodet le radet.")])
-    freshmt(project, "quick", "--no-gate")
+def test_a_single_correction_teaches_a_word_for_other_sentences(project, cli):
+    cli.add([("The zorb dor the dar.", "Le blarg rodet le radet.")])
+    cli("quick", "--no-gate")
     translation = freshmt(project, "translate", stdin="The dal dul the zorb.\n").stdout
     assert translation == "Le ladet ludet le blarg.\n"
 
 
-def test_awkward_text_trains_and_comes_through_line_for_line(project):
+def test_awkward_text_trains_and_comes_through_line_for_line(project, cli):
     awkward = ["a|b", "|||", "[word]", "[]", "<s>", "</s>", "<unk>", "@-@", "&amp;", "%s", "COVID"]
-    add(project, [(f"{text} bal", f"{text} labet") for text in awkward] + [("<b></b>", "<b></b>")])
-    freshmt(project, "quick", "--no-gate")
+    cli.add([(f"{text} bal", f"{text} labet") for text in awkward] + [("<b></b>", "<b></b>")])
+    cli("quick", "--no-gate")
     source, target = pairs(1, 9, topic=1)[0]
     lines = [*awkward, "", source.replace(" ", "\u2028", 1), "iPhone"]
     output = freshmt(project, "translate", stdin="\n".join(lines)).stdout
