@@ -19,8 +19,8 @@ class Stretch(BaseModel):
 
 class Stream(BaseModel):
     strategy: str = "adapted"
-    gain: float
-    p_better: float
+    gain: float = Field(ge=-101, le=101)
+    p_better: float = Field(ge=0, le=1)
     curve: list[Stretch] = Field(min_length=1)
 
 
