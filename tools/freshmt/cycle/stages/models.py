@@ -55,7 +55,7 @@ def phrases(job: Job) -> Facts:
 
 def extract(job: Job) -> None:
     if not (shards := job.inputs(SHARD)):
-        return _moses_extract(job)
+        return _moses_extract(job, word_tables=True)
     from freshmt.train.moses_lex import write_word_tables
     from freshmt.train.moses_table import merge_extracts
 
@@ -129,7 +129,7 @@ def _embedded_table(job: Job) -> Facts:
     return facts
 
 
-def _moses_extract(job: Job, **options: bool) -> None:
+def _moses_extract(job: Job, word_tables: bool) -> None:
     from freshmt.train import moses_table
 
     moses_table.extract(
@@ -140,7 +140,7 @@ def _moses_extract(job: Job, **options: bool) -> None:
         threads=job.threads,
         memory_mb=job.memory_mb,
         scratch=job.scratch,
-        **options,
+        word_tables=word_tables,
     )
 
 
