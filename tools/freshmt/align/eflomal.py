@@ -1,7 +1,6 @@
 """Word alignment by eflomal (Östling and Tiedemann 2016), cold or from earlier runs' priors."""
 
 import importlib.util
-import math
 import os
 import subprocess
 import tempfile
@@ -119,7 +118,7 @@ def _align_stems(
 
 def _schedule(pairs: int, cold: bool, effort: float) -> list[list[int]]:
     """For each round, the sweeps of the lexical model, the HMM, and the HMM with fertility."""
-    sweeps = min(max(2000 / math.sqrt(pairs or 1), 4), 16 if cold else 6)
+    sweeps = min(max(240_000 / (pairs or 1), 4), 16 if cold else 6)
     rounds = [(0.25, 0.3, 0.7), (0.1, 0.2, 1)]
     return [[max(1, round(sweeps * effort * share)) for share in shares] for shares in rounds]
 
@@ -158,7 +157,8 @@ def _run(command: list[str], folder: Path) -> None:
     if done.returncode:
         raise FreshmtError(
             f"eflomal failed with status {done.returncode}. {done.stderr.decode(errors='replace')}"
-            "If it was compiled for another processor, reinstall it."
+            "If it was compiled for another processor, reinstall it: pip install "
+            "--force-reinstall --no-cache-dir --no-deps eflomal==2.0.0"
         )
 
 
