@@ -5,16 +5,15 @@ from statistics import fmean
 from freshmt.decode.ini import MosesIni
 from freshmt.decode.supported import LM, TABLE
 
-# In the order of tools/native/live/features.hpp. They were tuned on shuffled sentences of software
-# manuals, where recency is noise, so its weights are set by hand never to favour the older edit.
+# In the order of tools/native/live/features.hpp. They were tuned on software manuals.
 DEFAULT_WEIGHTS = [
-    *(-0.45, -0.41, 0.36, 0.52, 0.01, 0.1, -0.29),
-    *(-0.35, 0.28, 0.06, 0.25, -0.09, 0.1, 0.0, -0.17),
-    *(-0.06, 0.1, 0.51, -0.04, -0.03, 0.6),
-    *(0.09, 0.21, 0.76, 0.73, 0.49, 0.15, -0.1, 0.14, -0.31, 0.01, 0.0, -0.28, -0.18),
+    *(-0.41, -0.6, 0.25, 0.42, -0.02, 0.06, -0.48),
+    *(-0.24, 0.25, 0.0, 0.15, 0.06, 0.12, -0.1, -0.19),
+    *(0.12, 0.28, 0.25, 0.15, 0.05, 0.51),
+    *(0.14, 0.43, 0.73, 0.63, 0.38, 0.06, -0.19, 0.14, -0.33, 0.01, -0.12, -0.25, -0.04),
 ]
 # Enough to overrule the release. Tuning would undo it: in a dev set, few changes of word are meant.
-_CORRECTED_TERM = 4.0
+_CORRECTED_TERM = 7.0
 
 
 def decoder_weights(ini: MosesIni, weights: list[float]) -> list[float]:

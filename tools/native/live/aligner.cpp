@@ -22,8 +22,10 @@ constexpr double kNull = 0.15;
 constexpr double kAgreed = 0.3, kLeftOver = 0.1, kAttached = 0.5;
 constexpr size_t kLongestEntry = 4;
 
-// Shares: of all tokens, for a common word; of a word's links, for an unusual translation.
-constexpr double kCommon = 0.001, kUnusual = 0.02;
+// Shares of all tokens. A domain's main terms are common, but not as common as function words.
+constexpr double kCommon = 0.001, kFunctionWord = 0.004;
+// Of a word's links.
+constexpr double kUnusual = 0.05;
 // In little text, a word that has come a few times is not yet a common one.
 constexpr double kLeastCommon = 20;
 
@@ -285,28 +287,28 @@ void Aligner::weigh_words(const Evidence& evidence, LivePair& pair) const {
 }
 
 void Aligner::mark_terms(const Evidence& evidence, LivePair& pair) const {
-  const auto is_common = [&](Side side, size_t at) {
-    return evidence.words[side][at].tokens > kLeastCommon + kCommon * all_tokens(side);
+  const auto is_over = [&](Side side, size_t at, double share) {
+    return evidence.words[side][at].tokens > kLeastCommon + share * all_tokens(side);
   };
   const auto is_single = [&](Side side, size_t at) {
-    return pair.words[side][at].low == pair.words[side][at].high && !is_common(side, at);
+    const LiveWord& word = pair.words[side][at];
+    return word.low == word.high && !is_over(side, at, side == kSource ? kFunctionWord : kCommon);
   };
-  // Beside another uncommon word it may be half of a compound.
-  const auto stands_alone = [&](size_t i) {
-    const size_t words = pair.words[kSource].size();
-    return (i == 0 || is_common(kSource, i - 1)) && (i + 1 == words || is_common(kSource, i + 1));
+  const auto links = [&](uint32_t i, uint32_t j) {
+    return std::binary_search(pair.links.begin(), pair.links.end(), Link(i, j));
   };
-  // The words before the two are linked as well, so the link is no accident.
+  // The neighbours are accounted for, so the link is neither an accident nor half of a compound.
   const auto is_anchored = [&](uint32_t i, uint32_t j) {
-    return (!i && !j) ||
-           std::binary_search(pair.links.begin(), pair.links.end(), Link(i - 1, j - 1));
+    const bool is_last = i + 1 == pair.words[kSource].size();
+    return (i ? links(i - 1, j - 1) : !j) &&
+           (is_last || is_over(kSource, i + 1, kCommon) || links(i + 1, j + 1));
   };
   for (const auto& [i, j] : pair.links) {
     const double together = evidence.together[i * pair.words[kTarget].size() + j];
     const double before = together - learnt(pair_key(pair.keys[kSource][i], pair.keys[kTarget][j]));
     pair.words[kSource][i].is_corrected_term =
         before < kUnusual * evidence.words[kSource][i].links && is_single(kSource, i) &&
-        is_single(kTarget, j) && stands_alone(i) && is_anchored(i, j);
+        is_single(kTarget, j) && is_anchored(i, j);
   }
 }
 
