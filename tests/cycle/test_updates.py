@@ -93,7 +93,7 @@ def test_tune_changes_only_the_weights_and_reports_the_test_set(cli):
     cli.add(pairs(20, 7, topic=1), "--role", "test")
     dev = cli.add(pairs(10, 8, topic=1), "--role", "dev")
     cycle = cli("tune", "--no-gate", "--json")
-    assert set(cycle["stages"]) == {"tokenize", "tune", "system", "translate"}
+    assert set(cycle["stages"]) == {"tokenize", "tune", "live", "system", "translate"}
     assert cycle["results"][0]["scores"]["test"]["bleu"] > 90
     assert cli("status", "--json")["pending_pairs"] == 150
     cli("rollback")

@@ -234,3 +234,8 @@ def test_an_entity_in_a_word_is_read_as_its_character(pipelines, source, read_as
     assert copy(pipeline, source) == (read_as or source)
     (expected,) = pipeline.encode([read_as or source])[0].sentences
     assert pipeline.model_lines([source], "source") == [expected]
+
+
+@pytest.mark.parametrize("links", ["1-0 0-1 2-1 1-2 2-2", "2-0 1-1 0-2"])
+def test_repeated_marks_keep_their_spacing_under_crossed_links(pipelines, links):
+    assert translate(pipelines["lower"], "|||", "&#124; &#124; &#124;", links) == "|||"

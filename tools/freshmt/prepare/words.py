@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from freshmt.prepare.segment import Token
 from freshmt.prepare.tokenizer import token_text
@@ -33,6 +34,7 @@ def read_words(
         if 0 <= i < len(source) and 0 <= j < len(words):
             words[j].sources.append(i)
     _find_copies(source, words)
+    _uncross_repeated_marks(words)
     if not links:
         _guess_links(len(source), words)
     words = _mend_placeholders(source, words)
@@ -73,6 +75,15 @@ def _find_copies(source: list[Token], words: list[Word]) -> None:
                     for i in choices
                 )[2]
                 free[ours[j]].remove(word.copy_of)
+
+
+def _uncross_repeated_marks(words: list[Word]) -> None:
+    """An aligner links the marks of `|||` in any order, but their spacing follows the source's."""
+    for text, run in groupby(words, lambda word: word.text):
+        if len(text) == 1 and not text.isalnum():
+            copies = [word for word in run if word.copy_of is not None]
+            for word, i in zip(copies, sorted(word.copy_of or 0 for word in copies), strict=True):
+                word.copy_of = i
 
 
 def _guess_links(source_length: int, words: list[Word]) -> None:
