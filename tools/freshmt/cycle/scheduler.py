@@ -64,7 +64,10 @@ def _find_profile(project: Project, name: str) -> Path:
             )
         return folder
     if not find_spec("snakemake_executor_plugin_slurm"):
-        raise InputError("cluster.profile is slurm. Run `pip install 'freshmt[slurm]'` for that.")
+        raise InputError(
+            "cluster.profile is slurm, which needs the extra freshmt[slurm]: "
+            "in freshmt's source folder, run pip install '.[slurm]'"
+        )
     if not shutil.which("sbatch"):
         raise InputError(
             "cluster.profile is slurm, but sbatch is not on PATH. Run this on a submit node."
