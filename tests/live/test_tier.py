@@ -10,6 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import toy
+from freshmt.align.numbered import read_numbered
+from freshmt.align.priors import Priors
+from freshmt.align.symmetrize import TwoWayAlignment
 from freshmt.decode.embedded import LIVE, EmbeddedDecoder
 from freshmt.decode.ini import read_ini
 from freshmt.live.tier import MAX_TOKENS, Tier
@@ -39,9 +42,26 @@ def weights(system):
 
 
 @pytest.fixture(scope="module")
-def start(system, static, weights):
+def priors(tmp_path_factory):
+    """Counted from the true links, for eflomal's differ from run to run."""
+    folder, pairs = tmp_path_factory.mktemp("priors"), tokens(300, 1, 0)
+    texts = list(map(read_numbered, toy.write_pairs(folder, pairs)))
+    source, target = ([word for pair in pairs for word in pair[side].split()] for side in (0, 1))
+    # Only neighbours change places, so the links are the same from either side.
+    links = np.arange(len(source))
+    for at, word in enumerate(source):
+        if word not in ("the", ".") and target[at] != toy.translation(word) and links[at] == at:
+            links[at : at + 2] = at + 1, at
+    counts = Priors.over(*texts)
+    counts.count(TwoWayAlignment(*texts, links, links))
+    counts.save(folder / "priors.bin")
+    return [folder / "priors.bin"]
+
+
+@pytest.fixture(scope="module")
+def start(priors, static, weights):
     def tier_and_best(pairs=(), max_pairs=1000):
-        tier = Tier(sorted(system.glob("live/*.bin")), max_pairs)
+        tier = Tier(priors, max_pairs)
         for number, pair in enumerate(pairs):
             tier.learn(number, *pair)
         decoder = static.with_tier(tier.native, weights)

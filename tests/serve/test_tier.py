@@ -11,7 +11,8 @@ def lesson(word, translation):
 
 def knows(server, word):
     """Its translation in another sentence."""
-    return server.text(f"The bis {word}.").removeprefix("Le ").removesuffix(" sibet.")
+    words = server.text(f"The bis {word}.").replace(".", " ").split()
+    return " ".join(other for other in words if other.lower() not in ("le", "sibet"))
 
 
 def size(server):

@@ -56,7 +56,9 @@ class LiveTranslator:
         self._text.close()
         self.translator.decoder.close()
 
-    def _tokens(self, sources: Sequence[str], targets: Sequence[str]) -> tuple[list[str], list[str]]:
+    def _tokens(
+        self, sources: Sequence[str], targets: Sequence[str]
+    ) -> tuple[list[str], list[str]]:
         return self._text.model_lines(sources, "source"), self._text.model_lines(targets, "target")
 
 

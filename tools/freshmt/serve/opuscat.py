@@ -68,7 +68,9 @@ def routes(service: Service, access: Access) -> APIRouter:
         service.check_languages(source, target)
         release, (found,) = await service.translate(tag, [text])
         response.headers[RELEASE_HEADER] = release
-        return OpusTranslation(translation=found.text, from_memory=found.from_memory, release=release)
+        return OpusTranslation(
+            translation=found.text, from_memory=found.from_memory, release=release
+        )
 
     # The plugins make the calls below before the user can enter anything, so they need no key.
 
