@@ -69,6 +69,15 @@ def test_a_stage_can_be_chosen_by_itself(project, stages):
     assert bleu(project, OWN[200:]) > 80
 
 
+def test_shards_of_mgiza_and_of_extract_make_a_sound_system(project):
+    (project / "site").mkdir()
+    (project / "site/config.yaml").write_text("scheduler: greedy\n")
+    sizes = {"shard_pairs": 160, "mgiza_shard_pairs": 160}
+    toy.configure(project, layout="batch", cluster={"profile": "site", "threads": 2, **sizes})
+    assert {"links", "phrases"} <= set(ask(project, "slow", "--no-gate")["stages"])
+    assert bleu(project, OWN[200:]) > 80
+
+
 def test_stock_moses_runs_an_exported_embedded_release(project, tmp_path):
     toy.configure(project, toolchain="embedded")
     freshmt(project, "slow")
