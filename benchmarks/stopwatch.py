@@ -13,7 +13,7 @@ from typing import NamedTuple
 class Usage(NamedTuple):
     seconds: float
     cpu_seconds: float
-    # Of the largest single process.
+    # Of the largest single process. Linux gives a child at least its parent's, some 40 MB.
     peak_mb: int
 
     def __str__(self) -> str:
