@@ -60,7 +60,9 @@ def shared(trained, tmp_path_factory):
         @cache
         def start(toolchain="embedded", **server_settings):
             folder = tmp_path_factory.mktemp("shared") / "project"
-            toy.configure(toy.copy_project(trained(toolchain), folder), server=server_settings)
+            toy.copy_project(trained(toolchain), folder)
+            # With a tier, one test's post-edits could change another's translations.
+            toy.configure(folder, server=server_settings, live={"tier": False})
             return servers.enter_context(closing(Server(folder))).ready()
 
         yield start

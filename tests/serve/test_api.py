@@ -120,10 +120,8 @@ def test_status_health_and_metrics(server):
     sample = server.metric
     assert server.http.get("/health").json() == {"status": "ok", "release": NEW}
     assert [server.http.head(path).status_code for path in ("/health", "/")] == [200, 200]
-    engines = server.http.get("/v1/status").json()["engines"]
-    assert engines["smt"].pop("tier_pairs") >= 0
-    assert engines == {
-        "smt": {"live": NEW, "serving": NEW, "failed": None},
+    assert server.http.get("/v1/status").json()["engines"] == {
+        "smt": {"live": NEW, "serving": NEW, "failed": None, "tier_pairs": None},
         "nmt": {"live": None, "serving": None, "failed": None, "tier_pairs": None},
     }
     before = sample("freshmt_requests_total", route="/v1/translate", status="200")

@@ -90,8 +90,7 @@ def test_it_waits_for_a_first_release_that_starts(copied, serve):
     assert server.http.get("/health").status_code == 503
     refused = server.translate(SOURCE)
     assert (refused.status_code, refused.headers["x-freshmt-release"]) == (409, "none")
-    edit = {"source": SOURCE, "target": TARGET}
-    assert server.http.post("/v1/post-edits", json=edit).json()["status"] == "added"
+    assert server.correct("a", "b") == "added"
 
     with pytest.raises(FreshmtError, match="could not start"):
         server.switch(NEW)
