@@ -16,6 +16,7 @@ from accounting import Shop, add_data_arguments, expect, key, read_corpus
 
 EMPTY_NIGHTS = (2, 12, 13, 20)
 BAD_FILE, RETRACTION = 2, 17
+GATE_PAIRS = 300
 
 
 def main() -> None:
@@ -23,6 +24,7 @@ def main() -> None:
     add_data_arguments(parser, out_pairs=2000, first=1500)
     parser.add_argument("--test", type=Path, required=True, metavar="STEM")
     parser.add_argument("--test-pairs", type=int, default=500)
+    parser.add_argument("--gate", type=Path, metavar="STEM", help="a gate set; else it is sampled")
     parser.add_argument("--misaligned", type=int, default=1500, help="pairs in the bad batch")
     parser.add_argument("--days", type=int, default=28)
     parser.add_argument("--week", type=int, default=7, help="days between slow updates")
@@ -33,6 +35,9 @@ def main() -> None:
     shop = Shop(args.work / "project", args, tuning=tuning, held_out={"dev": 200, "gate": 300})
     test = list(islice(read_corpus([args.test], args.languages), args.test_pairs))
     test_files = shop.write(shop.work / "test", test)
+    if args.gate:
+        gate = list(islice(read_corpus([args.gate], args.languages), GATE_PAIRS))
+        shop.run("add", *shop.write(shop.work / "gate", gate), "--role", "gate")
     shop.run("slow")
     before = shop.ask("evaluate", *test_files)["bleu"]
     month = Month(shop, args)
