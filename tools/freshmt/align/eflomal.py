@@ -24,6 +24,8 @@ Texts = tuple[NumberedText, NumberedText]
 _CHUNK = 10_000
 # A cold run's first round aligns word beginnings, which pools the forms of a rare word.
 _STEM_LENGTH = 5
+# On fewer pairs one sampler often sticks to a wrong link for a word, so three are averaged.
+_FEW_PAIRS = 1000
 # eflomal counts in single precision, where adding 1 to 17 million changes nothing.
 _MAX_JUMP_PRIOR = 1_000_000
 
@@ -135,6 +137,7 @@ def _sample(
         raise FreshmtError("eflomal is not installed. Run `pip install eflomal`.")
     common = [str(Path(package.origin).parent / "bin" / "eflomal")]
     common += ["-q", "-m", "3", "-s", "source", "-t", "target"]
+    common += ["-n", "3" if len(texts[0]) < _FEW_PAIRS else "1"]
     for model, count in enumerate(sweeps, 1):
         common += [f"-{model}", str(count)]
     # A process for each direction, because each needs its own priors.
