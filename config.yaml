@@ -128,7 +128,7 @@ stale:
 deadlines:
   # A job on this machine that uses no CPU for this long.
   idle_minutes: 30.0
-  # An update in which no job ends for this long, time in a cluster's queue included.
+  # An update in which no job ends for this long, a cluster's queue included.
   step_hours: 48.0
 
 # Files that each update takes in first.
@@ -181,7 +181,7 @@ server:
   write_key: null
   # Listen beyond loopback although there is no api_key.
   accept_no_key: false
-  # Names, beside this machine's, by which clients reach a server with no api_key.
+  # Names, beside this machine's, that clients use for a server with no api_key.
   host_names: []
   # For requests that name no engine. Default: smt, unless only nmt is live.
   engine: null

@@ -98,7 +98,7 @@ $defs:
         type: number
       step_hours:
         default: 48
-        description: An update in which no job ends for this long, time in a cluster's queue included.
+        description: An update in which no job ends for this long, a cluster's queue included.
         exclusiveMinimum: 0
         title: Step Hours
         type: number
@@ -519,7 +519,7 @@ $defs:
         type: boolean
       host_names:
         default: []
-        description: Names, beside this machine's, by which clients reach a server with no api_key.
+        description: Names, beside this machine's, that clients use for a server with no api_key.
         items:
           type: string
         title: Host Names

@@ -17,5 +17,5 @@ class Deadlines(Section):
     step_hours: float = Field(
         default=48,
         gt=0,
-        description="An update in which no job ends for this long, time in a cluster's queue included.",
+        description="An update in which no job ends for this long, a cluster's queue included.",
     )

@@ -26,7 +26,7 @@ class Server(Section):
     )
     host_names: list[str] = Field(
         default=[],
-        description="Names, beside this machine's, by which clients reach a server with no api_key.",
+        description="Names, beside this machine's, that clients use for a server with no api_key.",
     )
     engine: Literal["smt", "nmt"] | None = Field(
         default=None,

@@ -45,7 +45,9 @@ class TextPipeline:
 
     def model_lines(self, lines: Sequence[str], side: Literal["source", "target"]) -> list[str]:
         """Raw lines as training text is prepared: line for line, not split into sentences."""
-        token_lines = self._tokenizers[side].tokenize([spell_out(normalize(line)) for line in lines])
+        token_lines = self._tokenizers[side].tokenize(
+            [spell_out(normalize(line)) for line in lines]
+        )
         return [self._casers[side].apply(line) for line in token_lines]
 
     def encode(self, segments: Sequence[str]) -> list[Encoded]:

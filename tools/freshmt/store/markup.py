@@ -72,7 +72,8 @@ def spell_out(text: str) -> str:
             return found[0]
         if character in "'’":
             follows_word = text[found.start() - 1 : found.start()].isalnum()
-            is_in_word = follows_word and html.unescape(text[found.end() : found.end() + 10])[:1].isalnum()
+            following = html.unescape(text[found.end() : found.end() + 10])
+            is_in_word = follows_word and following[:1].isalnum()
         else:
             # An ASCII letter is escaped only to keep it from being read as markup.
             is_in_word = character.isalpha() and not character.isascii()
