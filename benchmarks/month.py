@@ -35,8 +35,8 @@ def main() -> None:
     shop = Shop(args.work / "project", args, tuning=tuning, held_out={"dev": 200, "gate": 300})
     test = list(islice(read_corpus([args.test], args.languages), args.test_pairs))
     test_files = shop.write(shop.work / "test", test)
-    if args.gate:
-        gate = list(islice(read_corpus([args.gate], args.languages), GATE_PAIRS))
+    gate = list(islice(read_corpus([args.gate], args.languages), GATE_PAIRS)) if args.gate else []
+    if gate:
         shop.run("add", *shop.write(shop.work / "gate", gate), "--role", "gate")
     shop.run("slow")
     before = shop.ask("evaluate", *test_files)["bleu"]
@@ -48,8 +48,10 @@ def main() -> None:
     moved = [
         file.with_suffix("") for file in shop.root.glob(f"inbox/rejected/**/*.{shop.languages[0]}")
     ]
-    expect(len(moved) == 1, "the bad file is not in inbox/rejected")
-    counts = shop.account(in_the_rejected_file=month.rejected)
+    stems = {stem.name: stem for stem in moved}
+    expect(stems.pop("cut-short", None), "the bad file is not in inbox/rejected")
+    rejected = [*month.rejected, *read_corpus(stems.values(), args.languages)]
+    counts = shop.account(in_a_rejected_file=rejected, equal_to_a_gate_pair=gate)
     print(f"{len(shop.delivered):,} pairs delivered:", json.dumps(counts))
     print("notified:", ", ".join(note["outcome"] for note in shop.notes()))
     after = shop.ask("evaluate", *test_files)["bleu"]

@@ -32,6 +32,7 @@ from freshmt.store.locks import writing_to_store
 from freshmt.store.normalize import normalize
 from freshmt.store.project import Project
 from freshmt.store.redelivery import retract_again
+from freshmt.store.slipped import SLIPPED, marking_slips
 from freshmt.store.swapped import WordSample
 
 
@@ -118,6 +119,8 @@ def _no_usable_pair(draft: Draft, name: str) -> InputError:
     cure = "Check that this is the right text, and see `freshmt add --help` and `cleaning`."
     if UNCONFIRMED in draft.set_aside:
         cure = "Confirm the translations; or pass --unconfirmed, or set inbox.unconfirmed."
+    if SLIPPED in draft.set_aside:
+        cure = "Each translation belongs to a nearby source: look for a line that one side lacks."
     text = normalize(first["source"] or first["target"])
     return InputError(
         f"{name}: no usable pair ({by_reason(draft.set_aside)}). "
@@ -162,14 +165,14 @@ def write_draft(
     digest = hashlib.sha256(f"{domain} {role}\n".encode())
     whole = digest.copy()
     to_json = json.JSONEncoder(ensure_ascii=False).encode
+    units = (one if isinstance(one, Unit) else Unit(*one, n) for n, one in enumerate(pairs, 1))
     with (
         (draft.folder / PAIRS).open("w", encoding="utf-8") as kept,
         (draft.folder / SET_ASIDE).open("w", encoding="utf-8") as aside,
         (draft.folder / KEYS).open("wb") as keys,
         (draft.folder / EXACT_KEYS).open("wb") as exact_keys,
     ):
-        for number, given in enumerate(pairs, 1):
-            unit = given if isinstance(given, Unit) else Unit(*given, number)
+        for unit in marking_slips(units) if limits else units:
             source, target = normalize(unit.source), normalize(unit.target)
             if not source and not target:
                 continue
