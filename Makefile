@@ -68,6 +68,7 @@ generated: .venv/installed
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@$(PORTABLE) $(INSTALL) --no-cache-dir --no-deps eflomal
 	@$(INSTALL) --editable .
+	@$(BIN)/python -m compileall -q tools/freshmt  # as pip would; a job may be unable to
 	@touch $@
 
 # An extra is installed by its pinned list, which spares a second compile of the kernels.

@@ -65,6 +65,7 @@ class Month:
     def __init__(self, shop: Shop, args: argparse.Namespace) -> None:
         self.shop, self.args = shop, args
         self.rejected: list[tuple[str, str]] = []
+        self.retracted: set[tuple[str, ...]] = set()
         self.learnt = shop.in_live_release()["trained on"]
 
     def live_through(self, day: int) -> None:
@@ -106,14 +107,15 @@ class Month:
         if day == min(RETRACTION, self.args.days):
             source, target = next(p for p in reversed(shop.delivered) if key(p) in self.learnt)
             shop.run("retract", f"--source={source}", f"--target={target}")
-            self.learnt.remove(key([source, target]))
+            self.retracted.add(key([source, target]))
             events.append("a pair retracted")
         return "; ".join(events)
 
     def _conclude(self, day: int, process: "subprocess.Popen[str]", kind: str, event: str) -> None:
         outcome = json.loads(self.shop.finish(process, 0, 3))["outcome"]
         live = self.shop.in_live_release()
-        expect(self.learnt <= live["trained on"] | live["held out"], "pairs were unlearnt")
+        unlearnt = self.learnt - live["trained on"] - live["held out"]
+        expect(unlearnt <= self.retracted, f"pairs were unlearnt: {unlearnt}")
         self.learnt = live["trained on"]
         release = (self.shop.root / "live/smt").readlink().name
         print(
