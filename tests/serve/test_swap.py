@@ -77,7 +77,8 @@ def test_a_corrupt_release_leaves_the_old_one_serving(
         trained(toolchain) / "releases" / NEW, folder / "releases" / NEW, dirs_exist_ok=True
     )
     assert main(["-C", str(folder), "promote", NEW]) == 0
-    assert server.engine() == {"live": NEW, "serving": NEW, "failed": None, "tier_pairs": 0}
+    tier = 0 if toolchain == "embedded" else None
+    assert server.engine() == {"live": NEW, "serving": NEW, "failed": None, "tier_pairs": tier}
 
 
 def test_it_waits_for_a_first_release_that_starts(copied, serve):
