@@ -40,8 +40,9 @@ $(LAYOUTS): .venv/installed
 nmt: .venv/installed-nmt
 	@$(FRESHMT) quick --engine nmt $(ARGS)
 
+# Left to itself, xdist starts last on the files with few tests, which are the slowest.
 test: lint
-	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
