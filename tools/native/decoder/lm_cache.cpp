@@ -12,9 +12,8 @@ constexpr float kLn10 = 2.30258509f;
 }  // namespace
 
 LmCache::LmCache(const System& system) : system_(system), models_(system.lms.size()) {
-  float total = 0;
-  for (const auto& lm : system.lms) total += std::fabs(system.weights[lm.column]);
-  per_weight_ = total ? 1 / total : 0;
+  for (const auto& lm : system.lms) total_weight_ += std::fabs(system.weights[lm.column]);
+  per_weight_ = total_weight_ ? 1 / total_weight_ : 0;
 }
 
 void LmCache::reset(size_t sentence_length, const LiveNgrams* live) {

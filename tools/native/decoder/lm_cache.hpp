@@ -29,6 +29,7 @@ class LmCache {
   WordId add_word(std::string_view text);
   const Word& word(WordId id) const { return words_[id]; }
 
+  float total_weight() const { return total_weight_; }
   StateId sentence_start() const { return sentence_start_; }
   WordId sentence_end() const { return sentence_end_; }
 
@@ -49,6 +50,7 @@ class LmCache {
 
   const System& system_;
   size_t models_;
+  float total_weight_ = 0;
   float per_weight_;  // turns the models' weighted score into their mean
   const LiveNgrams* live_ = nullptr;
   FlatMap<WordId> word_ids_;

@@ -4,6 +4,14 @@
 #include <tuple>
 
 namespace freshmt {
+namespace {
+
+// In place of a candidate's state, until the language models have scored it.
+constexpr StateId kGuessed = UINT32_MAX;
+// By how much the words before a phrase may be hoped to raise its log probability.
+constexpr float kGainFromHistory = 2;
+
+}  // namespace
 
 NodeId Search::run() {
   nodes_.assign(1, {nullptr, 0, lm_.sentence_start(), kNoNode, kNoNode});
@@ -23,22 +31,41 @@ void Search::fill_stack(size_t covered) {
   stack_.clear();
   stack_index_.reset(std::min<size_t>(system_.pop_limit, 4096));
   queue_.clear();
-  for (uint32_t cube = 0; cube < cubes_.size(); ++cube) queue_.push_back(evaluate(cube, 0, 0));
+  for (uint32_t cube = 0; cube < cubes_.size(); ++cube) queue_.push_back(guess_corner(cube));
   std::make_heap(queue_.begin(), queue_.end());
   const auto push = [&](uint32_t cube, uint32_t entry, uint32_t option) {
     queue_.push_back(evaluate(cube, entry, option));
     std::push_heap(queue_.begin(), queue_.end());
   };
-  for (size_t pops = 0; pops < system_.pop_limit && !queue_.empty(); ++pops) {
+  for (size_t pops = 0; pops < system_.pop_limit && !queue_.empty();) {
     std::pop_heap(queue_.begin(), queue_.end());
     const Candidate best = queue_.back();
     queue_.pop_back();
+    if (best.state == kGuessed) {
+      push(best.cube, 0, 0);
+      continue;
+    }
+    ++pops;
     add_to_stack(best);
     // Each cell has one parent, so none is visited twice.
     const Cube& cube = cubes_[best.cube];
     if (best.option + 1 < cube.options.size) push(best.cube, best.entry, best.option + 1);
     if (best.option == 0 && best.entry + 1 < cube.entries) push(best.cube, best.entry + 1, 0);
   }
+}
+
+// Most cubes never reach the top of the queue, so a cube enters it with a hopeful guess that costs
+// no language model query, and is scored only if it gets there.
+Search::Candidate Search::guess_corner(uint32_t cube_id) const {
+  const Cube& cube = cubes_[cube_id];
+  const Entry& entry = entries_[cube.first_entry];
+  const Option &option = cube.options[0], *before = nodes_[entry.node].option;
+  const Orientation turn = orientation(before, option);
+  float score = entry.score + cube.distortion + option.score + option.backward[turn];
+  if (before) score += before->forward[turn];
+  if (option.length) score += options_.target(option)[0].score_from_here;
+  score += kGainFromHistory * lm_.total_weight();
+  return {score + cube.future, score, kGuessed, cube_id, 0, 0};
 }
 
 Search::Candidate Search::evaluate(uint32_t cube_id, uint32_t entry, uint32_t option_id) {

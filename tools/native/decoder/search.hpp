@@ -59,6 +59,7 @@ class Search {
   };
 
   void fill_stack(size_t covered);
+  Candidate guess_corner(uint32_t cube) const;
   Candidate evaluate(uint32_t cube, uint32_t entry, uint32_t option);
   void add_to_stack(const Candidate& candidate);
   uint64_t recombination_key(const Coverage& coverage, const Option& option, StateId state) const;

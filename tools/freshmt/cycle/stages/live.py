@@ -4,22 +4,18 @@ from contextlib import closing
 from functools import partial
 
 from freshmt.cycle.job import Facts, Job
-from freshmt.cycle.stages.system import compose_system, priors_of
+from freshmt.cycle.stages.system import compose_system, priors_of, tuning_search
 from freshmt.cycle.stages.text import SIDES, cased_tokens
 from freshmt.decode.compose import INI
 from freshmt.decode.embedded import EmbeddedDecoder
 from freshmt.live.tuning import tune_tier
 
-# A narrow beam is enough to rank translations by these features, and much quicker.
-_MOST_POPS = 100
-
 
 def live(job: Job) -> Facts:
     spec, folder = job.spec, job.scratch / "system"
-    ini = compose_system(job, folder)
+    ini = compose_system(job, folder, tuning_search(job))
     sources, targets = (cased_tokens(job, side, spec["about"]["casing"]) for side in SIDES)
-    beam = {"cube-pruning-pop-limit": [str(min(spec["search"]["pop_limit"], _MOST_POPS))]}
-    with closing(EmbeddedDecoder(folder / INI, overrides=beam)) as decoder:
+    with closing(EmbeddedDecoder(folder / INI)) as decoder:
         weights, history = tune_tier(
             decoder,
             ini,

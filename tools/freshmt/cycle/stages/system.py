@@ -13,6 +13,8 @@ from freshmt.live.weights import DEFAULT_WEIGHTS, decoder_weights
 from freshmt.release.live import write_tier
 from freshmt.release.system import ABOUT, CASING_MODELS, FORMAT
 
+_NARROW_BEAM = 100
+
 
 def tune(job: Job) -> Facts:
     from freshmt.cycle.stages.text import cased_tokens
@@ -28,7 +30,7 @@ def tune(job: Job) -> Facts:
 
         optimizer = kbmira_optimizer(job.tools, job.scratch)
     folder = job.scratch / "system"
-    ini = compose_system(job, folder)
+    ini = compose_system(job, folder, tuning_search(job))
     sources = list(cased_tokens(job, "source", about["casing"]))
     decoder = open_decoder(folder / INI, about["decoder"], job.tools, job.threads, job.scratch)
     with closing(decoder):
@@ -59,7 +61,16 @@ def priors_of(job: Job) -> list[Path]:
     return [folder / PRIORS for folder in job.inputs("priors")]
 
 
-def compose_system(job: Job, folder: Path) -> MosesIni:
+def tuning_search(job: Job) -> dict[str, int]:
+    """The embedded decoder finds nearly the same lists with a narrow beam, in half the time."""
+    search: dict[str, int] = job.spec["search"]
+    if job.spec["about"]["decoder"] != "embedded":
+        return search
+    pops = search["pop_limit"]
+    return search | {"pop_limit": max(min(pops, _NARROW_BEAM), pops // 4)}
+
+
+def compose_system(job: Job, folder: Path, search: dict[str, int] | None = None) -> MosesIni:
     models = {}
     for name, model in job.spec["models"].items():
         role = model["role"]
@@ -67,4 +78,4 @@ def compose_system(job: Job, folder: Path) -> MosesIni:
         models[name] = BuiltModel(role, job.input(name) / role, **built, options=model["options"])
     tuned = "weights" in job.step.needs
     weights = job.facts("weights")["weights"] if tuned else job.spec["imported_weights"]
-    return compose(folder, models, job.spec["search"], weights)
+    return compose(folder, models, search or job.spec["search"], weights)
