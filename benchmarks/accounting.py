@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import lzma
 import os
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from sample_project import corpus_lines
 
 from freshmt.store.batchfiles import Pair, read_pairs
 from freshmt.store.normalize import normalize
@@ -31,12 +31,8 @@ def add_data_arguments(parser: argparse.ArgumentParser, out_pairs: int, first: i
 
 
 def read_corpus(stems: Iterable[Path], languages: list[str]) -> Iterator[Pair]:
-    def lines(path: str) -> Iterator[str]:
-        with Path(path).open("rb") if Path(path).exists() else lzma.open(f"{path}.xz") as file:
-            yield from (line.decode().rstrip("\r\n") for line in file)
-
     for stem in stems:
-        yield from zip(*(lines(f"{stem}.{language}") for language in languages), strict=True)
+        yield from zip(*(corpus_lines(stem, language) for language in languages), strict=True)
 
 
 def key(pair: Iterable[str]) -> tuple[str, ...]:

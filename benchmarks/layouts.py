@@ -5,7 +5,6 @@ first may be compressed with xz. For more rows afterwards, run `freshmt compare`
 """
 
 import argparse
-import lzma
 import subprocess
 import sys
 import tempfile
@@ -13,12 +12,9 @@ from itertools import islice
 from pathlib import Path
 
 import yaml
+from sample_project import corpus_lines
 
-
-def copy_start(corpus: Path, lines: int | None, copy: Path) -> Path:
-    with corpus.open("rb") if corpus.exists() else lzma.open(f"{corpus}.xz") as file:
-        copy.write_bytes(b"".join(islice(file, lines)))
-    return copy
+from freshmt.files import write_lines
 
 
 def main() -> None:
@@ -49,7 +45,9 @@ def main() -> None:
         yaml.safe_dump(settings | {"moses": {"decoder": "moses2"}})
     )
     with tempfile.TemporaryDirectory() as scratch:
-        out = (copy_start(f, args.out_pairs, Path(scratch, f.name)) for f in sides(args.out))
+        out = [Path(scratch, f"{args.out}.{language}") for language in args.languages]
+        for file, language in zip(out, args.languages, strict=True):
+            write_lines(file, islice(corpus_lines(args.data / args.out, language), args.out_pairs))
         freshmt("add", *out, "--domain", "out")
     freshmt("add", *sides("in1"))
     for role in ("dev", "test"):

@@ -1,9 +1,10 @@
-"""What the speed and sharding benchmarks share: a sample of a corpus, and a project made of it."""
+"""What the benchmarks share: a sample of a corpus, and a project made of it."""
 
 import argparse
 import json
 import subprocess
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -26,6 +27,11 @@ def freshmt(project: Path, *args: object) -> Any:
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
+def corpus_lines(stem: Path, language: str) -> Iterator[str]:
+    text = Path(f"{stem}.{language}")
+    return user_lines(text if text.exists() else Path(f"{text}.xz"))
+
+
 def add_data_arguments(parser: argparse.ArgumentParser, pairs: int) -> None:
     parser.add_argument("data", metavar="DATA", type=Path, help=DATA_HELP)
     parser.add_argument("--languages", nargs=2, default=["en", "fr"])
@@ -44,14 +50,17 @@ class Sample:
         folder.mkdir(parents=True, exist_ok=True)
         for name in ("out", "in1", "in2", "dev", "test"):
             for language in args.languages:
-                text = args.data / f"{args.out if name == 'out' else name}.{language}"
-                lines = user_lines(text if text.exists() else Path(f"{text}.xz"))
+                lines = corpus_lines(args.data / (args.out if name == "out" else name), language)
                 size = args.pairs if name == "out" else most.get(name)
                 write_lines(folder / f"{name}.{language}", islice(lines, size))
         return cls(folder, args.languages)
 
     def files(self, name: str) -> list[Path]:
         return [self.folder / f"{name}.{language}" for language in self.languages]
+
+    def excerpt(self, name: str, of: str, start: int, stop: int) -> None:
+        for original, file in zip(self.files(of), self.files(name), strict=True):
+            write_lines(file, list(islice(read_lines(original), start, stop)))
 
     def configure(self, project: Path, **settings: object) -> Path:
         project.mkdir(exist_ok=True)

@@ -11,8 +11,6 @@ from freshmt.decode.ini import Feature, read_ini
 from freshmt.moses.tools import Toolbox
 from freshmt.train.moses_table import binarize_table
 
-REORDERING = "wbe-msd-bidirectional-fe"
-
 
 @dataclass(frozen=True)
 class Stock:
@@ -36,46 +34,34 @@ class Stock:
             used.append(timed(scripts / "lowercase.perl", stdin=cased, stdout=tokens))
         return total(used)
 
-    def train(self, name: str, texts: list[Path], *, reordering: bool = False) -> dict[str, Usage]:
-        """One component, by stage."""
+    def train(self, name: str, texts: list[Path]) -> dict[str, Usage]:
+        """A night's table and language model, by stage."""
         folder, scripts = self.work / name, self.root / "scripts/training"
         tokenizing, clean = self.tokenize(name, texts), folder / "clean"
         cleaner = scripts / "clean-corpus-n.perl"
         cleaning = timed(cleaner, folder / "tokens", *self.languages, clean, 1, 80)
         options = f"-mgiza -mgiza-cpus {self.threads} -cores {self.threads}"
         options += f" -f {self.languages[0]} -e {self.languages[1]} -alignment grow-diag-final-and"
-        options += " -score-options=--GoodTuring" + f" -reordering {REORDERING}" * reordering
+        options += " -score-options=--GoodTuring"
         train = [scripts / "train-model.perl", "-root-dir", folder, "-corpus", clean]
         train += ["-external-bin-dir", os.environ["MGIZA_ROOT"], *options.split()]
         lmplz = self.root / "bin/lmplz", "-o", 5, "-S", "1G", "--discount_fallback", "-T", folder
         return {
             "tokenize": total([tokenizing, cleaning]),
             "align": timed(*train, "-last-step", 3),
-            "table": timed(*train, "-first-step", 4, "-last-step", 6 + reordering),
+            "table": timed(*train, "-first-step", 4, "-last-step", 6),
             "lm": timed(*lmplz, stdin=Path(f"{clean}.{self.languages[1]}"), stdout=folder / "arpa"),
         }
 
-    def system(self, layout: Path, components: dict[str, str]) -> Path:
-        """The features and search of the `layout`, with stock models and Moses's first weights."""
-
-        def stock_model(feature: Feature) -> Feature:
-            if feature.kind == "LexicalReordering":
-                path = self.work / components["Out"] / f"model/reordering-table.{REORDERING}.gz"
-            elif feature.name.startswith("Table"):
-                path = self.work / components[feature.name[5:]] / "model/phrase-table.gz"
-            else:
-                path = self._binary_lm(self.work / components[feature.name[2:]] / "arpa")
-            return _at(feature, path)
-
-        return _rewritten(layout, stock_model, self.work / "moses.ini")
-
     def tune(self, ini: Path, dev: str, iterations: int) -> tuple[Usage, Path]:
+        """The `ini` has binary tables, which load faster than filtered ones would."""
         folder = self.work / "mert"
         used = timed(
             *(self.root / "scripts/training/mert-moses.pl", *self.tokens(dev)),
             *(self.root / "bin/moses2", ini, "--mertdir", self.root / "bin"),
             *("--working-dir", folder, "--batch-mira", "--maximum-iterations", iterations),
             *("--decoder-flags", f"-threads {self.threads}", "--return-best-dev"),
+            "--no-filter-phrase-table",
         )
         tuned = replace(read_ini(ini), weights=read_ini(folder / "moses.ini").weights)
         tuned.write(folder / "tuned.ini")
@@ -102,7 +88,6 @@ class Stock:
 
     def translate(self, ini: Path, name: str) -> Path:
         source, _ = self.tokens(name)
-        ini = self.binarized(ini, source, self.work / name / "system")
         tokens, text = self.work / name / "output.tokens", self.work / name / "output"
         moses2 = self.root / "bin/moses2", "-f", ini, "-threads", self.threads
         timed(*moses2, stdin=source, stdout=tokens)
