@@ -128,12 +128,14 @@ float SentenceOptions::weighted_scores() const {
   return std::inner_product(scores_.begin(), scores_.end(), system_.weights.begin(), 0.0f);
 }
 
-void SentenceOptions::add_features(const Option& option, float* features) const {
+void SentenceOptions::add_features(const Option& option, float* features) {
   add_release_features(option, features);
   if (!has_sample_) return;
   features += system_.live.column;
   live_phrases_.add_evidence(option.start, option.end - option.start, option.seen, features);
   if (option.is_live) live_phrases_.add_own_features(*option.seen, features);
+  const auto [source, target] = spell(option);
+  features[live::kCorrectedTerm] += live_phrases_.terms_in(option.start, source.size, target);
 }
 
 void SentenceOptions::add_release_features(const Option& option, float* features) const {

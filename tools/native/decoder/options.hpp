@@ -81,7 +81,7 @@ class SentenceOptions {
   float future_from(size_t start) const { return future_from_[start]; }
 
   // Adds the unweighted features that do not depend on the neighbours.
-  void add_features(const Option& option, float* features) const;
+  void add_features(const Option& option, float* features);
   // Counted from the start of each phrase.
   std::vector<Link> links(const Option& option) const;
   // Calls visit(column, scores) for each reordering table that knows the pair, and for the tier.

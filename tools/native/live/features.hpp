@@ -43,7 +43,7 @@ enum Feature : size_t {
   kWordsBySimilarity,
   kWordsBySize,
 
-  // Of an option from the tier that is a corrected term. Its weight is never tuned.
+  // Of any option: the corrected terms that it has. Its weight is never tuned.
   kCorrectedTerm,
 
   kFeatures

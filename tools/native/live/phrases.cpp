@@ -14,6 +14,7 @@ constexpr size_t kOffered = 10;
 constexpr size_t kTargetsCounted = 8;
 // The recency of the tenth newest pair is just over this.
 constexpr float kRecentTerm = 0.37f;
+constexpr float kFewOthers = 4;
 
 // How much an occurrence counts.
 float weight_of(const SampledPair& sampled) {
@@ -45,6 +46,21 @@ Orientation turn_of(const LivePair& pair, int first, int last, int target_edge, 
     return targets[neighbour].low <= source && source <= targets[neighbour].high;
   };
   return links_to(onward) ? kMonotone : links_to(back) ? kSwap : kDiscontinuous;
+}
+
+// 1 for the term itself, and nearly that with another ending or, if allowed, inside a compound.
+float likeness(std::string_view word, std::string_view term, bool compounds) {
+  constexpr float kOtherForm = 0.97f;
+  constexpr size_t kLeastStem = 4, kLongestEnding = 2;
+  if (word == term) return 1;
+  const size_t stem =
+      std::mismatch(word.begin(), word.end(), term.begin(), term.end()).first - word.begin();
+  if (stem >= kLeastStem && std::max(word.size(), term.size()) - stem <= kLongestEnding) {
+    return kOtherForm;
+  }
+  // The first letter may lose its capital.
+  const bool is_part = term.size() > kLeastStem && word.find(term.substr(1), 1) != word.npos;
+  return compounds && is_part ? kOtherForm : 0;
 }
 
 float lexical_weight(Span<const LiveWord> words) {
@@ -87,6 +103,7 @@ void LivePhrases::extract(const LiveTier& tier, const LiveSample& sample,
     }
   }
   choose_offers(tier);
+  choose_terms();
 }
 
 // One occurrence of a span, at this place in a post-edit's source.
@@ -107,7 +124,7 @@ void LivePhrases::count(const SampledPair& sampled, size_t at, size_t start, siz
     if (targets[j].low < at || targets[j].high >= at + length) return;
   }
   span.translated += 1;
-  span.newest = std::max(span.newest, pair.number);
+  span.seen.note(pair.number);
   const size_t turns[] = {size_t(turn_of(pair, at, at + length - 1, low, -1)),
                           size_t(kOrientations) + turn_of(pair, at, at + length - 1, high, 1)};
   for (const size_t turn : turns) span.turns[turn] += weight_of(sampled);
@@ -128,12 +145,12 @@ void LivePhrases::count(const SampledPair& sampled, size_t at, size_t start, siz
       if (fresh) {
         place = phrases_.size();
         phrases_.push_back({&pair, uint16_t(at), uint16_t(length), uint16_t(from),
-                            uint16_t(to - from + 1), uint32_t(span_of(start, length)), pair.number,
+                            uint16_t(to - from + 1), uint32_t(span_of(start, length)), {},
                             sampled.similarity});
       }
       LivePhrase& phrase = phrases_[place];
-      if (pair.number >= phrase.newest) {
-        phrase.newest = pair.number;
+      phrase.seen.note(pair.number);
+      if (pair.number == phrase.seen.last) {
         phrase.is_term = length == 1 && from == to && pair.words[kSource][at].is_corrected_term;
       }
       phrase.same_case |= same_case;
@@ -154,7 +171,7 @@ void LivePhrases::choose_offers(const LiveTier& tier) {
   for (SpanCounts& span : spans_) {
     if (span.offered.empty()) continue;
     const auto rank = [&](const LivePhrase* phrase) {
-      return std::tuple(phrase->is_term && phrase->newest == span.newest, phrase->weight,
+      return std::tuple(phrase->is_term && phrase->seen.last == span.seen.last, phrase->weight,
                         -phrase->target_length);
     };
     std::stable_sort(span.offered.begin(), span.offered.end(),
@@ -197,7 +214,7 @@ void LivePhrases::add_evidence(size_t start, size_t length, const LivePhrase* ph
   features[live::kShare] += length * phrase->weight / (span.weight + 0.3f);
   features[live::kSimilarity] += length * phrase->similarity;
   features[live::kRecency] += length * phrase->recency;
-  features[live::kLatest] += length * (phrase->newest == span.newest);
+  features[live::kLatest] += length * (phrase->seen.last == span.seen.last);
 }
 
 // The pair's counts back off to its span's, and those to the counts of the word at that edge.
@@ -229,11 +246,33 @@ void LivePhrases::add_own_features(const LivePhrase& phrase, float* features) co
   features[live::kLexicalDirect] += lexical_weight(phrase.target());
   features[live::kLexicalInverse] += lexical_weight(phrase.source());
   features[live::kOtherCase] += !phrase.same_case;
-  // It holds until the word is next translated otherwise, while it is recent or the usual choice.
-  const bool is_usual = phrase.count > 1 && 2 * phrase.count > span.translated;
-  features[live::kCorrectedTerm] += phrase.is_term && phrase.same_case &&
-                                    phrase.newest == span.newest &&
-                                    (phrase.recency > kRecentTerm || is_usual);
+}
+
+// A term holds until its word is next translated otherwise, while it is recent or the usual choice.
+// One sighting against many is mostly a wrong link or a one-off, so then it takes two running.
+void LivePhrases::choose_terms() {
+  terms_.assign(folded_.size, {});
+  for (const LivePhrase& phrase : phrases_) {
+    const SpanCounts& span = spans_[phrase.span];
+    if (!phrase.is_term || !phrase.same_case || phrase.seen.last != span.seen.last) continue;
+    const bool is_recent = phrase.recency > kRecentTerm;
+    const bool is_repeated = phrase.count > 1 && phrase.seen.before == span.seen.before;
+    if (is_repeated ? is_recent || 2 * phrase.count > span.translated
+                    : is_recent && span.translated - phrase.count <= kFewOthers) {
+      terms_[phrase.span / kMaxLivePhrase] = phrase.target()[0].text;
+    }
+  }
+}
+
+float LivePhrases::terms_in(size_t start, size_t length, Span<const Word> target) const {
+  float found = 0;
+  for (size_t at = start; at < start + length; ++at) {
+    if (terms_[at].empty()) continue;
+    float best = 0;
+    for (const Word& word : target) best = std::max(best, likeness(word.text, terms_[at], length > 1));
+    found += best;
+  }
+  return found;
 }
 
 }  // namespace freshmt

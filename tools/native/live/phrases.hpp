@@ -5,12 +5,22 @@
 
 namespace freshmt {
 
+// The numbers of the two newest post-edits that have something.
+struct Newest {
+  int64_t last = INT64_MIN, before = INT64_MIN;
+
+  void note(int64_t number) {
+    if (number > last) std::swap(number, last);
+    if (number != last) before = std::max(before, number);
+  }
+};
+
 struct LivePhrase {
   // Where it occurs in the most similar post-edit.
   const LivePair* pair;
   uint16_t source_start, source_length, target_start, target_length;
   uint32_t span;
-  int64_t newest;  // the number of the newest
+  Newest seen;
   float similarity;
   bool same_case = false, same_before = false, same_after = false;
   bool is_term = false;  // in the newest
@@ -39,6 +49,8 @@ class LivePhrases {
   // `phrase` is what `find` gave for an option of the span.
   void add_evidence(size_t start, size_t length, const LivePhrase* phrase, float* features) const;
   void add_own_features(const LivePhrase& phrase, float* features) const;
+  // How many of the span's corrected terms the target has.
+  float terms_in(size_t start, size_t length, Span<const Word> target) const;
   // As a reordering table has them.
   void score_turns(size_t start, size_t length, const LivePhrase* phrase, float* scores) const;
 
@@ -46,18 +58,20 @@ class LivePhrases {
   struct SpanCounts {
     float in_tier = 0, sampled = 0, translated = 0, weight = 0;
     float turns[kReorderingScores] = {};
-    int64_t newest = INT64_MIN;
+    Newest seen;
     std::vector<const LivePhrase*> offered;
   };
 
   static size_t span_of(size_t start, size_t length) { return start * kMaxLivePhrase + length - 1; }
   void count(const SampledPair& sampled, size_t at, size_t start, size_t length, bool same_case);
   void choose_offers(const LiveTier& tier);
+  void choose_terms();
 
   Span<const uint64_t> folded_;
   std::vector<SpanCounts> spans_;
   std::vector<LivePhrase> phrases_;
   FlatMap<uint32_t> places_;
+  std::vector<std::string_view> terms_;  // by source word; mostly empty
 };
 
 }  // namespace freshmt
