@@ -163,6 +163,24 @@ def test_a_corrected_term_holds_until_it_is_translated_otherwise(start):
         assert word in best("the bal bur the zork .").text.split()
 
 
+def is_forced(best, sentence):
+    return best(sentence).features[LIVE][-1] > 0
+
+
+@pytest.mark.parametrize(
+    ("earlier", "corrections", "forced"),
+    [
+        (["quux"] * 6, 1, True),
+        (["quux", "wibble", "wobble"] * 2, 1, False),
+        (["quux", "wibble", "wobble"] * 2, 2, True),
+    ],
+)
+def test_one_correction_overrules_a_settled_word_and_two_any(start, earlier, corrections, forced):
+    words = earlier + ["plugh"] * corrections
+    _, best = start([("the zork bur .", f"le {word} rubet .") for word in words])
+    assert is_forced(best, "the bal bur the zork .") == forced
+
+
 def test_a_score_is_its_features_times_the_weights(system, static, weights, start):
     tier, _ = start(tokens(30, 1, 2) + tokens(10, 1, 0))
     decoder = static.with_tier(tier.native, weights)

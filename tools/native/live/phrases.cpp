@@ -15,6 +15,9 @@ constexpr size_t kTargetsCounted = 8;
 // The recency of the tenth newest pair is just over this.
 constexpr float kRecentTerm = 0.37f;
 constexpr float kFewOthers = 4;
+// In bytes.
+constexpr size_t kLeastStem = 4, kLongestEnding = 2;
+constexpr float kOtherForm = 0.97f;
 
 // How much an occurrence counts.
 float weight_of(const SampledPair& sampled) {
@@ -50,8 +53,6 @@ Orientation turn_of(const LivePair& pair, int first, int last, int target_edge, 
 
 // 1 for the term itself, and nearly that with another ending or, if allowed, inside a compound.
 float likeness(std::string_view word, std::string_view term, bool compounds) {
-  constexpr float kOtherForm = 0.97f;
-  constexpr size_t kLeastStem = 4, kLongestEnding = 2;
   if (word == term) return 1;
   const size_t stem =
       std::mismatch(word.begin(), word.end(), term.begin(), term.end()).first - word.begin();
@@ -144,14 +145,20 @@ void LivePhrases::count(const SampledPair& sampled, size_t at, size_t start, siz
       auto [place, fresh] = places_.insert(combine(hash, span_of(start, length)) >> 1);
       if (fresh) {
         place = phrases_.size();
-        phrases_.push_back({&pair, uint16_t(at), uint16_t(length), uint16_t(from),
-                            uint16_t(to - from + 1), uint32_t(span_of(start, length)), {},
+        phrases_.push_back({&pair,
+                            uint16_t(at),
+                            uint16_t(length),
+                            uint16_t(from),
+                            uint16_t(to - from + 1),
+                            uint32_t(span_of(start, length)),
+                            {},
                             sampled.similarity});
       }
       LivePhrase& phrase = phrases_[place];
       phrase.seen.note(pair.number);
       if (pair.number == phrase.seen.last) {
-        phrase.is_term = length == 1 && from == to && pair.words[kSource][at].is_corrected_term;
+        const bool is_term = length == 1 && from == to && pair.words[kSource][at].is_corrected_term;
+        phrase.term_in = is_term ? &pair : nullptr;
       }
       phrase.same_case |= same_case;
       phrase.same_before |= same_word(at - 1, start - 1);
@@ -171,7 +178,7 @@ void LivePhrases::choose_offers(const LiveTier& tier) {
   for (SpanCounts& span : spans_) {
     if (span.offered.empty()) continue;
     const auto rank = [&](const LivePhrase* phrase) {
-      return std::tuple(phrase->is_term && phrase->seen.last == span.seen.last, phrase->weight,
+      return std::tuple(phrase->term_in && phrase->seen.last == span.seen.last, phrase->weight,
                         -phrase->target_length);
     };
     std::stable_sort(span.offered.begin(), span.offered.end(),
@@ -249,19 +256,30 @@ void LivePhrases::add_own_features(const LivePhrase& phrase, float* features) co
 }
 
 // A term holds until its word is next translated otherwise, while it is recent or the usual choice.
-// One sighting against many is mostly a wrong link or a one-off, so then it takes two running.
 void LivePhrases::choose_terms() {
   terms_.assign(folded_.size, {});
   for (const LivePhrase& phrase : phrases_) {
     const SpanCounts& span = spans_[phrase.span];
-    if (!phrase.is_term || !phrase.same_case || phrase.seen.last != span.seen.last) continue;
+    if (!phrase.term_in || !phrase.same_case || phrase.seen.last != span.seen.last) continue;
     const bool is_recent = phrase.recency > kRecentTerm;
     const bool is_repeated = phrase.count > 1 && phrase.seen.before == span.seen.before;
     if (is_repeated ? is_recent || 2 * phrase.count > span.translated
-                    : is_recent && span.translated - phrase.count <= kFewOthers) {
+                    : is_recent && is_meant(phrase, span)) {
       terms_[phrase.span / kMaxLivePhrase] = phrase.target()[0].text;
     }
   }
+}
+
+// One sighting against many is mostly a wrong link or a turn of phrase. It is believed only where
+// the word had one settled translation, and the post-edit has no trace of that.
+bool LivePhrases::is_meant(const LivePhrase& term, const SpanCounts& span) const {
+  if (span.translated - term.count <= kFewOthers) return true;
+  if (term.source()[0].text.size() < kLeastStem) return false;
+  return std::any_of(span.offered.begin(), span.offered.end(), [&](const LivePhrase* usual) {
+    if (usual->target_length > 1 || 2 * usual->count <= span.translated) return false;
+    const std::string_view stem = usual->target()[0].text.substr(1, kLeastStem);
+    return term.term_in->texts[kTarget].find(stem) == std::string::npos;
+  });
 }
 
 float LivePhrases::terms_in(size_t start, size_t length, Span<const Word> target) const {
@@ -269,7 +287,8 @@ float LivePhrases::terms_in(size_t start, size_t length, Span<const Word> target
   for (size_t at = start; at < start + length; ++at) {
     if (terms_[at].empty()) continue;
     float best = 0;
-    for (const Word& word : target) best = std::max(best, likeness(word.text, terms_[at], length > 1));
+    for (const Word& word : target)
+      best = std::max(best, likeness(word.text, terms_[at], length > 1));
     found += best;
   }
   return found;

@@ -23,7 +23,7 @@ struct LivePhrase {
   Newest seen;
   float similarity;
   bool same_case = false, same_before = false, same_after = false;
-  bool is_term = false;  // in the newest
+  const LivePair* term_in = nullptr;  // the newest, if it is a corrected term there
   float count = 0, weight = 0, recency = 0;
   float turns[kReorderingScores] = {};
   float target_count = 0;  // in the whole tier; known only for a phrase that is offered
@@ -66,6 +66,7 @@ class LivePhrases {
   void count(const SampledPair& sampled, size_t at, size_t start, size_t length, bool same_case);
   void choose_offers(const LiveTier& tier);
   void choose_terms();
+  bool is_meant(const LivePhrase& term, const SpanCounts& span) const;
 
   Span<const uint64_t> folded_;
   std::vector<SpanCounts> spans_;
