@@ -127,3 +127,16 @@ def test_awkward_text_trains_and_comes_through_line_for_line(project, cli):
     lines = [*awkward, "", source.replace(" ", "\u2028", 1), "iPhone"]
     output = freshmt(project, "translate", stdin="\n".join(lines)).stdout
     assert output.split("\n") == [*awkward, "", target, "iPhone", ""]
+
+
+def test_a_layout_that_starts_with_the_same_models_takes_effect(tmp_path):
+    folder = toy.make_project(tmp_path, reserve=0, held_out={"dev": 0, "gate": 0})
+    toy.add(folder, toy.pairs(30, 1), "--domain", "out")
+    toy.add(folder, toy.pairs(30, 1, topic=1))
+    toy.freshmt(folder, "slow")
+    toy.configure(folder, layout="in-out")
+    assert toy.ask(folder, "slow")["outcome"] == "live"
+    assert toy.ask(folder, "slow")["outcome"] == "nothing"
+    toy.add(folder, toy.pairs(5, 1, topic=2))
+    (result,) = toy.ask(folder, "quick")["results"]
+    assert result["components"]["TableIn"] == 35

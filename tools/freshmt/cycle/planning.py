@@ -91,7 +91,7 @@ def _plan_track(
     retried = {"quick": nightly, "slow": recent - nightly, "tune": set()}[request.kind]
     left_out = blamed.keys() - (set() if request.gate else recent)
     graph, candidate = planned(left_out)
-    if live and live.system == candidate.system and left_out & retried:
+    if live and not _differs(candidate, live) and left_out & retried:
         left_out -= retried  # They hold nothing else up.
         graph, candidate = planned(left_out)
     if not request.hold:
@@ -107,13 +107,19 @@ def _plan_track(
 
     # The next update builds on what the lineage names, though this one may not need it all.
     named = [ref for ref in refs_in(json.dumps(candidate.lineage)) if ref in graph.steps]
-    is_new = not live or live.system != candidate.system
+    is_new = not live or _differs(candidate, live)
     if is_new or (request.full and unbuilt(graph, [*named, candidate.system], project.models)):
         require_programs(project, candidate)
         plan.targets[track] = [*candidate.targets, *named]
         plan.work[track] = unbuilt(graph, plan.targets[track], project.models)
         plan.wanted |= graph.steps.keys()
         plan.candidates.append(candidate)
+
+
+def _differs(candidate: Candidate, live: Standing) -> bool:
+    """Other settings may give the same models today, yet quick updates take theirs from it."""
+    own, theirs = (lineage.get("settings") for lineage in (candidate.lineage, live.lineage))
+    return candidate.system != live.system or own != theirs
 
 
 def still_known(project: Project, snapshot: Snapshot, release: Candidate | Manifest) -> list[str]:
