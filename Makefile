@@ -10,6 +10,7 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint r
 PORTABLE := MAKEFLAGS='CFLAGS=-Ofast\ --std=gnu99\ -fopenmp'
 NATIVE := CMakeLists.txt $(shell find tools/native -type f)
 LAYOUTS := old-new in-out 3-tables batch
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help install install-nmt demo test lint bench slow quick tune status rollback serve nmt $(LAYOUTS) generated
 
@@ -40,9 +41,8 @@ $(LAYOUTS): .venv/installed
 nmt: .venv/installed-nmt
 	@$(FRESHMT) quick --engine nmt $(ARGS)
 
-# Left to itself, xdist starts last on the files with few tests, which are the slowest.
 test: lint
-	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -73,7 +73,8 @@ generated: .venv/installed
 	@touch $@
 
 # An extra is installed by its pinned list, which spares a second compile of the kernels.
+# Few of its modules are ever imported, so their bytecode is left until then.
 .venv/installed-%: .venv/installed requirements/%.txt
 	@echo "Installing requirements/$*.txt into .venv." >&2
-	@$(INSTALL) --requirement requirements/$*.txt
+	@$(INSTALL) --no-compile --requirement requirements/$*.txt
 	@touch $@

@@ -1,10 +1,15 @@
-"""The neural track beside the phrase-based one, in real updates of a tiny model."""
+"""The neural track beside the phrase-based one, in real updates and a server, on a tiny model."""
+
+from contextlib import closing
 
 import toy
 from freshmt.release.neural import NeuralTranslator
+from freshmt.store.edits import seal_edits
+from serve.harness import Server, until
 from toy import add, ask, freshmt, pairs
 
 SOURCE, POST_EDIT = "open the file", "öffnen Sie die Datei"
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 
 
 def outcomes(cycle):
@@ -40,3 +45,31 @@ def test_one_tracks_failure_does_not_block_the_other(both_tracks, tmp_path):
 
     toy.configure(project, stages={"lm": "moses"}, moses={"programs": {"lmplz": "absent"}})
     assert outcomes(ask(project, "slow", check=1)) == {"smt": "failed", "nmt": "live"}
+
+
+def test_a_post_edit_adapts_the_served_model_survives_a_kill_and_can_be_withdrawn(
+    both_tracks, tmp_path
+):
+    project = toy.copy_project(both_tracks, tmp_path / "project")
+    toy.configure(project, live={"memory": False})
+
+    def translation(server):
+        reply = server.translate(SOURCE, engine="nmt")
+        assert reply.status_code == 200, reply.text
+        return reply.json()["translations"][0]["text"]
+
+    with closing(Server(project, ONE_THREAD)) as server:
+        static = translation(server.ready())
+        assert static != POST_EDIT
+        server.http.post("/v1/post-edits", json={"source": SOURCE, "target": POST_EDIT})
+        until(lambda: translation(server) != static)
+        assert translation(server) == POST_EDIT
+        server.process.kill()
+    with closing(Server(project, ONE_THREAD)) as server:
+        server.ready()
+        until(lambda: translation(server) == POST_EDIT)
+        with server.project.ledger() as ledger:
+            seal_edits(server.project, ledger)
+            (batch,) = ledger.db.execute("SELECT batch FROM edits").fetchone()
+        toy.freshmt(project, "retract", batch)
+        until(lambda: translation(server) == static)

@@ -30,7 +30,7 @@ def laughs():
 
 def late_bomb():
     start = random.Random(1).randbytes(50_000).hex("\n", 40).encode()
-    return gzip.compress(b"en\tfr\n" + start + b"\n" * LONG, 6)
+    return gzip.compress(b"en\tfr\n" + start + (b" " * 999 + b"\n") * (LONG // 1000), 6)
 
 
 CASES = {
