@@ -17,7 +17,7 @@ casing: truecase
 update: both
 
 # separate (a language model for each table), single, or by-domain (one in-domain and one out-
-# of-domain, whatever the layout).
+# of-domain, whatever the layout). `freshmt init` writes by-domain unless it is given --layout.
 lms: separate
 
 # A slow update leaves the newest half of the in-domain pairs, up to this many, in NEW, so that

@@ -744,7 +744,8 @@ properties:
   lms:
     default: separate
     description: separate (a language model for each table), single, or by-domain (one in-domain and
-      one out-of-domain, whatever the layout).
+      one out-of-domain, whatever the layout). `freshmt init` writes by-domain unless it is given
+      --layout.
     enum:
     - separate
     - single

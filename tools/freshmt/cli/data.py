@@ -13,7 +13,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("folder", metavar="DIR", type=Path)
     parser.add_argument("--source", required=True, help="language to translate from, such as en")
     parser.add_argument("--target", required=True, help="language to translate into")
-    parser.add_argument("--layout", choices=LAYOUTS)
+    parser.add_argument("--layout", choices=LAYOUTS, help="default: 3-tables, with LMs by domain")
     parser.add_argument("--toolchain", choices=["embedded", "moses"])
     parser.add_argument("--casing", choices=["truecase", "lower"])
 
@@ -25,10 +25,13 @@ def add_commands(commands: Commands) -> None:
 def init(args: Args) -> None:
     """make a project folder"""
     from freshmt.config.load import validate_settings
+    from freshmt.config.settings import RECOMMENDED_LAYOUT
     from freshmt.store.project import create_project
 
     names = ("source", "target", "layout", "toolchain", "casing")
     values = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    if args.layout is None:
+        values |= RECOMMENDED_LAYOUT
     project = create_project(args.project / args.folder, validate_settings(values, "init", {}))
     print(f"Made {project.config}. Next: `freshmt -C {args.folder} add SOURCE TARGET`.")
 

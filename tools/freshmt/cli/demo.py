@@ -54,7 +54,7 @@ def demo(args: Args) -> None:
 
 
 def _fresh_project(folder: Path) -> "Project":
-    from freshmt.config.settings import Settings
+    from freshmt.config.settings import RECOMMENDED_LAYOUT, Settings
     from freshmt.store.project import create_project
 
     # The downloads also mark a folder as the demo's own, and so as safe to clear.
@@ -65,7 +65,8 @@ def _fresh_project(folder: Path) -> "Project":
     for name in ("store", "state", "models", "cycles", "releases", "live"):
         shutil.rmtree(folder / name, ignore_errors=True)
     (folder / "config.yaml").unlink(missing_ok=True)
-    return create_project(folder, Settings(source="en", target="de"))
+    values = {"source": "en", "target": "de"} | RECOMMENDED_LAYOUT
+    return create_project(folder, Settings.model_validate(values))
 
 
 def _add_first_data(project: "Project") -> tuple[list["Pair"], list[list["Pair"]]]:

@@ -17,6 +17,9 @@ Layout = Literal["old-new", "in-out", "3-tables", "batch"]
 Toolchain = Literal["embedded", "moses"]
 Casing = Literal["truecase", "lower"]
 
+# For new projects only, so that no existing config.yaml changes its meaning.
+RECOMMENDED_LAYOUT = {"layout": "3-tables", "lms": "by-domain"}
+
 
 class Stages(Section):
     align: Toolchain | None = Field(
@@ -136,7 +139,8 @@ class Settings(Section):
     lms: Literal["separate", "single", "by-domain"] = Field(
         default="separate",
         description="separate (a language model for each table), single, or by-domain (one "
-        "in-domain and one out-of-domain, whatever the layout).",
+        "in-domain and one out-of-domain, whatever the layout). `freshmt init` writes by-domain "
+        "unless it is given --layout.",
     )
     reserve: int = Field(
         default=2000,
