@@ -16,6 +16,7 @@ from torch import Tensor
 from freshmt.config.neural import NeuralSettings
 from freshmt.errors import InputError
 from freshmt.files import atomically
+from freshmt.nmt import thin
 from freshmt.nmt.graphs import Graphs
 from freshmt.nmt.subwords import Languages, Subwords
 
@@ -67,7 +68,9 @@ class Model:
         if self.device.type == "cuda":
             _fuse_norms(self.network)
             self.graphs = Graphs() if config.model_type in _TESTED_FAMILIES else None
-        if config.model_type not in _TESTED_FAMILIES:
+        tested = config.model_type in _TESTED_FAMILIES
+        self._thin = tested and self.device.type == "cpu" and thin.install(self.network)
+        if not tested:
             self._try_out(name)
 
     @torch.no_grad()
@@ -179,6 +182,15 @@ class Model:
         if self.graphs and len(examples) <= _MOST_RECORDED_ROWS:
             return self.graphs.run(differentiate, *self._batch(examples, True))
         return differentiate(*(side.to(self.device) for side in self._batch(examples, False)))
+
+    def factored_gradient(
+        self, examples: Sequence[Example], tuned: list[Tensor]
+    ) -> thin.FactoredGradient | None:
+        """None where `backward` is the faster way."""
+        longest = max(len(side) for example in examples for side in example)
+        if not (self._thin and thin.suits(len(examples) * longest, tuned[0])):
+            return None
+        return thin.FactoredGradient(lambda: self._loss(*self._batch(examples, False)), tuned)
 
     def _batch(self, examples: Sequence[Example], recorded: bool) -> tuple[Tensor, Tensor]:
         return (
