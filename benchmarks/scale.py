@@ -51,7 +51,6 @@ def by_layout(args: argparse.Namespace, work: Path) -> None:
     nights = {}
     for layout in LAYOUTS:
         project = first.copy(layout)
-        (project.root / "config.yaml").unlink()  # It is shared.
         new_project(project.root, whole, layout).update("slow", "--no-gate")
         nights[layout] = project, ["--no-gate"]
     print(f"\nadd and quick --no-gate, after {earlier:,} in-domain pairs")

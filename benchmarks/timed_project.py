@@ -69,10 +69,11 @@ class TimedProject:
         return self.update("quick", *flags).after(adding)
 
     def copy(self, name: str) -> "TimedProject":
-        """Only the state is ever changed in place, so all else is shared."""
+        """Only the state and the settings are ever changed in place, so all else is shared."""
 
         def share(file: str, to: str) -> None:
-            (shutil.copy2 if Path(to).parent.name == "state" else os.link)(file, to)
+            changes = Path(to).parent.name == "state" or Path(to).name == "config.yaml"
+            (shutil.copy2 if changes else os.link)(file, to)
 
         root = self.root.with_name(name)
         shutil.rmtree(root, ignore_errors=True)

@@ -146,6 +146,16 @@ def test_a_damaged_model_is_refused(tiny, tmp_path, family, files, content, mess
         load(tiny, family, tmp_path / "model")
 
 
+def test_a_checkpoint_of_transposed_views_is_the_same_model(tiny, tmp_path):
+    model, _ = load(tiny)
+    folder = shutil.copytree(tiny(), tmp_path / "m", ignore=shutil.ignore_patterns("*.safetensors"))
+    views = {name: w.t().contiguous().t() for name, w in model.network.state_dict().items()}
+    torch.save(views, folder / "pytorch_model.bin")
+    loaded, _ = load(tiny, folder=folder)
+    assert loaded.fingerprint() == model.fingerprint()
+    assert search.translate(loaded, ["a"]) == search.translate(model, ["a"])
+
+
 def test_a_model_with_careless_generation_options_can_be_saved(tiny, tmp_path):
     folder = shutil.copytree(tiny(), tmp_path / "model")
     options = {"decoder_start_token_id": 0, "temperature": 0.5}

@@ -52,7 +52,7 @@ def test_matrices_that_do_not_fit_are_refused():
     [
         {"optimizer": "sgd", "layers": "all"},
         {"optimizer": "sgd", "layers": "attention", "clip_norm": 0},
-        {"optimizer": "adadelta", "layers": "all", "learning_rate": 1},
+        {"optimizer": "adadelta", "layers": "body", "learning_rate": 1},
     ],
 )
 def test_a_factored_step_is_the_dense_step(tiny, monkeypatch, family, changes):

@@ -1,7 +1,9 @@
 """demo: a slow update and two quick ones, on real human translations."""
 
 import random
+import shlex
 import shutil
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -50,7 +52,9 @@ def demo(args: Args) -> None:
     header = ["update", "release", "new pairs", "seconds", "BLEU", "chrF"]
     print_table(f"\nOn {len(test)} unseen {_CUSTOMER} segments", header, rows)
     _show_examples(test, outputs[0], outputs[-1])
-    print(f'Try it: echo "Your order has been paid." | freshmt -C {args.folder} translate')
+    program = "freshmt" if shutil.which("freshmt") else sys.argv[0]
+    translate = shlex.join([program, "-C", str(args.project / args.folder), "translate"])
+    print(f'Try it: echo "Your order has been paid." | {translate}')
 
 
 def _fresh_project(folder: Path) -> "Project":

@@ -45,6 +45,8 @@ class Model:
         with _LOADING:
             self.network, tokenizer = _load(str(name))
         self.network.to(self.device).eval()
+        for weights in self.network.parameters():  # A .bin file may hold transposed views.
+            weights.data = weights.data.contiguous()
         config, generation = self.network.config, self.network.generation_config
         try:
             self.subwords = Subwords(tokenizer, config, settings, languages)

@@ -11,6 +11,13 @@ constexpr StateId kGuessed = UINT32_MAX;
 // By how much the words before a phrase may be hoped to raise its log probability.
 constexpr float kGainFromHistory = 2;
 
+// What an option adds to a hypothesis, the language models apart.
+float score_after(const Option* before, const Option& option, float distortion) {
+  const Orientation turn = orientation(before, option);
+  const float score = distortion + option.score + option.backward[turn];
+  return before ? score + before->forward[turn] : score;
+}
+
 }  // namespace
 
 NodeId Search::run() {
@@ -59,10 +66,8 @@ void Search::fill_stack(size_t covered) {
 Search::Candidate Search::guess_corner(uint32_t cube_id) const {
   const Cube& cube = cubes_[cube_id];
   const Entry& entry = entries_[cube.first_entry];
-  const Option &option = cube.options[0], *before = nodes_[entry.node].option;
-  const Orientation turn = orientation(before, option);
-  float score = entry.score + cube.distortion + option.score + option.backward[turn];
-  if (before) score += before->forward[turn];
+  const Option& option = cube.options[0];
+  float score = entry.score + score_after(nodes_[entry.node].option, option, cube.distortion);
   if (option.length) score += options_.target(option)[0].score_from_here;
   score += kGainFromHistory * lm_.total_weight();
   return {score + cube.future, score, kGuessed, cube_id, 0, 0};
@@ -72,9 +77,7 @@ Search::Candidate Search::evaluate(uint32_t cube_id, uint32_t entry, uint32_t op
   const Cube& cube = cubes_[cube_id];
   const Node& previous = nodes_[entries_[cube.first_entry + entry].node];
   const Option& option = cube.options[option_id];
-  const Orientation turn = orientation(previous.option, option);
-  float score = cube.distortion + option.score + option.backward[turn];
-  if (previous.option) score += previous.option->forward[turn];
+  float score = score_after(previous.option, option, cube.distortion);
 
   StateId state = previous.state;
   for (const SentenceOptions::TargetWord& word : options_.target(option)) {

@@ -147,8 +147,13 @@ void add_sums(const Sums& job, const float* weights, size_t weight_rows) {
   Lookahead lookahead(weights, weight_rows * job.width, steps);
   for (size_t column = 0; column < job.width;) {
     const bool whole = column + kStrip <= job.width;
-    for (size_t first = 0; first < job.rows; first += kSumRows)
-      (whole ? add_tile<kSumVectors> : add_tile<1>)(job, first, column, lookahead);
+    for (size_t first = 0; first < job.rows; first += kSumRows) {
+      if (whole) {
+        add_tile<kSumVectors>(job, first, column, lookahead);
+      } else {
+        add_tile<1>(job, first, column, lookahead);
+      }
+    }
     column += whole ? kStrip : kLanes;
   }
 }
