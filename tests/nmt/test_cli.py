@@ -66,6 +66,8 @@ def test_tables(tiny, files, tmp_path, capsys):
     assert (rows[2]["row"], rows[2]["paper_bleu"]) == ("sgd-0.1", 50.2)
     assert len(list((tmp_path / "runs").glob("*.txt"))) == 25
     assert users_own.exists()
+    freshmt("tables", *files, "--model", tiny(), *options, "--json", "--paper-only")
+    assert json.loads(capsys.readouterr().out)["rows"] == rows[:20]
 
 
 def test_tables_wait_for_a_row_that_another_process_has(tiny, tmp_path, monkeypatch):

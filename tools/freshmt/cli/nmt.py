@@ -58,6 +58,9 @@ def add_commands(subparsers: Any) -> None:
         "--folder", type=Path, required=True, help="keeps the translations; lets a run resume"
     )
     tables.add_argument("--jobs", type=_count, default=1, help="runs at a time (default: 1)")
+    tables.add_argument(
+        "--paper-only", action="store_true", help="leave out the table of freshmt's own defaults"
+    )
     tables.set_defaults(run=_tables)
 
 
@@ -132,9 +135,8 @@ def _tables(args: argparse.Namespace) -> None:
 
     with _running(len(pairs)) as advance:
         args.folder.mkdir(parents=True, exist_ok=True)
-        rows = reproduce(
-            args.model, settings, languages, pairs, args.folder, training, args.jobs, advance
-        )
+        inputs = args.model, settings, languages, pairs, args.folder, training
+        rows = reproduce(*inputs, args.jobs, advance, args.paper_only)
     if args.json:
         print(json.dumps({"sentences": len(pairs), "rows": rows}))
         return

@@ -80,7 +80,8 @@ def split_history(
     if not dev:
         raise InputError(
             "There are no dev pairs to tune on, and untuned layouts cannot be compared. Add some "
-            f"with `freshmt add --role dev`, or have {10 * MIN_DEV} pairs before the new ones."
+            f"with `freshmt add --role dev`, or have {10 * MIN_DEV} in-domain pairs before the new "
+            "ones. Pairs that were also added with `--domain out` cannot be held out."
         )
     # Training leaves out the equals of gate pairs, but not those of the newest pairs.
     seen = whole(later.active("train", "mono")) if newest else []

@@ -64,6 +64,7 @@ def reproduce(
     training: Sequence[Pair],
     jobs: int,
     advance: Callable[[int], object],
+    paper_only: bool = False,
 ) -> list[dict[str, Any]]:
     """Run every row, `jobs` at a time. The translations stay in `folder`, so it can resume.
 
@@ -80,7 +81,7 @@ def reproduce(
     # On a GPU, fresh drafts would keep the other threads waiting for longer than they save.
     shared: dict[str, Any] = {"training_index": index}
     shared["drafts"] = drafts if untuned.graphs else None
-    runs = table_runs(base)
+    runs = [run for run in table_runs(base) if run[3] or not paper_only]
     # One setting is in two tables.
     outputs = {settings: folder / f"{table}.{row}.txt" for table, row, settings, _ in runs}
     done = dict.fromkeys(outputs, 0)
