@@ -11,8 +11,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
+import transformers
 from nmt_settings import LANGUAGES, read, score
 
 from freshmt.config.neural import NeuralSettings
@@ -25,9 +27,8 @@ from freshmt.nmt.trainer import rates
 SETTINGS = NeuralSettings(device="cpu")
 
 
-def plain_loop(model: Model, pairs: list[Pair]) -> list[str]:
+def plain_loop(network: Any, model: Model, pairs: list[Pair]) -> list[str]:
     """transformers' `generate`, then a step of PyTorch's Adam on every weight."""
-    network = model.network
     groups = rates(network, SETTINGS.model_copy(update={"layers": "all"}))
     optimizer = torch.optim.Adam(
         [{"params": weights, "lr": rate} for rate, weights in groups.items()],
@@ -73,7 +74,9 @@ def main() -> None:
         print(f"{label:20}{seconds:7.3f} s a sentence, BLEU {score(translations, pairs)}")
 
     if args.only != "static":
-        measure("plain loop", lambda model: plain_loop(model, pairs))
+        # A Model's own network has freshmt's kernels in its layers.
+        stock = transformers.AutoModelForSeq2SeqLM.from_pretrained(args.model).eval()
+        measure("plain loop", lambda model: plain_loop(stock, model, pairs))
         measure("freshmt loop", lambda model: freshmt_loop(model, pairs))
     if args.only != "loops":
         start = time.process_time()
