@@ -3,7 +3,8 @@
     python benchmarks/nmt_speed.py MODEL STREAM --lines 100
 
 STREAM is a path without the endings .en and .de. Times are CPU seconds on one thread. Both loops
-use the default settings' rates, layers and token numbers, so they should translate alike.
+use the default settings' rates and token numbers, so they should translate alike. The plain one
+tunes the word embeddings too.
 """
 
 import argparse

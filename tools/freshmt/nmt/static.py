@@ -15,7 +15,7 @@ from freshmt.nmt.model import Model
 from freshmt.nmt.subwords import Languages
 
 # Converting a model for CTranslate2 takes as long as PyTorch loses on about this many segments.
-CONVERT_FROM = 70
+CONVERT_FROM = 130
 _CHECKED_ROWS = 4
 
 _log = logging.getLogger(__name__)
