@@ -234,7 +234,8 @@ neural:
   # adagrad 0.001.
   learning_rate: null
   # Adam's rate as a share of the typical weight in each tensor, so that one figure suits layers,
-  # and models, of different scales.
+  # and models, of different scales. The server takes less, down to a fifth for a release that
+  # holds 4,000 pairs.
   relative_rate: 0.0005
   # Adam's first beta. At 0, a post-edit takes its whole effect at once.
   momentum: 0.0

@@ -2,9 +2,13 @@
 
 from contextlib import closing
 
+import pytest
+
 import toy
 from freshmt.release.neural import NeuralTranslator
+from freshmt.serve import learning
 from freshmt.store.edits import seal_edits
+from freshmt.store.project import open_project
 from serve.harness import Server, until
 from toy import add, ask, freshmt, pairs
 
@@ -73,3 +77,16 @@ def test_a_post_edit_adapts_the_served_model_survives_a_kill_and_can_be_withdraw
             (batch,) = ledger.db.execute("SELECT batch FROM edits").fetchone()
         toy.freshmt(project, "retract", batch)
         until(lambda: translation(server) == static)
+
+
+@pytest.mark.parametrize(("pairs", "share"), [(0, 1), (1000, 0.5), (4000, 0.2), (10**6, 0.2)])
+def test_the_rate_falls_with_the_pairs_that_a_release_holds(pairs, share):
+    assert learning._rate_share(pairs) == pytest.approx(share)
+
+
+def test_the_server_learns_at_its_releases_share_of_the_rate(both_tracks, tmp_path):
+    folder = toy.copy_project(both_tracks, tmp_path / "project")
+    with closing(learning.LearningEngine(open_project(folder), "nmt-0001")) as engine:
+        used = engine._learner._settings
+    assert used.relative_rate == pytest.approx(0.0005 * 1000 / 1016)
+    assert used.learning_rate == 0.003

@@ -336,7 +336,8 @@ $defs:
       relative_rate:
         default: 0.0005
         description: Adam's rate as a share of the typical weight in each tensor, so that one figure
-          suits layers, and models, of different scales.
+          suits layers, and models, of different scales. The server takes less, down to a fifth for
+          a release that holds 4,000 pairs.
         exclusiveMinimum: 0
         maximum: 1
         title: Relative Rate

@@ -74,7 +74,8 @@ class NeuralSettings(BaseModel):
         gt=0,
         le=1,
         description="Adam's rate as a share of the typical weight in each tensor, so that one "
-        "figure suits layers, and models, of different scales.",
+        "figure suits layers, and models, of different scales. The server takes less, down to "
+        "a fifth for a release that holds 4,000 pairs.",
     )
     momentum: float = Field(
         default=0.0,

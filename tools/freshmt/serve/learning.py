@@ -13,7 +13,7 @@ from freshmt.files import content_name
 from freshmt.nmt.extra import require_extra
 from freshmt.plan.neural import FIXED_BY_SLOW, NeuralLineage
 from freshmt.plan.selection import Selection
-from freshmt.plan.slices import Slice
+from freshmt.plan.slices import Slice, size_of
 from freshmt.release.manifest import read_manifest
 from freshmt.release.neural import read_neural
 from freshmt.release.system import probe_with
@@ -26,6 +26,13 @@ from freshmt.store.snapshot import take_snapshot
 _POLL_SECONDS = 0.1
 _PROBE_PAIRS = 16
 _REPLAY_PAIRS = 5000
+_HALF_RATE_PAIRS = 1000
+_LEAST_RATE_SHARE = 0.2
+
+
+def _rate_share(pairs: int) -> float:
+    """The rate that suits a model new to the domain harms one that was tuned on it."""
+    return max(_LEAST_RATE_SHARE, _HALF_RATE_PAIRS / (_HALF_RATE_PAIRS + pairs))
 
 
 class LearningEngine:
@@ -42,8 +49,9 @@ class LearningEngine:
             )
             self._withdrawn = withdrawn_edits(ledger)
         model, trained_with, languages = read_neural(project.releases / release)
+        rate = project.settings.neural.relative_rate * _rate_share(size_of(lineage.trained))
         settings = project.settings.neural.model_copy(
-            update=trained_with.model_dump(include=FIXED_BY_SLOW)
+            update=trained_with.model_dump(include=FIXED_BY_SLOW) | {"relative_rate": rate}
         )
         state = project.state / "learned" / content_name([release, self._withdrawn])
         for stale in set(state.parent.glob("[!.]*")) - {state}:
