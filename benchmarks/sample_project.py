@@ -29,7 +29,10 @@ def freshmt(project: Path, *args: object) -> Any:
 
 def corpus_lines(stem: Path, language: str) -> Iterator[str]:
     text = Path(f"{stem}.{language}")
-    return user_lines(text if text.exists() else Path(f"{text}.xz"))
+    for file in (text, Path(f"{text}.xz")):
+        if file.exists():
+            return user_lines(file)
+    sys.exit(f"There is no {text}, nor {text.name}.xz. --help says which files are needed.")
 
 
 def add_data_arguments(parser: argparse.ArgumentParser, pairs: int) -> None:
@@ -52,7 +55,9 @@ class Sample:
             for language in args.languages:
                 lines = corpus_lines(args.data / (args.out if name == "out" else name), language)
                 size = args.pairs if name == "out" else most.get(name)
-                write_lines(folder / f"{name}.{language}", islice(lines, size))
+                taken = write_lines(folder / f"{name}.{language}", islice(lines, size))
+            if size and taken < size:
+                print(f"{name} has only {taken:,} pairs, whatever is said below.", file=sys.stderr)
         return cls(folder, args.languages)
 
     def files(self, name: str) -> list[Path]:

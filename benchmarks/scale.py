@@ -11,15 +11,13 @@ from pathlib import Path
 from sample_project import Sample, add_data_arguments
 from timed_project import TimedProject, median_nights, prepare_machine
 
-LAYOUTS = {
-    "3-tables": {"layout": "3-tables", "lms": "separate"},
-    "3-tables-by-domain": {"layout": "3-tables", "lms": "by-domain"},
-    "in-out": {"layout": "in-out", "lms": "separate"},
-}
+from freshmt.compare.rows import QUICK_ROWS
+
+LAYOUTS = ("3-tables", "3-tables-by-domain", "in-out")
 
 
 def new_project(root: Path, sample: Sample, layout: str) -> TimedProject:
-    settings = {"reserve": 0, "held_out": {"dev": 0, "gate": 0}, **LAYOUTS[layout]}
+    settings = {"reserve": 0, "held_out": {"dev": 0, "gate": 0}, **QUICK_ROWS[layout].settings}
     return TimedProject(sample.configure(root, gate={"report_test": "never"}, **settings), sample)
 
 

@@ -51,6 +51,14 @@ def test_one_tracks_failure_does_not_block_the_other(both_tracks, tmp_path):
     assert outcomes(ask(project, "slow", check=1)) == {"smt": "failed", "nmt": "live"}
 
 
+def test_a_project_with_only_a_neural_release_is_not_stale(tiny, tmp_path):
+    project = toy.make_project(tmp_path, neural={"model": str(tiny("marian")), "epochs": 1})
+    add(project, pairs(4, 1))
+    assert ask(project, "status")["stale"] == ["There is no live release."]
+    freshmt(project, "slow", "--engine", "nmt")
+    assert freshmt(project, "status", "--check").stdout == "nmt-0001 is live and current.\n"
+
+
 def test_a_post_edit_adapts_the_served_model_survives_a_kill_and_can_be_withdrawn(
     both_tracks, tmp_path
 ):

@@ -23,7 +23,7 @@ def status(args: Args) -> None:
     elif not args.check:
         _print_status(state)
     elif not state["stale"]:
-        print(f"{state['live_release']} is live and current.")
+        print(f"{state['live_release'] or state['live_releases']['nmt']} is live and current.")
     if args.check and state["stale"]:
         raise FreshmtError(f"Stale. {' '.join(state['stale'])}")
 
@@ -40,9 +40,11 @@ def _print_status(state: dict[str, Any]) -> None:
 
 
 def _overview(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
-    yield "live release", state["live_release"] or "none yet: run `freshmt slow`"
+    neural = state["live_releases"]["nmt"]
+    label = "live phrase-based release" if neural and not state["live_release"] else "live release"
+    yield label, state["live_release"] or "none yet: run `freshmt slow`"
     yield from ((f"- {name}", f"{pairs:,} pairs") for name, pairs in state["components"].items())
-    if neural := state["live_releases"]["nmt"]:
+    if neural:
         yield "live neural release", neural
     yield "in-domain pairs", state["pairs"]["in"]
     yield "out-of-domain pairs", state["pairs"]["out"]

@@ -38,6 +38,7 @@ _VARIANTS = [
     _SINGLE_LM,
     Row("3-tables-by-domain", "quick", "3-tables", lms="by-domain"),
 ]
+QUICK_ROWS = {row.name: row for row in [*_LAYOUTS, *_VARIANTS] if row.kind == "quick"}
 
 
 def choose_rows(

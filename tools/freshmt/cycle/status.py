@@ -43,7 +43,7 @@ def _status(project: Project, ledger: Ledger) -> dict[str, Any]:
             f"The inbox rejected the files in {', '.join(map(str, rejected))}. "
             "Read REASON there, then mend and move them back, or delete them."
         )
-    stale = [] if live else ["There is no live release."]
+    stale = [] if any(releases.values()) else ["There is no live release."]
     stale += [*why_stale(ledger, settings.stale), *due]
     return {
         "source": settings.source,
