@@ -227,3 +227,10 @@ def test_the_rows(settings, has_out, names, rows, configured):
 def test_refusals(history, names, where, message):
     with pytest.raises(InputError, match=message):
         replay(history, *names, **where)
+
+
+def test_no_row_inherits_the_weights_of_another_slow_update():
+    history = store(3000, 1000)
+    replayed = replay(history.run("slow"), "before", "batch-complete", since="in2")
+    before, complete = (replayed.graph.steps[row.candidate.weights] for row in replayed.rows)
+    assert "weights" not in before.needs | complete.needs

@@ -86,6 +86,9 @@ class Replay:
         live: Standing | None,
         tune: bool = False,
     ) -> Candidate:
+        if live and kind == "slow":
+            # Only a row like the live one could inherit its weights, and so would start ahead.
+            live = replace(live, lineage=live.lineage | {"tuned": None})
         request = Request(kind, tune=tune, gate=False)
         return plan_phrase_based(self.graph, snapshot, settings, request, live)
 

@@ -56,6 +56,8 @@ class Tuned(Record):
     features: list[str]
     dev: list[Slice]
     new_pairs: int
+    # A hash of all that shaped the weights, but for those that tuning started from.
+    made_from: str = ""
 
 
 class Text(Record):

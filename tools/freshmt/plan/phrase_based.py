@@ -5,6 +5,7 @@ from typing import Any
 
 from freshmt.config.settings import Settings
 from freshmt.errors import InputError
+from freshmt.files import content_name
 from freshmt.plan.candidates import Candidate, Request, Standing, plan_test, plan_trial
 from freshmt.plan.components import arrivals, plan_quick, plan_slow
 from freshmt.plan.layouts import IN, NEW, OUT, components
@@ -51,7 +52,8 @@ def plan_phrase_based(
     retune = _must_tune(request, lineage)
     if retune:
         if dev := _dev(selection, lineage):
-            lineage = _tuned(graph, selection, settings, lineage, dev)
+            earlier = _inherited_weights(snapshot, request, lineage, live_lineage)
+            lineage = _tuned(graph, selection, settings, lineage, dev, earlier)
             if request.kind != "quick":
                 lineage = _with_tuned_tier(graph, selection, settings, lineage, dev)
         else:
@@ -128,14 +130,41 @@ def _dev(selection: Selection, lineage: Lineage) -> list[Slice]:
     return selection.unlike(selection.held_out("dev"), others)
 
 
+def _inherited_weights(
+    snapshot: Snapshot, request: Request, lineage: Lineage, live: Lineage | None
+) -> Tuned | None:
+    """Where a slow update's tuning starts. From the defaults, it may end worse than last week's."""
+    if request.kind != "slow" or request.full or not (live and live.tuned):
+        return None
+    alike = (
+        live.settings == lineage.settings
+        and live.imported == lineage.imported
+        and live.tuned.features == list(lineage.models)
+    )
+    active = {batch.id for batch in snapshot.batches if batch.state == "active"}
+    return live.tuned if alike and {piece.batch for piece in live.dev()} <= active else None
+
+
 def _tuned(
-    graph: Graph, selection: Selection, settings: Settings, lineage: Lineage, dev: list[Slice]
+    graph: Graph,
+    selection: Selection,
+    settings: Settings,
+    lineage: Lineage,
+    dev: list[Slice],
+    inherited: Tuned | None,
 ) -> Lineage:
     needs, spec = _system(settings, lineage)
     needs |= Recipes(graph, selection.snapshot, settings, lineage.text.options).tokens(dev)
     spec |= settings.tuning.model_dump() | {"data": dev, "tool": settings.toolchain_of("tune")}
+    made_from = content_name([spec, {name: needs[name] for name in needs if name != "weights"}])
+    # Tuning on from its own result would make a release of every slow update, new data or none.
+    if inherited and inherited.ref != f"tune/{made_from}":
+        if inherited.made_from == made_from:
+            return lineage.model_copy(update={"tuned": inherited})
+        needs["weights"] = inherited.ref
     tuned = Tuned(
         ref=graph.add("tune", "", size_of(dev), needs, **spec),
+        made_from=made_from,
         features=list(lineage.models),
         dev=dev,
         new_pairs=_nightly_pairs(settings, lineage),
