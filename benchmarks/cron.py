@@ -15,12 +15,18 @@ from pathlib import Path
 
 from accounting import Shop, add_data_arguments, enter_mount_namespace, expect
 
+# Never run: a stand-in is mounted over it.
+SENDMAIL = "/usr/sbin/sendmail"
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_arguments(parser, out_pairs=500, first=700)
     parser.add_argument("--user", default="nobody")
     args = parser.parse_args()
+    expect(os.geteuid() == 0, "run this as root")
+    for program, package in (("/usr/sbin/cron", "cron"), (SENDMAIL, "msmtp-mta")):
+        expect(Path(program).exists(), f"{program} is missing. On Debian: apt install {package}")
     enter_mount_namespace()
 
     shop = Shop(args.work / "50% of my project", args, tuning={"iterations": 1, "nbest": 20})
@@ -86,7 +92,7 @@ def isolate_cron(work: Path) -> Path:
         subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder], check=True)
     mail = work / "mail"
     sendmail = f"#!/bin/sh\ncat > '{mail}.part' && mv '{mail}.part' '{mail}'\n"
-    for path, text, mode in (("/etc/crontab", "", 0o644), ("/usr/sbin/sendmail", sendmail, 0o755)):
+    for path, text, mode in (("/etc/crontab", "", 0o644), (SENDMAIL, sendmail, 0o755)):
         stand_in = Path("/run", Path(path).name)
         stand_in.write_text(text)
         stand_in.chmod(mode)
