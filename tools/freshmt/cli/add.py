@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from freshmt.cli.common import Args, Commands, command, print_json, project_of, warn
 from freshmt.errors import InputError
+from freshmt.wording import counted
 
 if TYPE_CHECKING:
     from freshmt.store.intake import Added
@@ -118,11 +119,11 @@ def _check_order(files: list[Path], source: str, target: str) -> bool:
 def _summary(added: "Added", mono: bool, skipping: bool) -> list[str]:
     from freshmt.store.intake import by_reason
 
-    batch, kind = added.batch, "lines" if mono else "pairs"
+    batch, kind = added.batch, "line" if mono else "pair"
     if batch and not added.is_new:
         return [f"Nothing to add: this is already batch {batch.id}."]
     if batch:
-        lines = [f"Added {batch.size:,} {kind} as batch {batch.id}."]
+        lines = [f"Added {counted(batch.size, kind)} as batch {batch.id}."]
     else:
         lines = [
             f"Nothing to add: there {'are only duplicates' if added.duplicates else 'is no text'}."

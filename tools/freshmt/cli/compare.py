@@ -5,6 +5,7 @@ from textwrap import fill
 from typing import TYPE_CHECKING
 
 from freshmt.cli.common import Args, Commands, command, print_json, print_table, project_of
+from freshmt.wording import counted
 
 if TYPE_CHECKING:
     from freshmt.compare.result import Comparison, Measured
@@ -61,7 +62,7 @@ def _print_work(work: "Work", as_json: bool) -> None:
     tunings = sum(step.stage == "tune" for step in work.steps.values())
     print(f"Would run, tuning {tunings} times:" if work.steps else "Everything is built already.")
     for step in work.steps.values():
-        print(f"  {step.title}" + (f": {step.pairs:,} pairs" if step.pairs else ""))
+        print(f"  {step.title}" + (f": {counted(step.pairs, 'pair')}" if step.pairs else ""))
 
 
 def _print_comparison(comparison: "Comparison") -> None:

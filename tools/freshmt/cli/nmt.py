@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from freshmt.errors import FreshmtError, InputError
+from freshmt.wording import counted
 
 if TYPE_CHECKING:
     from freshmt.config.neural import NeuralSettings
@@ -116,7 +117,7 @@ def _stream(args: argparse.Namespace) -> None:
             result = run_stream(model, settings, languages, pairs, output, training, advance)
     if result.skipped:
         print(
-            f"{len(result.skipped):,} post-edits were not learned, the first on line "
+            f"Did not learn {counted(len(result.skipped), 'post-edit')}, the first on line "
             f"{result.skipped[0]:,}: a side is empty or too long, or the loss was not finite.",
             file=sys.stderr,
         )
@@ -194,7 +195,7 @@ def _read_pairs(source: Path, target: Path) -> list[tuple[str, str]]:
     filled = max((n for side in sides for n, line in enumerate(side, 1) if line), default=0)
     if min(map(len, sides)) < filled:
         raise InputError(
-            f"{source} has {len(sides[0]):,} lines but {target} has {len(sides[1]):,}. "
+            f"{source} has {counted(len(sides[0]), 'line')} but {target} has {len(sides[1]):,}. "
             "Give two files that match line for line."
         )
     if not filled:

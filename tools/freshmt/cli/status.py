@@ -5,6 +5,7 @@ from typing import Any
 
 from freshmt.cli.common import Args, Commands, command, print_json, print_table, project_of, warn
 from freshmt.errors import FreshmtError
+from freshmt.wording import counted
 
 
 def add_commands(commands: Commands) -> None:
@@ -43,7 +44,9 @@ def _overview(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
     neural = state["live_releases"]["nmt"]
     label = "live phrase-based release" if neural and not state["live_release"] else "live release"
     yield label, state["live_release"] or "none yet: run `freshmt slow`"
-    yield from ((f"- {name}", f"{pairs:,} pairs") for name, pairs in state["components"].items())
+    yield from (
+        (f"- {name}", counted(pairs, "pair")) for name, pairs in state["components"].items()
+    )
     if neural:
         yield "live neural release", neural
     yield "in-domain pairs", state["pairs"]["in"]

@@ -6,6 +6,7 @@ from typing import Any
 
 from freshmt.cli.common import Args, Commands, command, count, print_json, project_of, warn
 from freshmt.errors import InputError
+from freshmt.wording import counted
 
 
 def add_commands(commands: Commands) -> None:
@@ -55,7 +56,7 @@ def stream(args: Args) -> None:
     if args.output:
         write_lines(args.output, translations)
     if skipped:
-        warn(f"{len(skipped):,} post-edits were set aside, the first on line {skipped[0]:,}.")
+        warn(f"Set aside {counted(len(skipped), 'post-edit')}, the first on line {skipped[0]:,}.")
     lowercase = static.about.casing == "lower"
     options: dict[str, Any] = {"lowercase": lowercase, "language": settings.target}
     report = stream_report(translations, unadapted, post_edits, **options) | {

@@ -20,6 +20,7 @@ from freshmt.release.pointer import TRACKS, live_id, live_manifest
 from freshmt.release.switching import probe
 from freshmt.store.project import Project
 from freshmt.store.snapshot import take_snapshot
+from freshmt.wording import counted
 
 _NETWORKED = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "fuse.")
 
@@ -75,7 +76,7 @@ def _ledger(project: Project) -> str:
     batches = snapshot.batches
     if lost := [batch.id for batch in batches if not (project.store / batch.id).is_dir()]:
         raise FreshmtError(f"{project.store} has lost {', '.join(lost)}. Restore it from a copy.")
-    return f"{len(batches)} batches"
+    return counted(len(batches), "batch", "batches")
 
 
 def _checksums(project: Project) -> str:

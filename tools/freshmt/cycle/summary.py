@@ -2,6 +2,7 @@
 
 from freshmt.cycle.concluding import Result
 from freshmt.cycle.planning import Plan
+from freshmt.wording import counted
 
 NOTHING = "Nothing to do: the live release is up to date."
 
@@ -10,7 +11,7 @@ def describe_plan(plan: Plan) -> str:
     if not plan.candidates:
         return NOTHING
     steps = [
-        f"  {step.title}" + (f": {step.pairs:,} pairs" if step.pairs else "")
+        f"  {step.title}" + (f": {counted(step.pairs, 'pair')}" if step.pairs else "")
         for step in plan.steps.values()
     ]
     return "\n".join(["Would run:", *steps]) if steps else "Would release what is already built."

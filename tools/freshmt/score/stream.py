@@ -7,6 +7,7 @@ from typing import Any
 
 from freshmt.score.bootstrap import compare
 from freshmt.score.metrics import bleu, evaluate
+from freshmt.wording import counted
 
 _CURVE_POINTS = 10
 _SHORTEST_STRETCH = 50
@@ -69,7 +70,7 @@ def without_repeats(
 
 def describe(report: dict[str, Any]) -> str:
     """The report as text for a terminal."""
-    lines = [f"{report['sentences']:,} sentences", f"{'':14}{'adapted':>8}{'static':>8}"]
+    lines = [counted(report["sentences"], "sentence"), f"{'':14}{'adapted':>8}{'static':>8}"]
     for label, metric in ("BLEU", "bleu"), ("chrF", "chrf"), ("TER", "ter"):
         lines.append(f"{label:14}{report[metric]:8.1f}{report['static'][metric]:8.1f}")
     gain = "{gain:+.1f} BLEU, p = {p_better:.3f}".format_map
@@ -84,7 +85,7 @@ def describe(report: dict[str, Any]) -> str:
     if words := report["corrected"]["words"]:
         right, static_right = (report["corrected"][key] for key in ("right", "static_right"))
         lines.append(
-            f"\nOf {words:,} words corrected once and needed again, {right / words:.0%} were "
+            f"\nOf {counted(words, 'word')} corrected once and needed again, {right / words:.0%} were "
             f"right the next time (static: {static_right / words:.0%})."
         )
     return "\n".join([*lines, report["signature"]])

@@ -7,6 +7,7 @@ from pathlib import Path
 from freshmt.errors import InputError
 from freshmt.store.batchfiles import Pair
 from freshmt.store.textfile import user_lines
+from freshmt.wording import counted
 
 
 def read_aligned(source: Path, target: Path, warn: Callable[[str], None]) -> Iterator[Pair]:
@@ -32,7 +33,7 @@ def aligned_lines(
     odd = next((side for side, length in enumerate(lengths) if length != lengths[0]), 0)
     if uneven:
         raise InputError(
-            f"{files[0]} has {lengths[0]:,} lines, but {files[odd]} has {lengths[odd]:,}. "
+            f"{files[0]} has {counted(lengths[0], 'line')}, but {files[odd]} has {lengths[odd]:,}. "
             "Each line of one must be the translation of the same line of the other."
         )
     if odd:
