@@ -51,6 +51,32 @@ def test_other_kinds_of_model_start_afresh(week, settings):
     assert start_of(week.run("slow")) is None
 
 
-def test_weights_from_a_retracted_dev_set_are_dropped(week):
+def test_it_inherits_when_a_component_goes(week):
+    week.settings["reserve"] = 0
+    live, before = week.candidate.weights, set(week.lineage.models)
+    assert start_of(week.run("slow")) == live
+    assert set(week.lineage.models) < before
+
+
+EVERY_TUNING = pytest.mark.parametrize(
+    ("kind", "flags"), [("slow", {}), ("tune", {}), ("quick", {"tune": True})]
+)
+
+
+@EVERY_TUNING
+def test_weights_from_a_retracted_dev_set_are_dropped(week, kind, flags):
     week.change("more dev", state="retracted")
-    assert start_of(week.run("slow")) is None
+    assert start_of(week.run(kind, **flags)) is None
+
+
+@EVERY_TUNING
+def test_weights_from_pairs_that_became_test_pairs_are_dropped(week, kind, flags):
+    week.add("test", 100, role="test", like=[("dev", 0)])
+    assert start_of(week.run(kind, **flags)) is None
+
+
+@EVERY_TUNING
+def test_another_test_set_changes_nothing(week, kind, flags):
+    live = week.candidate.weights
+    week.add("test", 100, role="test")
+    assert start_of(week.run(kind, **flags)) == live

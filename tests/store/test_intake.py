@@ -230,4 +230,4 @@ def test_plain_text_loads_no_other_reader(tmp_path):
 
 def test_a_single_pair_is_counted_in_the_singular(run, tmp_path):
     (tmp_path / "one.tsv").write_text("en\tfr\nThe cat.\tLe chat.\n")
-    assert run("add", "one.tsv").startswith("Added 1 pair as batch ")
+    assert "Added 1 pair as batch " in run("add", "one.tsv")

@@ -44,9 +44,8 @@ def _overview(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
     neural = state["live_releases"]["nmt"]
     label = "live phrase-based release" if neural and not state["live_release"] else "live release"
     yield label, state["live_release"] or "none yet: run `freshmt slow`"
-    yield from (
-        (f"- {name}", counted(pairs, "pair")) for name, pairs in state["components"].items()
-    )
+    for name, pairs in state["components"].items():
+        yield f"- {name}", counted(pairs, "pair")
     if neural:
         yield "live neural release", neural
     yield "in-domain pairs", state["pairs"]["in"]

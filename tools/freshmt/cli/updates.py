@@ -32,7 +32,7 @@ def add_commands(commands: Commands) -> None:
             parser.add_argument("--tune", action="store_true", help="tune the weights too")
         if run is slow:
             parser.add_argument(
-                "--full", action="store_true", help="redo the casing model and all alignments too"
+                "--full", action="store_true", help="redo casing, alignments and weights afresh"
             )
             parser.add_argument("--layout", choices=LAYOUTS, help="instead of config.yaml's")
 

@@ -52,7 +52,9 @@ def plan_phrase_based(
     retune = _must_tune(request, lineage)
     if retune:
         if dev := _dev(selection, lineage):
-            earlier = _inherited_weights(snapshot, request, lineage, live_lineage)
+            if _dev_was_withdrawn(selection, lineage):
+                lineage = lineage.model_copy(update={"tuned": None})
+            earlier = _inherited_weights(selection, request, lineage, live_lineage)
             lineage = _tuned(graph, selection, settings, lineage, dev, earlier)
             if request.kind != "quick":
                 lineage = _with_tuned_tier(graph, selection, settings, lineage, dev)
@@ -130,8 +132,17 @@ def _dev(selection: Selection, lineage: Lineage) -> list[Slice]:
     return selection.unlike(selection.held_out("dev"), others)
 
 
+def _dev_was_withdrawn(selection: Selection, lineage: Lineage) -> bool:
+    """Tuning may keep the weights that it starts from, and so what such pairs taught."""
+    dev = lineage.dev()
+    active = {batch.id for batch in selection.snapshot.batches if batch.state == "active"}
+    if any(piece.batch not in active for piece in dev):
+        return True
+    return size_of(selection.unlike(dev, selection.held_out("test"))) < size_of(dev)
+
+
 def _inherited_weights(
-    snapshot: Snapshot, request: Request, lineage: Lineage, live: Lineage | None
+    selection: Selection, request: Request, lineage: Lineage, live: Lineage | None
 ) -> Tuned | None:
     """Where a slow update's tuning starts. From the defaults, it may end worse than last week's."""
     if request.kind != "slow" or request.full or not (live and live.tuned):
@@ -139,10 +150,10 @@ def _inherited_weights(
     alike = (
         live.settings == lineage.settings
         and live.imported == lineage.imported
-        and live.tuned.features == list(lineage.models)
+        and live.decoder == lineage.decoder
+        and set(lineage.models) <= set(live.tuned.features)
     )
-    active = {batch.id for batch in snapshot.batches if batch.state == "active"}
-    return live.tuned if alike and {piece.batch for piece in live.dev()} <= active else None
+    return live.tuned if alike and not _dev_was_withdrawn(selection, live) else None
 
 
 def _tuned(

@@ -85,8 +85,8 @@ def describe(report: dict[str, Any]) -> str:
     if words := report["corrected"]["words"]:
         right, static_right = (report["corrected"][key] for key in ("right", "static_right"))
         lines.append(
-            f"\nOf {counted(words, 'word')} corrected once and needed again, {right / words:.0%} were "
-            f"right the next time (static: {static_right / words:.0%})."
+            f"\nOf {counted(words, 'word')} corrected once and needed again, {right / words:.0%} "
+            f"were right the next time (static: {static_right / words:.0%})."
         )
     return "\n".join([*lines, report["signature"]])
 
