@@ -5,7 +5,6 @@ from textwrap import fill
 from typing import TYPE_CHECKING
 
 from freshmt.cli.common import Args, Commands, command, print_json, print_table, project_of
-from freshmt.wording import counted
 
 if TYPE_CHECKING:
     from freshmt.compare.result import Comparison, Measured
@@ -51,6 +50,8 @@ def compare(args: Args) -> None:
 
 
 def _print_work(work: "Work", as_json: bool) -> None:
+    from freshmt.cycle.summary import describe_step
+
     rows, pairs = [each.row for each in work.replay.rows], work.replay.history.sizes
     if as_json:
         steps = [step.describe(ref) for ref, step in work.steps.items()]
@@ -62,7 +63,7 @@ def _print_work(work: "Work", as_json: bool) -> None:
     tunings = sum(step.stage == "tune" for step in work.steps.values())
     print(f"Would run, tuning {tunings} times:" if work.steps else "Everything is built already.")
     for step in work.steps.values():
-        print(f"  {step.title}" + (f": {counted(step.pairs, 'pair')}" if step.pairs else ""))
+        print(describe_step(step))
 
 
 def _print_comparison(comparison: "Comparison") -> None:

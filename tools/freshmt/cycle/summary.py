@@ -2,18 +2,20 @@
 
 from freshmt.cycle.concluding import Result
 from freshmt.cycle.planning import Plan
+from freshmt.plan.steps import Step
 from freshmt.wording import counted
 
 NOTHING = "Nothing to do: the live release is up to date."
 
 
+def describe_step(step: Step) -> str:
+    return f"  {step.title}" + (f": {counted(step.pairs, 'pair')}" if step.pairs else "")
+
+
 def describe_plan(plan: Plan) -> str:
     if not plan.candidates:
         return NOTHING
-    steps = [
-        f"  {step.title}" + (f": {counted(step.pairs, 'pair')}" if step.pairs else "")
-        for step in plan.steps.values()
-    ]
+    steps = [describe_step(step) for step in plan.steps.values()]
     return "\n".join(["Would run:", *steps]) if steps else "Would release what is already built."
 
 
