@@ -54,6 +54,21 @@ def test_priors_align_a_tiny_batch_whatever_its_case(align, tmp_path):
     assert share_right(found, links) > 0.7
 
 
+def test_words_seen_once_are_linked_to_their_copies(align, tmp_path):
+    align(*cipher(600, seed=1)[:2], save_priors=tmp_path / "priors")
+    sources = [f"{n}a {n}b {n}c" for n in range(100)]
+    targets = [f"{n}c {n}a {n}b" for n in range(100)]
+    for priors in ([], [tmp_path / "priors"]):
+        assert share_right(align(sources, targets, priors=priors), ["0-1 1-2 2-0"] * 100) > 0.9
+
+
+def test_a_false_friend_keeps_its_translation(align):
+    sources, targets, links = cipher(400, seed=1)
+    # Each word is now spelt like the translation of another.
+    targets = [" ".join(f"é{(int(w[1:]) + 1) % 40}" for w in line.split()) for line in targets]
+    assert share_right(align(sources, targets), links) > 0.9
+
+
 def test_a_shard_learns_from_the_others(align, tmp_path):
     shards = [cipher(600, seed=1), cipher(5, seed=2)]
     files, surveys = [tmp_path / "source", tmp_path / "target"], [tmp_path / "0", tmp_path / "1"]

@@ -47,6 +47,16 @@ def test_agreed_links_are_read_for_own_words(texts, saved, source, target, copie
     assert lexicon(texts([source], [target]), [saved] * copies) == expected
 
 
+def test_a_word_on_both_sides_counts_as_one_more_link(texts, tmp_path):
+    pair = texts(["[ 7 a"], ["x 7 ["])
+    priors = Priors.over(*pair)
+    priors.count(TwoWayAlignment(*pair, np.array([2, 1, -1]), np.array([-1, 1, 0])))
+    priors.expect_copies()
+    # One entry for each word pair: eflomal garbles a pair that is listed twice.
+    assert np.column_stack(priors.lexicon()).tolist() == [[0, 2, 1], [1, 1, 2], [2, 0, 1]]
+    assert [side.links.tolist() for side in priors.sides] == [[1, 2, 1], [1, 2, 1]]
+
+
 def test_totals_fertilities_and_jumps(texts, saved):
     priors = Priors.over(*texts(["c new a"], ["z x"]))
     priors.load([saved])

@@ -14,6 +14,7 @@ import numpy as np
 
 from freshmt.align.numbered import MAX_LENGTH, Integers, NumberedText, read_numbered
 from freshmt.align.priors import Priors
+from freshmt.align.runs import link_copied_runs
 from freshmt.align.symmetrize import UNLINKED, TwoWayAlignment, grow_diag_final_and
 from freshmt.errors import FreshmtError
 from freshmt.files import atomically, read_lines, write_lines
@@ -128,7 +129,7 @@ def _schedule(pairs: int, cold: bool, effort: float) -> list[list[int]]:
 def _sample(
     folder: Path, texts: Sequence[NumberedText], priors: Priors, sweeps: list[int], threads: int
 ) -> None:
-    """Leave each direction's links in the folder."""
+    """Leave each direction's links in the folder. It adds to `priors`, so do not save those."""
     write_lines(folder / "source", _text_lines(texts[0]))
     write_lines(folder / "target", _text_lines(texts[1]))
     # Found without importing the package, whose wrapper is slow to load and to pass priors.
@@ -142,6 +143,7 @@ def _sample(
         common += [f"-{model}", str(count)]
     # A process for each direction, because each needs its own priors.
     commands = [[*common, "-f", "forward"], [*common, "-r", "reverse"]]
+    priors.expect_copies()
     lexicon = priors.lexicon()
     if len(lexicon[0]):
         for side, command in enumerate(commands):
@@ -186,7 +188,8 @@ def _priors_text(priors: Priors, lexicon: tuple[Integers, Integers, Integers], s
     rest[:, side], rest[:, 2] = words + 1, elsewhere[words]
     lexical = np.vstack([np.column_stack(lexicon) + np.array([1, 1, 0]), rest])
 
-    scaled = np.rint(counts.jumps * min(1, _MAX_JUMP_PRIOR / counts.jumps.sum())).astype(np.int64)
+    scale = _MAX_JUMP_PRIOR / max(_MAX_JUMP_PRIOR, counts.jumps.sum())
+    scaled = np.rint(counts.jumps * scale).astype(np.int64)
     distances = np.flatnonzero(scaled)
     jumps = np.column_stack([distances - MAX_LENGTH, scaled[distances]])
     words, fertility = np.nonzero(counts.fertilities)
@@ -209,7 +212,9 @@ def _read_alignments(
         source_of[targets] = sources
         sources, targets = _read_links(reverse, *parts)
         target_of[sources] = targets
-        yield TwoWayAlignment(*parts, source_of, target_of)
+        alignment = TwoWayAlignment(*parts, source_of, target_of)
+        link_copied_runs(alignment)
+        yield alignment
 
 
 def _read_links(

@@ -76,6 +76,17 @@ class Priors:
         _count_side(self.sides[0], source, source_words, alignment.forward)
         _count_side(self.sides[1], target, target_words, alignment.reverse)
 
+    def expect_copies(self) -> None:
+        """Count one link for each word that is on both sides, such as a number, sign or name.
+
+        That decides a rare word's link, and is outweighed by a common word's true translation.
+        """
+        _, sources, targets = np.intersect1d(*self._hashes, return_indices=True)
+        self._pairs.append(sources << 32 | targets)
+        self._counts.append(np.ones(len(sources), np.int64))
+        self.sides[0].links[sources] += 1
+        self.sides[1].links[targets] += 1
+
     def save(self, path: Path) -> None:
         sources, targets, counts = self.lexicon()
         rarer = np.minimum(self.sides[0].links[sources], self.sides[1].links[targets])
