@@ -78,11 +78,13 @@ def start(priors, static, weights):
         ("the bis zork .", "le quux sibet .", "0-0 1-2 2-1 3-3"),
         ("the bem bur the bal .", "le quux rubet le labet .", "0-0 1-1 2-2 3-3 4-4 5-5"),
         ("Alpha7 Beta9", "Beta9 Alpha7", "0-1 1-0"),
+        ("[ word ] bal", "[ word ] labet", "0-0 1-1 2-2 3-3"),
+        ("| | | bal", "| | | labet", "0-0 1-1 2-2 3-3"),
         ("zork", "quux", "0-0"),
         ("", "quux", ""),
         ("a " * (MAX_TOKENS + 1), "b", ""),
     ],
-    ids=["known", "new", "new, swapped", "new sense", "names", "entry", "empty", "too long"],
+    ids=["known", "new", "swapped", "new sense", "names", "signs", "run", "entry", "empty", "long"],
 )
 def test_links(start, source, target, links):
     assert " ".join(f"{i}-{j}" for i, j in start()[0].learn(1, source, target)) == links
