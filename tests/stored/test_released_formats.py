@@ -10,10 +10,13 @@ import toy
 from serve.harness import Server
 
 
-@pytest.mark.parametrize("version", [1])
-def test_a_stored_project_goes_on(tmp_path, version):
-    shutil.unpack_archive(Path(__file__).with_name(f"format-{version}.tar.xz"), tmp_path)
-    project = tmp_path / "project"
+@pytest.fixture(params=[1])
+def project(request, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name(f"format-{request.param}.tar.xz"), tmp_path)
+    return tmp_path / "project"
+
+
+def test_a_stored_project_goes_on(project):
     toy.freshmt(project, "doctor")
     status = toy.ask(project, "status")
     assert (status["live_release"], status["pending_pairs"]) == ("smt-0002", 1)
@@ -31,3 +34,9 @@ def test_a_stored_project_goes_on(tmp_path, version):
     assert "tune" not in night["stages"]
     toy.freshmt(project, "rollback")
     assert toy.ask(project, "status")["live_release"] == "smt-0002"
+
+
+def test_only_a_full_update_redoes_an_older_aligners_out_of_domain_links(project):
+    step = "align (out-of-domain)"
+    assert step not in toy.freshmt(project, "slow", "--dry-run").stdout
+    assert step in toy.freshmt(project, "slow", "--full", "--dry-run").stdout

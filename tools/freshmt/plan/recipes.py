@@ -14,6 +14,8 @@ Slices = Sequence[Slice]
 
 # Each shard of an embedded table counts the whole corpus first, so more would gain little.
 _MOST_TABLE_SHARDS = 4
+# Part of a step's name. Raise it when the links change, or `slow --full` reuses the old ones.
+_EFLOMAL_REVISION = 2
 
 
 class Recipes:
@@ -147,7 +149,7 @@ class Recipes:
     ) -> Ref:
         needs = self.tokens([*data, *spec["context"]]) | priors
         spec |= {"data": data, "tool": "eflomal", "effort": self._settings.alignment.effort}
-        return self._graph.add(stage, label, size_of(data), needs, **spec)
+        return self._graph.add(stage, label, size_of(data), needs, **spec, rev=_EFLOMAL_REVISION)
 
     def _mgiza(self, stage: str, label: str, data: Slices, context: Slices) -> Ref:
         pairs, add, tokens = size_of(data), self._graph.add, self.tokens([*data, *context])
