@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import mean, median_low
 
 from sample_project import FRESHMT, INI, Sample, add_data_arguments
-from stock_moses import Stock
+from stock_moses import Stock, missing_programs
 from stopwatch import timed
 from timed_project import TimedProject, Timing, median_nights, prepare_machine
 
@@ -144,6 +144,8 @@ def main() -> None:
     args = parser.parse_args()
     if not args.no_moses and not {"MOSES_ROOT", "MGIZA_ROOT"} <= os.environ.keys():
         sys.exit("Set MOSES_ROOT and MGIZA_ROOT, or pass --no-moses.")
+    if not args.no_moses and (missing := missing_programs()):
+        sys.exit(f"Missing, or not executable: {', '.join(missing)}. See docs/speed.md.")
     prepare_machine(args.threads)
     with tempfile.TemporaryDirectory() as temporary:
         comparison = Comparison(args, (args.work or Path(temporary)).resolve())

@@ -11,6 +11,26 @@ from freshmt.decode.ini import Feature, read_ini
 from freshmt.moses.tools import Toolbox
 from freshmt.train.moses_table import binarize_table
 
+# Moses's scripts need these, and would say so only after the long slow build.
+_NEEDED = {
+    "MOSES_ROOT": [
+        "scripts/training/train-model.perl",
+        "bin/moses2",
+        "bin/kbmira",
+        "bin/extractor",
+    ],
+    "MGIZA_ROOT": ["mgiza", "mkcls", "snt2cooc", "merge_alignment.py"],
+}
+
+
+def missing_programs() -> list[str]:
+    return [
+        f"${root}/{name}"
+        for root, names in _NEEDED.items()
+        for name in names
+        if not os.access(Path(os.environ[root], name), os.X_OK)
+    ]
+
 
 @dataclass(frozen=True)
 class Stock:
