@@ -8,9 +8,6 @@ from freshmt.tune.pool import HYPOTHESIS_LENGTH, ORDER, REFERENCE_LENGTH, STATIS
 _MAX_STEP = 0.01
 _BACKGROUND_DECAY = 0.999
 EPOCHS = 60
-# Unlike kbmira, it stops once this many epochs have together gained less than this much BLEU.
-_PATIENCE = 10
-_LEAST_GAIN = 0.02
 
 # Times the logarithms of the statistics: log(mean precision * reference length).
 _LOG_BLEU = np.array([1 / ORDER, -1 / ORDER] * ORDER + [1], np.float32)
@@ -28,7 +25,7 @@ def batch_mira(pool: Pool, start: Vector, seed: int) -> Vector:
     background = np.ones((STATISTICS, 1), np.float32)
     total = start.astype(np.float64)
     updates = 1
-    best, best_bleu, records = start, -1.0, []
+    best, best_bleu = start, -1.0
     for _ in range(EPOCHS):
         for sentence in random.permutation(len(sentences)).tolist():
             features, statistics = sentences[sentence]
@@ -53,9 +50,6 @@ def batch_mira(pool: Pool, start: Vector, seed: int) -> Vector:
         bleu = pool.bleu(averaged)
         if bleu > best_bleu:
             best, best_bleu = averaged, bleu
-        records.append(best_bleu)
-        if len(records) > _PATIENCE and best_bleu - records[-1 - _PATIENCE] < _LEAST_GAIN:
-            break
     return best
 
 
