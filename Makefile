@@ -56,7 +56,7 @@ bench: .venv/installed
 
 # config.yaml and the schema are written from tools/freshmt/config/.
 generated: .venv/installed
-	$(BIN)/python -m freshmt.config.template
+	$(BIN)/python -m freshmt.config.yaml_file
 
 .venv/installed: pyproject.toml requirements/base.txt $(NATIVE)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \

@@ -1,29 +1,33 @@
 # `snakemake quick`, `slow` or `tune`, in a project folder or with `--directory PROJECT`.
 # Flags: `--config gate=False hold=True tune=True full=True`. See docs/workflow.md.
-from freshmt.cycle import door
+from freshmt.update.rules import (
+    made_by,
+    megabytes,
+    minutes,
+    need,
+    run_stage,
+    stored,
+    targets,
+    threads_by_size,
+)
+from freshmt.update.workflow import SnakemakeUpdate
 
-update = door.Door(workflow)
+cycle = SnakemakeUpdate(workflow)
 
 
 wildcard_constraints:
     cycle="[0-9]+",
-    name="[0-9a-f]+",
+    name="[0-9a-z-]+",
 
 
-include: "workflow/rules/updates.smk"
-include: "workflow/rules/prepare.smk"
-include: "workflow/rules/align.smk"
-include: "workflow/rules/table.smk"
-include: "workflow/rules/lm.smk"
-include: "workflow/rules/tune.smk"
-include: "workflow/rules/live.smk"
-include: "workflow/rules/neural.smk"
-include: "workflow/rules/release.smk"
+for rule_file in sorted(Path(workflow.basedir, "workflow/rules").glob("*.smk")):
+
+    include: rule_file
 
 
 onsuccess:
-    update.close()
+    cycle.finish()
 
 
 onerror:
-    update.close()
+    cycle.finish()

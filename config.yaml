@@ -16,9 +16,9 @@ casing: truecase
 # What a quick update rebuilds: both, table or lm.
 update: both
 
-# separate (a language model for each table), single, or by-domain (one in-domain and one out-
-# of-domain, whatever the layout). `freshmt init` writes by-domain unless it is given --layout.
-lms: separate
+# by-domain (one in-domain and one out-of-domain language model, whatever the layout), separate
+# (one for each table), or single.
+lms: by-domain
 
 # A slow update leaves the newest half of the in-domain pairs, up to this many, in NEW, so that
 # NEW has tuned weights before the first quick update.
@@ -33,7 +33,7 @@ memory_mb: 4000
 # Folder of the ledger and locks. It must be on a local disk.
 state_dir: state
 
-# Newest releases of each track that `gc` keeps.
+# Newest releases of each engine that `gc` keeps.
 keep_releases: 5
 
 # A shell command, run in the project folder when an update fails, is refused or rejects a file.
@@ -158,15 +158,15 @@ cluster:
   # The same for MGIZA, which learns from each shard alone.
   mgiza_shard_pairs: 1000000
 
-# What the server learns between updates.
+# Online learning: what the server learns between updates.
 live:
   # Answer a source that was post-edited with its newest post-edit.
   memory: true
   # Let the phrase-based engine learn from each post-edit at once.
   tier: true
-  # Most post-edits in the tier, at a few kB each. The oldest leave first.
+  # Most post-edits that it holds, at a few kB each. The oldest leave first.
   max_pairs: 20000
-  # Rounds of tuning for the tier's weights at a slow update. 0 keeps defaults.
+  # Rounds of tuning for its weights at a slow update. 0 keeps the defaults.
   tuning_iterations: 1
 
 # `freshmt serve`.
@@ -183,7 +183,7 @@ server:
   accept_no_key: false
   # Names, beside this machine's, that clients use for a server with no api_key.
   host_names: []
-  # For requests that name no engine. Default: smt, unless only nmt is live.
+  # For requests that name no engine: smt or nmt. Default: smt, unless only nmt is live.
   engine: null
   # What XML-RPC clients send and get: tokenised, as with mosesserver, or raw.
   xmlrpc_text: tokenised
@@ -212,10 +212,10 @@ moses:
   # every interface, with no API key.
   accept_exposed_server: false
 
-# The neural track. It needs the extra freshmt[nmt].
+# The neural engine. It needs the extra freshmt[nmt].
 neural:
   # Hugging Face name or folder of an encoder-decoder, such as Helsinki-NLP/opus-mt-en-de. Without
-  # one, the neural track is off.
+  # one, the neural engine is off.
   model: null
   # Text put before every source, such as '>>deu<< '. T5's is found by itself.
   prefix: null

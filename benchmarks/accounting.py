@@ -14,8 +14,9 @@ from typing import Any
 import yaml
 from sample_project import corpus_lines
 
-from freshmt.store.batchfiles import Pair, read_pairs
-from freshmt.store.normalize import normalize
+from freshmt.corpus.batches import read_pairs
+from freshmt.formats.units import Pair
+from freshmt.text.normalize import normalize
 
 
 def add_data_arguments(parser: argparse.ArgumentParser, out_pairs: int, first: int) -> None:

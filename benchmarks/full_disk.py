@@ -19,7 +19,7 @@ from pathlib import Path
 import psutil
 from accounting import Shop, add_data_arguments, enter_mount_namespace, expect
 
-from freshmt.store.project import open_project
+from freshmt.corpus.project import open_project
 
 
 def main() -> None:
@@ -57,12 +57,10 @@ def main() -> None:
         expect(f"Stage {stage}" in errors, f"{stage} did not fail: {errors}")
     left = [step["output"] for step in shop.ask(*update, "--dry-run")["steps"]]
     process = shop.start(*update)
-    while process.poll() is None and not all(
-        any(shop.root.glob(f"cycles/*/{r}.json")) for r in left
-    ):
+    while process.poll() is None and not all(any(shop.root.glob(f"cycles/*/{r}")) for r in left):
         time.sleep(0.02)
     with full(disk, process):
-        check_failure(shop, process, "slow, in the release")
+        check_failure(shop, process, "slow, in going live")
     shop.run(*update)
 
     with open_project(shop.root).ledger(), full(disk):

@@ -24,8 +24,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from freshmt.store.aligned_text import read_aligned
-from freshmt.store.folder import Folder
+from freshmt.config.folder import Folder
+from freshmt.formats.aligned_text import read_aligned
 
 PAIRS_NEEDED = 12_000
 SENTENCES = 400

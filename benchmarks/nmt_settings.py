@@ -12,12 +12,13 @@ import tempfile
 from pathlib import Path
 
 from freshmt.config.neural import NeuralSettings
-from freshmt.nmt.graphs import side_by_side
-from freshmt.nmt.model import Model, Pair
-from freshmt.nmt.search import draft, translate
-from freshmt.nmt.stream import run_stream
-from freshmt.score.metrics import bleu
-from freshmt.store.textfile import user_lines
+from freshmt.engines.neural.graphs import side_by_side
+from freshmt.engines.neural.model import Model
+from freshmt.engines.neural.search import draft, translate
+from freshmt.engines.neural.stream import run_stream
+from freshmt.evaluate.metrics import bleu
+from freshmt.formats.units import Pair
+from freshmt.textfile import user_lines
 
 LANGUAGES = ("en", "de")
 # Of every 50 general lines, these are scored: one sample to choose on, another to report.

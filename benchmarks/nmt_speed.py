@@ -19,11 +19,12 @@ import transformers
 from nmt_settings import LANGUAGES, read, score
 
 from freshmt.config.neural import NeuralSettings
-from freshmt.nmt import search
-from freshmt.nmt.model import Model, Pair
-from freshmt.nmt.static import ctranslate2_search
-from freshmt.nmt.stream import run_stream
-from freshmt.nmt.trainer import rates
+from freshmt.engines.neural import search
+from freshmt.engines.neural.model import Model
+from freshmt.engines.neural.static import ctranslate2_search
+from freshmt.engines.neural.stream import run_stream
+from freshmt.engines.neural.trainer import rates
+from freshmt.formats.units import Pair
 
 SETTINGS = NeuralSettings(device="cpu")
 

@@ -15,7 +15,7 @@ import yaml
 from stopwatch import timed
 
 from freshmt.files import read_lines, write_lines
-from freshmt.store.textfile import user_lines
+from freshmt.textfile import user_lines
 
 FRESHMT = [sys.executable, "-m", "freshmt"]
 INI = "live/smt/moses.ini"

@@ -11,7 +11,7 @@ from pathlib import Path
 from sample_project import Sample, add_data_arguments
 from timed_project import TimedProject, median_nights, prepare_machine
 
-from freshmt.compare.rows import QUICK_ROWS
+from freshmt.evaluate.layouts.rows import QUICK_ROWS
 
 LAYOUTS = ("3-tables", "3-tables-by-domain", "in-out")
 

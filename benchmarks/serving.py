@@ -24,7 +24,7 @@ import numpy as np
 import psutil
 
 from freshmt.cli.main import main as run_command
-from freshmt.store.textfile import user_lines
+from freshmt.textfile import user_lines
 
 CLIENTS = 8
 WARM_UP_SECONDS = 1

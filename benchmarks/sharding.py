@@ -12,7 +12,7 @@ from statistics import mean
 
 from sample_project import INI, Sample, add_data_arguments, freshmt
 
-from freshmt.decode.ini import read_ini
+from freshmt.engines.phrase.decode.ini import read_ini
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from stock_moses import Stock, missing_programs
 from stopwatch import timed
 from timed_project import TimedProject, Timing, median_nights, prepare_machine
 
-from freshmt.decode.nbest import read_nbest
+from freshmt.engines.phrase.decode.nbest import read_nbest
 from freshmt.files import read_lines, write_lines
 
 GATE_PAIRS = 300
@@ -52,7 +52,8 @@ class Comparison:
         if self.stock:
             self.moses.night("--no-gate").show("toolchain: moses")
             scripts = Timing.in_turn(self.stock.train("in2", self.sample.files("in2")))
-            self._judge("add and quick --no-gate", scripts.show("train-model.perl") / own, 10)
+            target = 15 if self.args.night >= 20_000 else 6
+            self._judge("add and quick --no-gate", scripts.show("train-model.perl") / own, target)
         self._judge("that update's time over the gate's", own / max(gated - own, 0.01), 1)
 
     def tune(self) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from stopwatch import Usage, timed, total
 
-from freshmt.decode.ini import Feature, read_ini
-from freshmt.moses.tools import Toolbox
-from freshmt.train.moses_table import binarize_table
+from freshmt.engines.phrase.decode.ini import Feature, read_ini
+from freshmt.engines.phrase.moses.tools import Toolbox
+from freshmt.engines.phrase.tables.moses import binarize_table
 
 # Moses's scripts need these, and would say so only after the long slow build.
 _NEEDED = {

@@ -13,12 +13,16 @@ from typing import NamedTuple
 from sample_project import FRESHMT, Sample
 from stopwatch import Usage, timed, total
 
+from freshmt.config.folder import Folder
+from freshmt.engines.steps import read_built
 from freshmt.files import read_json
 
 # Stages that are parts of another.
 PART_OF = {
     "tokens": "tokenize",
-    **dict.fromkeys(("survey", "priors", "links", "corpus", "classes", "giza"), "align"),
+    **dict.fromkeys(
+        ("survey", "priors", "links", "join_links", "giza_text", "classes", "giza"), "align"
+    ),
     **dict.fromkeys(("extract", "score", "reordering"), "table"),
 }
 
@@ -54,8 +58,8 @@ class TimedProject:
         whole = timed(*FRESHMT, "-C", self.root, *command, "--json", stdout=report)
         stages = defaultdict(list)
         for step in read_json(report)["steps"]:
-            built = read_json(self.root / "models" / step["output"] / "built.json")
-            used = Usage(step["seconds"], built["cpu_seconds"], built["peak_mb"])
+            built = read_built(Folder(self.root).output(step["output"]))
+            used = Usage(built.seconds, built.cpu_seconds, built.peak_mb)
             stages[PART_OF.get(step["stage"], step["stage"])].append(used)
         return Timing(whole, {stage: total(used) for stage, used in stages.items()})
 

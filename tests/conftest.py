@@ -1,8 +1,12 @@
+import json
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import toy
+from freshmt.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -30,3 +34,36 @@ def _shared(name):
     if not (SHARED / name).is_dir():
         pytest.skip(f"needs ../shared/{name}, which is not part of the repository")
     return SHARED / name
+
+
+@pytest.fixture
+def run(tmp_path, capsys, monkeypatch):
+    """The command line, in a new project and in this process."""
+    monkeypatch.chdir(toy.make_project(tmp_path))
+
+    def run(*args, check=0):
+        status = main(list(args))
+        out, run.err = capsys.readouterr()
+        assert status == check, run.err
+        return json.loads(out) if "--json" in args and not status else out
+
+    return run
+
+
+@pytest.fixture
+def read(tmp_path):
+    """A file's units as (source, target), with the fault after them if there is one."""
+    from freshmt.formats.reading import read_units
+    from freshmt.formats.units import Reading
+    from freshmt.text.normalize import normalize
+
+    def read(name, content, languages=("en", "fr"), **flags):
+        file, read.warnings = tmp_path / name, []
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        read.units = list(read_units([file], Reading(*languages, read.warnings.append, **flags)))
+        return [
+            (normalize(unit.source), normalize(unit.target), *filter(None, [unit.fault]))
+            for unit in read.units
+        ]
+
+    return read

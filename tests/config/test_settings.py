@@ -2,9 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from freshmt.config.load import load_settings
 from freshmt.config.settings import Settings
-from freshmt.config.template import generated_files, render_config
+from freshmt.config.yaml_file import generated_files, load_settings, render_config
 from freshmt.errors import InputError
 
 LANGUAGES = "source: en\ntarget: fr\n"

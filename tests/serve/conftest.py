@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 import toy
-from freshmt.store.locks import locked
+from freshmt.locks import locked
 from serve.harness import Server
 
 

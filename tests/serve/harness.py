@@ -13,9 +13,9 @@ import httpx
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from freshmt.release.handshake import await_server
-from freshmt.release.pointer import point
-from freshmt.store.project import open_project
+from freshmt.corpus.project import open_project
+from freshmt.engines.release import point
+from freshmt.update.handshake import await_server
 
 OLD, NEW = "smt-0001", "smt-0002"
 # Both releases know the first sentence. Only the new one knows the second.

@@ -133,7 +133,7 @@ def test_sites_where_there_is_a_key(locked, headers, status):
 
 _IN_PRIVATE_NETWORK = """
 import sys
-from freshmt.moses.isolation import enter_private_network
+from freshmt.engines.phrase.moses.isolation import enter_private_network
 if not enter_private_network():
     sys.exit(77)
 from freshmt.cli.main import main

@@ -6,11 +6,11 @@ import pytest
 
 import toy
 from freshmt.cli.main import main
+from freshmt.corpus.project import open_project
+from freshmt.engines.release import live_id, point
 from freshmt.errors import FreshmtError
-from freshmt.release import switching
-from freshmt.release.handshake import server_state
-from freshmt.release.pointer import live_id, point
-from freshmt.store.project import open_project
+from freshmt.update import switching
+from freshmt.update.handshake import server_state
 from serve.harness import NEW, NEW_SOURCE, NEW_TARGET, OLD, SOURCE, TARGET, until
 
 

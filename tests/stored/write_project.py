@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 import toy
-from freshmt.store.edits import Edit, record_edits
-from freshmt.store.project import open_project
+from freshmt.corpus.edits import Edit, record_edits
+from freshmt.corpus.project import open_project
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = toy.make_project(Path(scratch, "project"))

@@ -25,7 +25,7 @@ def record_checksums(folder: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 def digests_of(folder: Path, known: Digests) -> dict[str, str]:
-    return {str(file.relative_to(folder)): _digest(file, known) for file in _files(folder)}
+    return {str(file.relative_to(folder)): file_digest(file, known) for file in _files(folder)}
 
 
 def damaged_files(folder: Path, known: Digests) -> Iterator[Path]:
@@ -37,7 +37,7 @@ def damaged_files(folder: Path, known: Digests) -> Iterator[Path]:
         return
     for name, digest in listed.items():
         try:
-            if _digest(folder / name, known) != digest:
+            if file_digest(folder / name, known) != digest:
                 yield folder / name
         except OSError:
             yield folder / name
@@ -52,7 +52,7 @@ def _identity(file: Path) -> tuple[int, int, int]:
     return status.st_dev, status.st_ino, status.st_mtime_ns
 
 
-def _digest(file: Path, known: Digests) -> str:
+def file_digest(file: Path, known: Digests) -> str:
     identity = _identity(file)
     if identity not in known:
         with file.open("rb") as content:

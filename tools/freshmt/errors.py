@@ -1,4 +1,4 @@
-"""Failures that a user can act on. Each is shown as a message, and sets the exit status."""
+"""Failures that a user can act on, and the wording that messages share."""
 
 import errno
 import sqlite3
@@ -43,3 +43,8 @@ def as_freshmt_error(error: Exception) -> FreshmtError:
         hint = " Is the disk full? `freshmt gc` frees space." if "disk I/O" in str(error) else ""
         return FreshmtError(f"The ledger cannot be used: {error}.{hint}")
     return FreshmtError(repr(error))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """As in `1 pair` and `2,000 pairs`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

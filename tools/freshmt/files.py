@@ -1,6 +1,5 @@
 """Reading and writing freshmt's own files: UTF-8, and only a line feed ends a line."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -8,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -31,13 +32,9 @@ def read_json(path: Path) -> Any:
 
 
 def write_json(path: Path, value: object) -> None:
+    text = json.dumps(value, ensure_ascii=False, default=msgspec.to_builtins)
     with atomically(path) as draft:
-        draft.write_text(json.dumps(value, ensure_ascii=False) + "\n", encoding="utf-8")
-
-
-def content_name(value: object) -> str:
-    """A short name that changes whenever any part of a JSON value does."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+        draft.write_text(text + "\n", encoding="utf-8")
 
 
 @contextmanager

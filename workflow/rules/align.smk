@@ -1,124 +1,147 @@
 rule align:
-    """Symmetrised word links: by eflomal, from the two MGIZA runs, or from shards."""
+    """Symmetrised word links: by eflomal from earlier runs' priors, or by symal from MGIZA's."""
     input:
-        needs=door.needs("align"),
+        tokens=made_by("tokenize"),
+        priors=made_by("align", "join_links"),
+        directions=made_by("giza"),
     output:
-        receipt=door.receipt("align"),
+        links=directory("cycles/{cycle}/align/{name}"),
     log:
-        door.log("align"),
+        "cycles/{cycle}/align/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("align", workflow.cores)
+    threads: 2
     resources:
-        mem_mb=door.memory_mb("align"),
-        runtime=door.minutes("align"),
+        mem_mb=megabytes(5000),
+        runtime=minutes(240),
     shell:
-        door.command("align")
+        run_stage("engines.phrase.align.stages:align")
 
 
-rule corpus:
-    """The text that MGIZA reads."""
+# MGIZA's part.
+rule giza_text:
+    """The lower-cased text that MGIZA reads."""
     input:
-        needs=door.needs("corpus"),
+        tokens=made_by("tokenize"),
     output:
-        receipt=door.receipt("corpus"),
+        text=directory("cycles/{cycle}/giza_text/{name}"),
     log:
-        door.log("corpus"),
+        "cycles/{cycle}/giza_text/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("corpus", workflow.cores)
     resources:
-        mem_mb=door.memory_mb("corpus"),
-        runtime=door.minutes("corpus"),
+        mem_mb=megabytes(0),
+        runtime=minutes(5),
     shell:
-        door.command("corpus")
+        run_stage("engines.phrase.align.stages:giza_text")
 
 
 rule classes:
-    """Word classes of one language, for MGIZA."""
+    """Word classes of one language, by mkcls."""
     input:
-        needs=door.needs("classes"),
+        text=made_by("giza_text"),
     output:
-        receipt=door.receipt("classes"),
+        classes=directory("cycles/{cycle}/classes/{name}"),
     log:
-        door.log("classes"),
+        "cycles/{cycle}/classes/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("classes", workflow.cores)
     resources:
-        mem_mb=door.memory_mb("classes"),
-        runtime=door.minutes("classes"),
+        mem_mb=megabytes(2000),
+        runtime=minutes(600),
     shell:
-        door.command("classes")
+        run_stage("engines.phrase.align.stages:classes")
 
 
 rule giza:
-    """MGIZA in one direction; the other runs beside it."""
+    """MGIZA in one direction. The other runs beside it."""
     input:
-        needs=door.needs("giza"),
+        text=made_by("giza_text"),
+        classes=made_by("classes"),
     output:
-        receipt=door.receipt("giza"),
+        positions=directory("cycles/{cycle}/giza/{name}"),
     log:
-        door.log("giza"),
+        "cycles/{cycle}/giza/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("giza", workflow.cores)
+    threads: max(1, min(8, workflow.cores // 2))
     resources:
-        mem_mb=door.memory_mb("giza"),
-        runtime=door.minutes("giza"),
+        mem_mb=megabytes(20_000),
+        runtime=minutes(2400),
     shell:
-        door.command("giza")
+        run_stage("engines.phrase.align.stages:giza")
 
 
+# A large corpus is aligned in shards.
 rule survey:
     """eflomal's first round, on one shard."""
     input:
-        needs=door.needs("survey"),
+        tokens=made_by("tokenize"),
+        priors=made_by("align", "join_links"),
     output:
-        receipt=door.receipt("survey"),
+        counts=directory("cycles/{cycle}/survey/{name}"),
     log:
-        door.log("survey"),
+        "cycles/{cycle}/survey/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("survey", workflow.cores)
+    threads: 2
     resources:
-        mem_mb=door.memory_mb("survey"),
-        runtime=door.minutes("survey"),
+        mem_mb=megabytes(5000),
+        runtime=minutes(240),
     shell:
-        door.command("survey")
+        run_stage("engines.phrase.align.stages:survey")
 
 
 rule priors:
     """What all the shards learnt in the first round."""
     input:
-        needs=door.needs("priors"),
+        counts=made_by("survey"),
     output:
-        receipt=door.receipt("priors"),
+        priors=directory("cycles/{cycle}/priors/{name}"),
     log:
-        door.log("priors"),
+        "cycles/{cycle}/priors/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("priors", workflow.cores)
     resources:
-        mem_mb=door.memory_mb("priors"),
-        runtime=door.minutes("priors"),
+        mem_mb=megabytes(1000),
+        runtime=minutes(5),
     shell:
-        door.command("priors")
+        run_stage("engines.phrase.align.stages:priors")
 
 
 rule links:
-    """The word links of one shard."""
+    """The word links of one shard, by eflomal or symal."""
     input:
-        needs=door.needs("links"),
+        tokens=made_by("tokenize"),
+        priors=made_by("align", "join_links", "priors"),
+        directions=made_by("giza"),
     output:
-        receipt=door.receipt("links"),
+        links=directory("cycles/{cycle}/links/{name}"),
     log:
-        door.log("links"),
+        "cycles/{cycle}/links/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("links", workflow.cores)
+    threads: 2
     resources:
-        mem_mb=door.memory_mb("links"),
-        runtime=door.minutes("links"),
+        mem_mb=megabytes(5000),
+        runtime=minutes(240),
     shell:
-        door.command("links")
+        run_stage("engines.phrase.align.stages:links")
+
+
+rule join_links:
+    """The shards' links, batch by batch, and their pooled priors."""
+    input:
+        tokens=made_by("tokenize"),
+        shards=made_by("links"),
+    output:
+        links=directory("cycles/{cycle}/join_links/{name}"),
+    log:
+        "cycles/{cycle}/join_links/{name}.log",
+    conda:
+        "../../envs/tools.yaml"
+    resources:
+        mem_mb=megabytes(1000),
+        runtime=minutes(10),
+    shell:
+        run_stage("engines.phrase.align.stages:join_links")

@@ -1,16 +1,17 @@
 rule lm:
-    """One language model."""
+    """One language model, by the embedded kernel or KenLM's lmplz."""
     input:
-        needs=door.needs("lm"),
+        tokens=made_by("tokenize"),
+        casing=made_by("casing"),
     output:
-        receipt=door.receipt("lm"),
+        lm=directory("cycles/{cycle}/lm/{name}"),
     log:
-        door.log("lm"),
+        "cycles/{cycle}/lm/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("lm", workflow.cores)
+    threads: threads_by_size
     resources:
-        mem_mb=door.memory_mb("lm"),
-        runtime=door.minutes("lm"),
+        mem_mb=megabytes(4000, spills=True),
+        runtime=minutes(30),
     shell:
-        door.command("lm")
+        run_stage("engines.phrase.tables.stages:lm")

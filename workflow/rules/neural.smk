@@ -1,34 +1,41 @@
 rule finetune:
-    """The base model, tuned on all the in-domain pairs until dev stops improving."""
+    """The base model, tuned by PyTorch on all the in-domain pairs until dev stops improving."""
     input:
-        needs=door.needs("finetune"),
+        batches=stored,
     output:
-        receipt=door.receipt("finetune"),
+        system=directory("cycles/{cycle}/finetune/{name}"),
     log:
-        door.log("finetune"),
+        "cycles/{cycle}/finetune/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("finetune", workflow.cores)
+    threads: workflow.cores
     resources:
-        mem_mb=door.memory_mb("finetune"),
-        runtime=door.minutes("finetune"),
+        mem_mb=megabytes(2000, loads_models=True),
+        runtime=minutes(200_000),
     shell:
-        door.command("finetune")
+        run_stage("engines.neural.stages:finetune")
 
 
 rule adapt:
     """The live neural model, tuned on the new pairs."""
     input:
-        needs=door.needs("adapt"),
+        batches=stored,
+        start=made_by("finetune", "adapt"),
     output:
-        receipt=door.receipt("adapt"),
+        system=directory("cycles/{cycle}/adapt/{name}"),
     log:
-        door.log("adapt"),
+        "cycles/{cycle}/adapt/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("adapt", workflow.cores)
+    threads: workflow.cores
     resources:
-        mem_mb=door.memory_mb("adapt"),
-        runtime=door.minutes("adapt"),
+        mem_mb=megabytes(2000, loads_models=True),
+        runtime=minutes(60_000),
     shell:
-        door.command("adapt")
+        run_stage("engines.neural.stages:adapt")
+
+
+rule nmt:
+    """A quick update of the neural engine alone."""
+    input:
+        steps=cycle.planned("quick", engine="nmt"),

@@ -1,52 +1,53 @@
 rule tokenize:
-    """Both sides of one batch, once in its life."""
+    """Both sides of one batch, by Moses's tokenizer.perl, once in the batch's life."""
     input:
-        needs=door.needs("tokenize"),
+        batch=stored,
+        shards=made_by("tokens"),
     output:
-        receipt=door.receipt("tokenize"),
+        tokens=directory("cycles/{cycle}/tokenize/{name}"),
     log:
-        door.log("tokenize"),
+        "cycles/{cycle}/tokenize/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("tokenize", workflow.cores)
+    threads: 2
     resources:
-        mem_mb=door.memory_mb("tokenize"),
-        runtime=door.minutes("tokenize"),
+        mem_mb=megabytes(0),
+        runtime=minutes(30),
     shell:
-        door.command("tokenize")
-
-
-rule casing:
-    """The casing model of each language."""
-    input:
-        needs=door.needs("casing"),
-    output:
-        receipt=door.receipt("casing"),
-    log:
-        door.log("casing"),
-    conda:
-        "../../envs/tools.yaml"
-    threads: door.threads("casing", workflow.cores)
-    resources:
-        mem_mb=door.memory_mb("casing"),
-        runtime=door.minutes("casing"),
-    shell:
-        door.command("casing")
+        run_stage("engines.phrase.tokens:tokenize")
 
 
 rule tokens:
     """One shard of a large batch."""
     input:
-        needs=door.needs("tokens"),
+        batch=stored,
     output:
-        receipt=door.receipt("tokens"),
+        tokens=directory("cycles/{cycle}/tokens/{name}"),
     log:
-        door.log("tokens"),
+        "cycles/{cycle}/tokens/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("tokens", workflow.cores)
+    threads: 2
     resources:
-        mem_mb=door.memory_mb("tokens"),
-        runtime=door.minutes("tokens"),
+        mem_mb=megabytes(0),
+        runtime=minutes(30),
     shell:
-        door.command("tokens")
+        run_stage("engines.phrase.tokens:tokens")
+
+
+rule casing:
+    """The casing model of each language: counted, or imported."""
+    input:
+        tokens=made_by("tokenize"),
+        imported=stored,
+    output:
+        models=directory("cycles/{cycle}/casing/{name}"),
+    log:
+        "cycles/{cycle}/casing/{name}.log",
+    conda:
+        "../../envs/tools.yaml"
+    resources:
+        mem_mb=megabytes(300),
+        runtime=minutes(10),
+    shell:
+        run_stage("engines.phrase.tokens:casing")

@@ -1,53 +1,58 @@
-rule pack:
-    """A model in the form that the chosen decoder loads."""
+# These serve every engine.
+rule translate:
+    """Gate or test pairs, translated by one system as a user would have them."""
     input:
-        needs=door.needs("pack"),
+        system=need("system"),
+        batches=stored,
     output:
-        receipt=door.receipt("pack"),
+        translations=directory("cycles/{cycle}/translate/{name}"),
     log:
-        door.log("pack"),
+        "cycles/{cycle}/translate/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("pack", workflow.cores)
+    threads: workflow.cores
     resources:
-        mem_mb=door.memory_mb("pack"),
-        runtime=door.minutes("pack"),
+        mem_mb=megabytes(0, loads_models=True),
+        runtime=minutes(60_000),
     shell:
-        door.command("pack")
+        run_stage("evaluate.stages:translate")
 
 
-rule system:
-    """Models, casing and weights in one folder, with a moses.ini."""
+rule gate:
+    """Paired bootstrap against the live release; with none to compare, a trial translation."""
     input:
-        needs=door.needs("system"),
+        translations=made_by("translate"),
+        system=need("system"),
     output:
-        receipt=door.receipt("system"),
+        verdict=directory("cycles/{cycle}/gate/{name}"),
     log:
-        door.log("system"),
+        "cycles/{cycle}/gate/{name}.log",
     localrule: True
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("system", workflow.cores)
     resources:
-        mem_mb=door.memory_mb("system"),
-        runtime=door.minutes("system"),
+        mem_mb=megabytes(0, loads_models=True),
+        runtime=minutes(0),
     shell:
-        door.command("system")
+        run_stage("update.stages:gate")
 
 
-rule translate:
-    """Gate or test pairs, translated by one system."""
+rule release:
+    """The system with its manifest, under releases/. It fails if the gate has refused it."""
     input:
-        needs=door.needs("translate"),
+        system=need("system"),
+        verdict=made_by("gate"),
+        test=made_by("translate"),
+        weights=need("weights"),
     output:
-        receipt=door.receipt("translate"),
+        release=directory("cycles/{cycle}/release/{name}"),
     log:
-        door.log("translate"),
+        "cycles/{cycle}/release/{name}.log",
+    localrule: True
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("translate", workflow.cores)
     resources:
-        mem_mb=door.memory_mb("translate"),
-        runtime=door.minutes("translate"),
+        mem_mb=megabytes(0),
+        runtime=minutes(0),
     shell:
-        door.command("translate")
+        run_stage("update.stages:release")

@@ -1,88 +1,96 @@
 rule table:
-    """A phrase table: from aligned text, from shards, or from Moses's two scored halves."""
+    """A phrase table: by the embedded kernel, with its reordering table, or by consolidate."""
     input:
-        needs=door.needs("table"),
+        tokens=made_by("tokenize"),
+        casing=made_by("casing"),
+        links=made_by("align", "join_links"),
+        shards=made_by("phrases"),
+        halves=made_by("score"),
     output:
-        receipt=door.receipt("table"),
+        table=directory("cycles/{cycle}/table/{name}"),
     log:
-        door.log("table"),
+        "cycles/{cycle}/table/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("table", workflow.cores)
+    threads: threads_by_size
     resources:
-        mem_mb=door.memory_mb("table"),
-        runtime=door.minutes("table"),
+        mem_mb=megabytes(4000, spills=True),
+        runtime=minutes(120),
     shell:
-        door.command("table")
-
-
-rule extract:
-    """Moses's sorted phrase pairs."""
-    input:
-        needs=door.needs("extract"),
-    output:
-        receipt=door.receipt("extract"),
-    log:
-        door.log("extract"),
-    conda:
-        "../../envs/tools.yaml"
-    threads: door.threads("extract", workflow.cores)
-    resources:
-        mem_mb=door.memory_mb("extract"),
-        runtime=door.minutes("extract"),
-    shell:
-        door.command("extract")
-
-
-rule score:
-    """One half of a Moses phrase table."""
-    input:
-        needs=door.needs("score"),
-    output:
-        receipt=door.receipt("score"),
-    log:
-        door.log("score"),
-    conda:
-        "../../envs/tools.yaml"
-    threads: door.threads("score", workflow.cores)
-    resources:
-        mem_mb=door.memory_mb("score"),
-        runtime=door.minutes("score"),
-    shell:
-        door.command("score")
-
-
-rule reordering:
-    """Moses's lexicalised reordering table."""
-    input:
-        needs=door.needs("reordering"),
-    output:
-        receipt=door.receipt("reordering"),
-    log:
-        door.log("reordering"),
-    conda:
-        "../../envs/tools.yaml"
-    threads: door.threads("reordering", workflow.cores)
-    resources:
-        mem_mb=door.memory_mb("reordering"),
-        runtime=door.minutes("reordering"),
-    shell:
-        door.command("reordering")
+        run_stage("engines.phrase.tables.stages:table")
 
 
 rule phrases:
-    """One shard of the phrase pairs."""
+    """One shard of the phrase pairs, on a cluster."""
     input:
-        needs=door.needs("phrases"),
+        tokens=made_by("tokenize"),
+        casing=made_by("casing"),
+        links=made_by("align", "join_links"),
     output:
-        receipt=door.receipt("phrases"),
+        phrases=directory("cycles/{cycle}/phrases/{name}"),
     log:
-        door.log("phrases"),
+        "cycles/{cycle}/phrases/{name}.log",
     conda:
         "../../envs/tools.yaml"
-    threads: door.threads("phrases", workflow.cores)
+    threads: threads_by_size
     resources:
-        mem_mb=door.memory_mb("phrases"),
-        runtime=door.minutes("phrases"),
+        mem_mb=megabytes(20_000, spills=True),
+        runtime=minutes(120),
     shell:
-        door.command("phrases")
+        run_stage("engines.phrase.tables.stages:phrases")
+
+
+# Moses's part.
+rule extract:
+    """Sorted phrase pairs and word tables, by Moses's extract."""
+    input:
+        tokens=made_by("tokenize"),
+        casing=made_by("casing"),
+        links=made_by("align", "join_links"),
+        shards=made_by("phrases"),
+    output:
+        phrases=directory("cycles/{cycle}/extract/{name}"),
+    log:
+        "cycles/{cycle}/extract/{name}.log",
+    conda:
+        "../../envs/tools.yaml"
+    threads: threads_by_size
+    resources:
+        mem_mb=megabytes(20_000, spills=True),
+        runtime=minutes(180),
+    shell:
+        run_stage("engines.phrase.tables.stages:extract")
+
+
+rule score:
+    """One half of a phrase table, by Moses's score."""
+    input:
+        phrases=made_by("extract"),
+    output:
+        half=directory("cycles/{cycle}/score/{name}"),
+    log:
+        "cycles/{cycle}/score/{name}.log",
+    conda:
+        "../../envs/tools.yaml"
+    resources:
+        mem_mb=megabytes(20_000, spills=True),
+        runtime=minutes(240),
+    shell:
+        run_stage("engines.phrase.tables.stages:score")
+
+
+rule reordering:
+    """The reordering table, by Moses's lexical-reordering-score."""
+    input:
+        phrases=made_by("extract"),
+    output:
+        table=directory("cycles/{cycle}/reordering/{name}"),
+    log:
+        "cycles/{cycle}/reordering/{name}.log",
+    conda:
+        "../../envs/tools.yaml"
+    resources:
+        mem_mb=megabytes(0),
+        runtime=minutes(120),
+    shell:
+        run_stage("engines.phrase.tables.stages:reordering")

@@ -188,35 +188,6 @@ $defs:
         type: integer
     title: LanguageModel
     type: object
-  Live:
-    additionalProperties: false
-    properties:
-      memory:
-        default: true
-        description: Answer a source that was post-edited with its newest post-edit.
-        title: Memory
-        type: boolean
-      tier:
-        default: true
-        description: Let the phrase-based engine learn from each post-edit at once.
-        title: Tier
-        type: boolean
-      max_pairs:
-        default: 20000
-        description: Most post-edits in the tier, at a few kB each. The oldest leave first.
-        maximum: 200000
-        minimum: 1
-        title: Max Pairs
-        type: integer
-      tuning_iterations:
-        default: 1
-        description: Rounds of tuning for the tier's weights at a slow update. 0 keeps defaults.
-        maximum: 100
-        minimum: 0
-        title: Tuning Iterations
-        type: integer
-    title: Live
-    type: object
   Moses:
     additionalProperties: false
     properties:
@@ -267,7 +238,7 @@ $defs:
         - type: 'null'
         default: null
         description: Hugging Face name or folder of an encoder-decoder, such as Helsinki-NLP/opus-mt-en-de.
-          Without one, the neural track is off.
+          Without one, the neural engine is off.
         title: Model
       prefix:
         anyOf:
@@ -447,6 +418,35 @@ $defs:
         type: number
     title: NeuralSettings
     type: object
+  Online:
+    additionalProperties: false
+    properties:
+      memory:
+        default: true
+        description: Answer a source that was post-edited with its newest post-edit.
+        title: Memory
+        type: boolean
+      tier:
+        default: true
+        description: Let the phrase-based engine learn from each post-edit at once.
+        title: Tier
+        type: boolean
+      max_pairs:
+        default: 20000
+        description: Most post-edits that it holds, at a few kB each. The oldest leave first.
+        maximum: 200000
+        minimum: 1
+        title: Max Pairs
+        type: integer
+      tuning_iterations:
+        default: 1
+        description: Rounds of tuning for its weights at a slow update. 0 keeps the defaults.
+        maximum: 100
+        minimum: 0
+        title: Tuning Iterations
+        type: integer
+    title: Online
+    type: object
   Search:
     additionalProperties: false
     properties:
@@ -527,13 +527,11 @@ $defs:
         type: array
       engine:
         anyOf:
-        - enum:
-          - smt
-          - nmt
-          type: string
+        - type: string
         - type: 'null'
         default: null
-        description: 'For requests that name no engine. Default: smt, unless only nmt is live.'
+        description: 'For requests that name no engine: smt or nmt. Default: smt, unless only nmt
+          is live.'
         title: Engine
       xmlrpc_text:
         default: tokenised
@@ -743,10 +741,9 @@ properties:
     title: Update
     type: string
   lms:
-    default: separate
-    description: separate (a language model for each table), single, or by-domain (one in-domain and
-      one out-of-domain, whatever the layout). `freshmt init` writes by-domain unless it is given
-      --layout.
+    default: by-domain
+    description: by-domain (one in-domain and one out-of-domain language model, whatever the layout),
+      separate (one for each table), or single.
     enum:
     - separate
     - single
@@ -779,7 +776,7 @@ properties:
     type: string
   keep_releases:
     default: 5
-    description: Newest releases of each track that `gc` keeps.
+    description: Newest releases of each engine that `gc` keeps.
     minimum: 0
     title: Keep Releases
     type: integer
@@ -884,13 +881,13 @@ properties:
       mgiza_shard_pairs: 1000000
     description: Running jobs on other machines.
   live:
-    $ref: '#/$defs/Live'
+    $ref: '#/$defs/Online'
     default:
       memory: true
       tier: true
       max_pairs: 20000
       tuning_iterations: 1
-    description: What the server learns between updates.
+    description: 'Online learning: what the server learns between updates.'
   server:
     $ref: '#/$defs/Server'
     default:
@@ -944,7 +941,7 @@ properties:
       max_epochs: 10
       patience: 2
       probe_tolerance: 0.05
-    description: The neural track. It needs the extra freshmt[nmt].
+    description: The neural engine. It needs the extra freshmt[nmt].
 required:
 - source
 - target

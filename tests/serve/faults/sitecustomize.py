@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 if "freshmt.serve.worker_main" in sys.orig_argv:
-    from freshmt.release.translator import Translator
+    from freshmt.translate.pipeline import Translator
 
     translate = Translator.translate
 

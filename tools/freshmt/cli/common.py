@@ -1,39 +1,40 @@
-"""What the commands share. Each imports its machinery when it runs, so that start-up is short."""
+"""What the commands share: flags, and ways to print."""
 
-import argparse
 import json
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
 
-if TYPE_CHECKING:
-    from freshmt.store.project import Project
+from cyclopts import Parameter, validators
+from msgspec import to_builtins
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-Args = argparse.Namespace
+from freshmt.corpus.project import Project, open_project
+from freshmt.errors import InputError
+from freshmt.formats.units import Pair
+from freshmt.text.normalize import normalize
 
-
-def command(
-    commands: Commands, name: str, run: Callable[[Args], int | None], *, json_flag: bool = False
-) -> argparse.ArgumentParser:
-    """The function's docstring is the command's help."""
-    parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
-    parser.set_defaults(run=run)
-    if json_flag:
-        parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    return parser
+_HERE = Path()
 
 
-def count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Where:
+    root: Annotated[Path, Parameter(name="-C", metavar="DIR", help="The project folder.")] = _HERE
+
+    def open(self) -> Project:
+        return open_project(self.root)
 
 
-def project_of(args: Args) -> "Project":
-    from freshmt.store.project import open_project
-
-    return open_project(args.project)
+HERE = Where()
+Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
+DryRun = Annotated[bool, Parameter(help="Show the work; do none of it.")]
+EngineName = Annotated[str | None, Parameter(help="The engine: smt (the default) or nmt.")]
+ReleaseId = Annotated[str | None, Parameter(metavar="ID", help="Default: the live release.")]
+Lines = Annotated[
+    int | None, Parameter(validator=validators.Number(gte=1), help="Use only the first N pairs.")
+]
 
 
 def warn(message: str) -> None:
@@ -41,11 +42,13 @@ def warn(message: str) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2))
+    print(json.dumps(value, ensure_ascii=False, indent=2, default=to_builtins))
 
 
-def print_records(args: Args, title: str, keys: list[str], rows: list[dict[str, object]]) -> None:
-    if args.json:
+def print_records(
+    as_json: bool, title: str, keys: list[str], rows: list[dict[str, object]]
+) -> None:
+    if as_json:
         print_json([{key: row[key] for key in keys} for row in rows])
     else:
         header = [key.replace("_", " ") for key in keys]
@@ -67,8 +70,6 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
 
 
 def _cell(value: object) -> str:
-    from freshmt.store.normalize import normalize
-
     if isinstance(value, list):
         return ", ".join(map(_cell, value))
     if isinstance(value, int):
@@ -76,3 +77,30 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.2f}"
     return "" if value is None else normalize(str(value))
+
+
+def check_output(output: Path, inputs: Iterable[Path]) -> None:
+    """Before a long run, rather than after it."""
+    if output.exists() and not output.is_file():
+        raise InputError(f"{output}: is not a plain file. Choose another --output.")
+    if output.exists() and any(map(output.samefile, inputs)):
+        raise InputError(f"{output}: is one of the input files. Choose another --output.")
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.open("a").close()
+    except OSError as error:
+        raise InputError(f"{output}: {error.strerror}. Choose another --output.") from error
+
+
+def read_segments(source: Path, target: Path) -> list[Pair]:
+    """Line for line, less the empty lines at the end."""
+    from freshmt.formats.aligned_text import read_aligned
+
+    pairs = [
+        (normalize(one), normalize(other)) for one, other in read_aligned(source, target, warn)
+    ]
+    while pairs and not any(pairs[-1]):
+        pairs.pop()
+    if not pairs:
+        raise InputError(f"{source} is empty. Give one segment on each line.")
+    return pairs

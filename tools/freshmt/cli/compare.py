@@ -2,56 +2,52 @@
 
 import signal
 from textwrap import fill
-from typing import TYPE_CHECKING
+from typing import Annotated
 
-from freshmt.cli.common import Args, Commands, command, print_json, print_table, project_of
+from cyclopts import Parameter
 
-if TYPE_CHECKING:
-    from freshmt.compare.result import Comparison, Measured
-    from freshmt.compare.running import Work
+from freshmt.cli.common import HERE, DryRun, Json, Where, print_json, print_table
+from freshmt.cli.progress import showing_progress
+from freshmt.errors import InputError
+from freshmt.evaluate.layouts.result import Comparison, Measured
+from freshmt.update.comparison import Work, comparing, plan_comparison, run_comparison
+from freshmt.update.plan import describe_step
 
 _COLUMNS = ("row", "BLEU", "p", "chrF", "TER", "sent. BLEU", "not re-tuned", "pairs", "CPU s")
 
 
-def add_commands(commands: Commands) -> None:
-    parser = command(commands, "compare", compare, json_flag=True)
-    parser.add_argument(
-        "--rows",
-        nargs="+",
-        default=[],
-        metavar="ROW",
-        help="such as in-out 3-tables, or all (default: the baselines and the layouts)",
-    )
-    split = parser.add_mutually_exclusive_group()
-    split.add_argument("--since", metavar="BATCH", help="the first batch after the slow update")
-    split.add_argument(
-        "--new", type=int, metavar="PAIRS", help="how many came after it (default: about a quarter)"
-    )
-    parser.add_argument("--dry-run", action="store_true", help="show the work; do none of it")
+def compare(
+    *,
+    rows: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
+    since: str | None = None,
+    new: int | None = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+    where: Where = HERE,
+) -> None:
+    """Replay this project's history under each layout, and recommend one.
 
-
-def compare(args: Args) -> None:
-    """replay this project's history under each layout, and recommend one"""
-    from freshmt.cli.progress import showing_progress
-    from freshmt.compare.running import comparing, plan_comparison, run_comparison
-
-    project = project_of(args)
-    if args.dry_run:
-        _print_work(plan_comparison(project, args.rows, args.since, args.new), args.json)
+    Args:
+        rows: Such as in-out 3-tables, or all. Default: the baselines and the layouts.
+        since: The first batch after the slow update.
+        new: How many pairs came after it. Default: about a quarter.
+    """
+    if since is not None and new is not None:
+        raise InputError("Give --since or --new, not both.")
+    project = where.open()
+    if dry_run:
+        _print_work(plan_comparison(project, rows, since, new), as_json)
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with comparing(project), showing_progress("compare") as tick:
-        work = plan_comparison(project, args.rows, args.since, args.new)
-        comparison = run_comparison(project, work, tick)
-    if args.json:
+        comparison = run_comparison(project, plan_comparison(project, rows, since, new), tick)
+    if as_json:
         print_json(comparison.model_dump())
     else:
         _print_comparison(comparison)
 
 
-def _print_work(work: "Work", as_json: bool) -> None:
-    from freshmt.cycle.summary import describe_step
-
+def _print_work(work: Work, as_json: bool) -> None:
     rows, pairs = [each.row for each in work.replay.rows], work.replay.history.sizes
     if as_json:
         steps = [step.describe(ref) for ref, step in work.steps.items()]
@@ -66,8 +62,8 @@ def _print_work(work: "Work", as_json: bool) -> None:
         print(describe_step(step))
 
 
-def _print_comparison(comparison: "Comparison") -> None:
-    def cells(row: "Measured") -> list[object]:
+def _print_comparison(comparison: Comparison) -> None:
+    def cells(row: Measured) -> list[object]:
         tuned, kept, cost = row.tuned, row.not_retuned, row.cost
         return [
             row.name + (" *" if row.name == comparison.configured else ""),

@@ -9,14 +9,16 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any, NoReturn
+from typing import IO, Annotated, Any, NoReturn
 
-from freshmt.decode.embedded import MAX_NBEST, MAX_SENTENCE_WORDS, EmbeddedDecoder
-from freshmt.decode.ini import read_ini
-from freshmt.decode.nbest import format_entry
-from freshmt.decode.results import Hypothesis
+from cyclopts import App, Parameter
+
+from freshmt.engines.phrase.decode.embedded import MAX_NBEST, MAX_SENTENCE_WORDS, EmbeddedDecoder
+from freshmt.engines.phrase.decode.ini import read_ini
+from freshmt.engines.phrase.decode.nbest import format_entry
+from freshmt.engines.phrase.decode.results import Hypothesis
 from freshmt.errors import FreshmtError, InputError
-from freshmt.store.textfile import stream_lines, user_lines
+from freshmt.textfile import stream_lines, user_lines
 
 # Flags that replace the ini section of their long name, with Moses's short name for each.
 _SECTION_FLAGS = {
@@ -43,8 +45,13 @@ class _Parser(argparse.ArgumentParser):
         self.add_argument(*names, dest=name, **options)
 
 
-def run(argv: list[str]) -> int:
-    flags = _parse(argv)
+# Its flags are Moses's, with one dash before a long name, which cyclopts cannot parse.
+decode = App(help="Run the embedded decoder on a moses.ini, with Moses's flags.", help_flags=())
+
+
+@decode.default
+def _decode(*words: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> None:
+    flags = _parse(list(words))
     ini = Path(flags["config"])
     overrides = {name: [flags[name]] for name in _SECTION_FLAGS if flags[name] is not None}
     nbest_path, size, distinct = _nbest_request(flags["n-best-list"])
@@ -81,7 +88,6 @@ def run(argv: list[str]) -> int:
             f"{error.filename or 'The output'} cannot be written: {error.strerror}. "
             "Check the folder and its free space."
         ) from error
-    return 0
 
 
 def _parse(argv: list[str]) -> dict[str, Any]:

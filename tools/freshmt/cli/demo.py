@@ -7,14 +7,20 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from freshmt.cli.common import Args, Commands, command, print_table
+from freshmt.cli.common import HERE, Where, print_table
+from freshmt.cli.demo_data import fetch_pairs
+from freshmt.cli.updates import run_update
+from freshmt.config.settings import Settings
+from freshmt.corpus.intake import add_pairs
+from freshmt.corpus.project import Project, create_project
+from freshmt.corpus.screening import fault
+from freshmt.engines.interface import Kind, Request
 from freshmt.errors import InputError
-
-if TYPE_CHECKING:
-    from freshmt.store.batchfiles import Pair
-    from freshmt.store.project import Project
+from freshmt.evaluate.metrics import evaluate
+from freshmt.formats.units import Pair
+from freshmt.translate.pipeline import open_release
+from freshmt.update.results import raise_for
 
 _CUSTOMER = "pretix"
 _HELD_OUT = {"test": 500, "dev": 400, "gate": 200}
@@ -22,23 +28,14 @@ _AT_FIRST = 2200
 _EXAMPLES = 4
 
 
-def add_commands(commands: Commands) -> None:
-    parser = command(commands, "demo", demo)
-    parser.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path("demo"))
-
-
-def demo(args: Args) -> None:
-    """build an English-German system in DIR, and improve it with two days of translations"""
-    from freshmt.cli.updates import run_update
-    from freshmt.cycle.update import raise_for
-    from freshmt.plan.candidates import Request
-    from freshmt.store.intake import add_pairs
-
-    project = _fresh_project(args.project / args.folder)
+def demo(folder: Path = Path("demo"), /, *, where: Where = HERE) -> None:
+    """Build an English-German system, and improve it with two days of translations."""
+    project = _fresh_project(where.root / folder)
     test, days = _add_first_data(project)
     rows: list[list[object]] = []
     outputs = []
-    for kind, day in [("slow", []), *(("quick", day) for day in days)]:
+    for day in [[], *days]:
+        kind: Kind = "quick" if day else "slow"
         print(f"Running a {kind} update{f' with {len(day):,} new pairs' if day else ''}...")
         started = time.monotonic()
         add_pairs(project, day, f"{_CUSTOMER}, day {len(rows)}", "in", "train")
@@ -53,32 +50,24 @@ def demo(args: Args) -> None:
     print_table(f"\nOn {len(test)} unseen {_CUSTOMER} segments", header, rows)
     _show_examples(test, outputs[0], outputs[-1])
     program = "freshmt" if shutil.which("freshmt") else sys.argv[0]
-    translate = shlex.join([program, "-C", str(args.project / args.folder), "translate"])
+    translate = shlex.join([program, "-C", str(where.root / folder), "translate"])
     print(f'Try it: echo "Your order has been paid." | {translate}')
 
 
-def _fresh_project(folder: Path) -> "Project":
-    from freshmt.config.settings import RECOMMENDED_LAYOUT, Settings
-    from freshmt.store.project import create_project
-
+def _fresh_project(folder: Path) -> Project:
     # The downloads also mark a folder as the demo's own, and so as safe to clear.
     downloads = folder / ".demo-downloads"
     if folder.exists() and any(folder.iterdir()) and not downloads.is_dir():
         raise InputError(f"{folder} is not empty. Name another folder: `freshmt demo DIR`.")
     downloads.mkdir(parents=True, exist_ok=True)
-    for name in ("store", "state", "models", "cycles", "releases", "live"):
+    for name in ("store", "state", ".snakemake", "models", "cycles", "releases", "live"):
         shutil.rmtree(folder / name, ignore_errors=True)
     (folder / "config.yaml").unlink(missing_ok=True)
-    values = {"source": "en", "target": "de"} | RECOMMENDED_LAYOUT
-    return create_project(folder, Settings.model_validate(values))
+    return create_project(folder, Settings(source="en", target="de"))
 
 
-def _add_first_data(project: "Project") -> tuple[list["Pair"], list[list["Pair"]]]:
+def _add_first_data(project: Project) -> tuple[list[Pair], list[list[Pair]]]:
     """Returns the test pairs, and the two days of pairs that are still to arrive."""
-    from freshmt.demo.catalogues import fetch_pairs
-    from freshmt.store.cleaning import fault
-    from freshmt.store.intake import add_pairs
-
     print("Fetching the German translations of pretix, Weblate and Plone...")
     packages = fetch_pairs(project.root / ".demo-downloads")
     own = [pair for pair in packages.pop(_CUSTOMER) if not fault(*pair, project.settings.cleaning)]
@@ -94,20 +83,17 @@ def _add_first_data(project: "Project") -> tuple[list["Pair"], list[list["Pair"]
     return sets["test"], [own[: len(own) // 2], own[len(own) // 2 :]]
 
 
-def _tried(project: "Project", release: str, test: list["Pair"]) -> tuple[list[str], float, float]:
-    from freshmt.release.engines import open_release
-    from freshmt.score.metrics import evaluate
-
-    with closing(open_release(project, release)) as engine:
-        output = engine.translate([source for source, _ in test])
+def _tried(project: Project, release: str, test: list[Pair]) -> tuple[list[str], float, float]:
+    with closing(open_release(project, release)) as translator:
+        output = translator.translate([source for source, _ in test])
     scores = evaluate(output, [target for _, target in test], lowercase=False, language="de")
     return output, scores["bleu"], scores["chrf"]
 
 
-def _show_examples(test: list["Pair"], first: list[str], last: list[str]) -> None:
+def _show_examples(test: list[Pair], first: list[str], last: list[str]) -> None:
     from sacrebleu import sentence_chrf
 
-    def gain(row: tuple["Pair", str, str]) -> float:
+    def gain(row: tuple[Pair, str, str]) -> float:
         (_, reference), before, after = row
         return sentence_chrf(after, [reference]).score - sentence_chrf(before, [reference]).score
 

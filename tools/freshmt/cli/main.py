@@ -1,6 +1,5 @@
 """`freshmt`: parses the command line, runs one command, and words any failure."""
 
-import argparse
 import atexit
 import gc
 import io
@@ -8,55 +7,29 @@ import os
 import signal
 import sqlite3
 import sys
-from pathlib import Path
+from importlib import import_module
+
+from cyclopts import App, CycloptsError, Parameter
 
 from freshmt import __version__
-from freshmt.cli import (
-    add,
-    compare,
-    data,
-    demo,
-    moses,
-    nmt,
-    releases,
-    report,
-    retract,
-    schedule,
-    serve,
-    status,
-    stream,
-    translate,
-    updates,
-)
-from freshmt.errors import FreshmtError, as_freshmt_error
+from freshmt.errors import FreshmtError, InputError, as_freshmt_error
 
-_GROUPS = (
-    *(data, add, retract, updates, translate, serve, status, releases, schedule),
-    *(compare, report, stream, moses, nmt, demo),
-)
-
-
-def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="freshmt",
-        description="Keeps a machine-translation system current with its post-edits.",
-        epilog="Exit status: 0 done or nothing to do, 1 failed, 2 bad input or settings, "
-        "3 refused by the gate, 4 the same kind of update is already running.",
-    )
-    parser.add_argument("--version", action="version", version=f"freshmt {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in _GROUPS:
-        group.add_commands(commands)
-    for each in (parser, *commands.choices.values()):
-        each.add_argument(
-            "-C",
-            dest="project",
-            metavar="DIR",
-            type=Path,
-            default=Path() if each is parser else argparse.SUPPRESS,
-            help="the project folder (default: the current one)",
-        )
-    return parser
+# By module.
+COMMANDS = {
+    "data": "init add batches set-aside",
+    "retract": "retract readmit retracted",
+    "updates": "slow quick tune",
+    "translate": "translate evaluate",
+    "status": "status doctor report",
+    "releases": "releases rollback promote gc",
+    "operations": "serve schedule",
+    "compare": "compare",
+    "stream": "stream",
+    "moses": "import-moses export",
+    "decode": "decode",
+    "nmt": "nmt",
+    "demo": "demo",
+}
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -64,21 +37,54 @@ def main(argv: list[str] | None = None) -> int:
     for output in (sys.stdout, sys.stderr):
         if isinstance(output, io.TextIOWrapper):
             output.reconfigure(encoding="utf-8", errors="backslashreplace")
-    parser = build_parser()
-    args, rest = parser.parse_known_args(argv)
-    if rest and "rest" not in args:
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    args.rest = rest
     try:
-        return args.run(args) or 0
+        run_command(sys.argv[1:] if argv is None else argv)
+    except CycloptsError as error:
+        command = " ".join(["freshmt", *(error.command_chain or ())])
+        return _fail(f"{error} See `{command} --help`.", InputError.exit_status)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (FreshmtError, OSError, sqlite3.Error) as cause:
-        error = as_freshmt_error(cause)
-        return _fail(str(error), error.exit_status)
+        failure = as_freshmt_error(cause)
+        return _fail(str(failure), failure.exit_status)
     except KeyboardInterrupt:
         return _fail("Interrupted.", 128 + signal.SIGINT)
+    return 0
+
+
+def run_command(words: list[str]) -> None:
+    """`-C DIR` is a flag of each command, and may also stand before its name, as with make."""
+    folder: list[str] = []
+    while words and words[0].startswith("-C"):
+        size = 2 if words[0] == "-C" else 1
+        folder, words = words[:size], words[size:]
+    if not words:
+        raise InputError("Name a command. `freshmt --help` lists them.")
+    if words[0] not in ("decode", "nmt"):  # They need no project.
+        words = [words[0], *folder, *words[1:]]
+    command, bound, _ = _app(words[0]).parse_args(
+        words, print_error=False, exit_on_error=False, verbose=False
+    )
+    command(*bound.args, **bound.kwargs)
+
+
+def _app(asked: str) -> App:
+    """With only the module of the command in hand, if it is one, so that start-up is short."""
+    app = App(
+        name="freshmt",
+        help="Keeps a machine-translation system current with its post-edits.",
+        help_epilogue="Exit status: 0 done or nothing to do, 1 failed, 2 bad input or settings, "
+        "3 refused by the gate, 4 the same kind of update is already running.",
+        help_format="markdown",
+        version=f"freshmt {__version__}",
+        default_parameter=Parameter(negative=(), allow_repeating=True),
+    )
+    for module in [name for name in COMMANDS if asked in COMMANDS[name].split()] or COMMANDS:
+        found = import_module(f"freshmt.cli.{module}")
+        for name in COMMANDS[module].split():
+            app.command(getattr(found, name.replace("-", "_")), name=name)
+    return app
 
 
 def _shorten_start_and_exit() -> None:

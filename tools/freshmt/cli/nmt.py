@@ -1,119 +1,126 @@
 """`freshmt nmt`: try a neural model on a stream of post-edits. No project is needed."""
 
-import argparse
 import json
 import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any, Literal
 
-from freshmt.errors import FreshmtError, InputError
-from freshmt.wording import counted
+from cyclopts import App, Parameter, validators
+from pydantic import ValidationError
 
-if TYPE_CHECKING:
-    from freshmt.config.neural import NeuralSettings
+from freshmt.cli.common import Json, Lines, check_output, read_segments
+from freshmt.config.neural import MAX_SEGMENT_CHARACTERS, PAPER_PRESET, NeuralSettings
+from freshmt.engines.neural.engine import require_extra
+from freshmt.errors import FreshmtError, InputError, counted
+from freshmt.files import write_lines
+from freshmt.formats.units import Pair
 
-# Setting -> help. NeuralSettings parses and checks the values.
-_MODEL_FLAGS = {
-    "prefix": "text put before every source (T5's is found by itself)",
-    "source_code": "the model's own code for the source language, such as eng_Latn",
-    "target_code": "the model's own code for the target language, such as deu_Latn",
-    "device": "auto (the default), cpu or cuda",
-}
-_LEARNING_FLAGS = {
-    "strategy": "static, a-priori-no-pe, a-priori-keep-general, a-priori-keep-local, "
-    "a-posteriori (the default), double-update-general or double-update-local",
-    "optimizer": "adam (the default), sgd, adagrad or adadelta",
-    "learning_rate": "one rate for all weights",
-    "relative_rate": "Adam's rate as a share of each tensor's typical weight",
-    "momentum": "Adam's first beta",
-    "epochs": "steps taken on each pair",
-    "clip_norm": "longest gradient allowed; 0 turns clipping off",
-    "layers": "what is tuned: all, body, encoder, decoder or attention",
-    "replay": "older pairs learned with each post-edit",
-    "matches": "retrieved pairs tuned on before a translation",
-    "min_similarity": "ignore a retrieved pair less similar than this, 0 to 1",
-    "scale_by_similarity": "yes or no: set a match's epochs and rate by its similarity",
-}
+nmt = App(help="Try a neural model on a stream of post-edits.")
+
 _ENDING = re.compile(r"\.([a-z]{2}(?:[-_][A-Z]{2})?)(?:\.txt)?$")
 
 
-def add_commands(subparsers: Any) -> None:
-    nmt = subparsers.add_parser("nmt", help="try a neural model on a stream of post-edits")
-    commands = nmt.add_subparsers(required=True, metavar="COMMAND")
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class _Trial:
+    """
+    Args:
+        model: Hugging Face name or folder.
+        languages: SOURCE TARGET. Default: the files' endings, such as .en and .fr.
+        pool: SOURCE TARGET, the training data to retrieve and replay from.
+        prefix: Text put before every source. T5's is found by itself.
+        source_code: The model's own code for the source language, such as eng_Latn.
+        target_code: The model's own code for the target language, such as deu_Latn.
+        device: auto (the default), cpu or cuda.
+    """
 
-    stream = commands.add_parser("stream", help="translate, then learn, sentence by sentence")
-    _add_arguments(stream, _MODEL_FLAGS | _LEARNING_FLAGS)
-    stream.add_argument("--preset", choices=["paper"], help="start from the paper's settings")
-    stream.add_argument(
-        "--output", type=Path, metavar="FILE", help="keep the translations; lets a run resume"
-    )
-    stream.set_defaults(run=_stream)
-
-    tables = commands.add_parser("tables", help="reproduce the tables of Turchi et al. (2017)")
-    _add_arguments(tables, _MODEL_FLAGS)
-    tables.add_argument(
-        "--folder", type=Path, required=True, help="keeps the translations; lets a run resume"
-    )
-    tables.add_argument("--jobs", type=_count, default=1, help="runs at a time (default: 1)")
-    tables.add_argument(
-        "--paper-only", action="store_true", help="leave out the table of freshmt's own defaults"
-    )
-    tables.set_defaults(run=_tables)
-
-
-def _add_arguments(parser: argparse.ArgumentParser, flags: dict[str, str]) -> None:
-    parser.add_argument("source", type=Path, metavar="SOURCE")
-    parser.add_argument("post_edits", type=Path, metavar="POST_EDITS")
-    parser.add_argument("--model", required=True, help="Hugging Face name or folder")
-    parser.add_argument(
-        "--languages",
-        nargs=2,
-        metavar=("SOURCE", "TARGET"),
-        help="default: the files' endings, such as .en and .fr",
-    )
-    parser.add_argument(
-        "--pool",
-        nargs=2,
-        type=Path,
-        metavar=("SOURCE", "TARGET"),
-        help="training data to retrieve and replay from",
-    )
-    parser.add_argument("--lines", type=_count, metavar="N", help="use only the first N pairs")
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    for setting, text in flags.items():
-        parser.add_argument(_flag(setting), metavar="VALUE", help=text)
+    model: str
+    languages: tuple[str, str] | None = None
+    pool: tuple[Path, Path] | None = None
+    lines: Lines = None
+    prefix: str | None = None
+    source_code: str | None = None
+    target_code: str | None = None
+    device: str | None = None
+    as_json: Json = False
 
 
-def _stream(args: argparse.Namespace) -> None:
-    settings, languages, pairs, training = _inputs(args)
-    inputs = [args.source, args.post_edits, *(args.pool or [])]
-    if args.output and args.output.exists():
-        if not args.output.is_file():
-            raise InputError(f"{args.output}: is not a plain file. Choose another --output.")
-        if any(map(args.output.samefile, inputs)):
-            raise InputError(f"{args.output}: is one of the input files. Choose another --output.")
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class _Learning:
+    """NeuralSettings checks the values.
 
-    from freshmt.files import write_lines
-    from freshmt.nmt.model import Model
-    from freshmt.nmt.static import Translator
-    from freshmt.nmt.stream import StreamResult, run_stream
-    from freshmt.score.stream import describe, stream_report
+    Args:
+        strategy: static, a-priori-no-pe, a-priori-keep-general, a-priori-keep-local,
+            a-posteriori (the default), double-update-general or double-update-local.
+        optimizer: adam (the default), sgd, adagrad or adadelta.
+        learning_rate: One rate for all weights.
+        relative_rate: Adam's rate as a share of each tensor's typical weight.
+        momentum: Adam's first beta.
+        epochs: Steps taken on each pair.
+        clip_norm: Longest gradient allowed; 0 turns clipping off.
+        layers: What is tuned: all, body, encoder, decoder or attention.
+        replay: Older pairs learned with each post-edit.
+        matches: Retrieved pairs tuned on before a translation.
+        min_similarity: Ignore a retrieved pair less similar than this, 0 to 1.
+        scale_by_similarity: yes or no: set a match's epochs and rate by its similarity.
+    """
+
+    strategy: str | None = None
+    optimizer: str | None = None
+    learning_rate: str | None = None
+    relative_rate: str | None = None
+    momentum: str | None = None
+    epochs: str | None = None
+    clip_norm: str | None = None
+    layers: str | None = None
+    replay: str | None = None
+    matches: str | None = None
+    min_similarity: str | None = None
+    scale_by_similarity: str | None = None
+
+
+@nmt.command
+def stream(
+    source: Path,
+    post_edits: Path,
+    /,
+    *,
+    trial: _Trial,
+    learning: _Learning | None = None,
+    preset: Literal["paper"] | None = None,
+    output: Path | None = None,
+) -> None:
+    """Translate, then learn, sentence by sentence.
+
+    Args:
+        preset: Start from the paper's settings.
+        output: Keep the translations in this file, which lets a run resume.
+    """
+    settings = _settings(PAPER_PRESET if preset else {}, trial, learning)
+    languages, pairs, training = _inputs(source, post_edits, trial)
+    if output:
+        check_output(output, [source, post_edits, *(trial.pool or ())])
+
+    from freshmt.engines.neural.model import Model
+    from freshmt.engines.neural.static import Translator
+    from freshmt.engines.neural.stream import StreamResult, run_stream
+    from freshmt.evaluate.stream import describe, stream_report
 
     with tempfile.TemporaryDirectory(prefix="freshmt-") as scratch, _running(len(pairs)) as advance:
-        output = args.output or Path(scratch, "translations")
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.open("a").close()  # Fail now if it cannot be written.
-        static = Translator(args.model, settings, languages).translate([pair[0] for pair in pairs])
+        output = output or Path(scratch, "translations")
+        static = Translator(trial.model, settings, languages).translate([pair[0] for pair in pairs])
         if settings.strategy == "static":
             write_lines(output, static)
             output.with_name(f"{output.name}.state").joinpath("run.json").unlink(missing_ok=True)
             result = StreamResult(static, [])
         else:
-            model = Model(args.model, settings, languages)
+            model = Model(trial.model, settings, languages)
             result = run_stream(model, settings, languages, pairs, output, training, advance)
     if result.skipped:
         print(
@@ -121,24 +128,42 @@ def _stream(args: argparse.Namespace) -> None:
             f"{result.skipped[0]:,}: a side is empty or too long, or the loss was not finite.",
             file=sys.stderr,
         )
-    post_edits = [pair[1] for pair in pairs]
+    targets = [pair[1] for pair in pairs]
     report = stream_report(
-        result.translations, static, post_edits, lowercase=False, language=languages[1]
+        result.translations, static, targets, lowercase=False, language=languages[1]
     )
     report |= {"strategy": settings.strategy, "skipped_lines": result.skipped}
-    print(json.dumps(report) if args.json else describe(report))
+    print(json.dumps(report) if trial.as_json else describe(report))
 
 
-def _tables(args: argparse.Namespace) -> None:
-    settings, languages, pairs, training = _inputs(args)
+@nmt.command
+def tables(
+    source: Path,
+    post_edits: Path,
+    /,
+    *,
+    trial: _Trial,
+    folder: Path,
+    jobs: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 1,
+    paper_only: bool = False,
+) -> None:
+    """Reproduce the tables of Turchi et al. (2017).
 
-    from freshmt.nmt.tables import reproduce
+    Args:
+        folder: Keeps the translations, which lets a run resume.
+        jobs: Runs at a time.
+        paper_only: Leave out the table of freshmt's own defaults.
+    """
+    settings = _settings({}, trial, None)
+    languages, pairs, training = _inputs(source, post_edits, trial)
+
+    from freshmt.evaluate.neural_tables import reproduce
 
     with _running(len(pairs)) as advance:
-        args.folder.mkdir(parents=True, exist_ok=True)
-        inputs = args.model, settings, languages, pairs, args.folder, training
-        rows = reproduce(*inputs, args.jobs, advance, args.paper_only)
-    if args.json:
+        folder.mkdir(parents=True, exist_ok=True)
+        inputs = trial.model, settings, languages, pairs, folder, training
+        rows = reproduce(*inputs, jobs, advance, paper_only)
+    if trial.as_json:
         print(json.dumps({"sentences": len(pairs), "rows": rows}))
         return
     print(f"{'table':12}{'row':26}{'BLEU':>6}{'p':>7}{'paper':>7}")
@@ -147,33 +172,31 @@ def _tables(args: argparse.Namespace) -> None:
         print(f"{row['table']:12}{row['row']:26}{figures}")
 
 
-def _inputs(
-    args: argparse.Namespace,
-) -> tuple["NeuralSettings", tuple[str, str], list[tuple[str, str]], list[tuple[str, str]]]:
-    from pydantic import ValidationError
-
-    from freshmt.config.neural import MAX_SEGMENT_CHARACTERS, PAPER_PRESET, NeuralSettings
-    from freshmt.nmt.extra import require_extra
-
+def _settings(preset: dict[str, Any], trial: _Trial, learning: _Learning | None) -> NeuralSettings:
     require_extra()
-    given = {k: v for k, v in vars(args).items() if k in NeuralSettings.model_fields}
-    preset = PAPER_PRESET if vars(args).get("preset") else {}
+    flags = vars(trial) | vars(learning or _Learning())
+    given = {k: v for k, v in flags.items() if v is not None and k in NeuralSettings.model_fields}
     try:
-        settings = NeuralSettings(**preset | {k: v for k, v in given.items() if v is not None})
+        return NeuralSettings(**preset | given)
     except ValidationError as error:
         fault = error.errors()[0]
-        flag = _flag(str(fault["loc"][0]))
-        raise InputError(f"{flag} {fault['input']}: {fault['msg']}.") from error
-    pairs = _read_pairs(args.source, args.post_edits)[: args.lines]
+        flag = str(fault["loc"][0]).replace("_", "-")
+        raise InputError(f"--{flag} {fault['input']}: {fault['msg']}.") from error
+
+
+def _inputs(
+    source: Path, post_edits: Path, trial: _Trial
+) -> tuple[tuple[str, str], list[Pair], list[Pair]]:
+    pairs = read_segments(source, post_edits)[: trial.lines]
     for number, pair in enumerate(pairs, 1):
         if max(map(len, pair)) > MAX_SEGMENT_CHARACTERS:
-            path = args.source if len(pair[0]) > len(pair[1]) else args.post_edits
+            path = source if len(pair[0]) > len(pair[1]) else post_edits
             raise InputError(
                 f"{path}, line {number}: longer than {MAX_SEGMENT_CHARACTERS:,} characters. "
                 "Split it into sentences."
             )
-    source, target = args.languages or _named_languages(args.source, args.post_edits)
-    return settings, (source, target), pairs, _read_pairs(*args.pool) if args.pool else []
+    first, second = trial.languages or _named_languages(source, post_edits)
+    return (first, second), pairs, read_segments(*trial.pool) if trial.pool else []
 
 
 def _named_languages(source: Path, target: Path) -> list[str]:
@@ -186,21 +209,6 @@ def _named_languages(source: Path, target: Path) -> list[str]:
             "Add them, such as --languages en de."
         )
     return codes
-
-
-def _read_pairs(source: Path, target: Path) -> list[tuple[str, str]]:
-    from freshmt.store.textfile import user_lines
-
-    sides = [[" ".join(line.split()) for line in user_lines(path)] for path in (source, target)]
-    filled = max((n for side in sides for n, line in enumerate(side, 1) if line), default=0)
-    if min(map(len, sides)) < filled:
-        raise InputError(
-            f"{source} has {counted(len(sides[0]), 'line')} but {target} has {len(sides[1]):,}. "
-            "Give two files that match line for line."
-        )
-    if not filled:
-        raise InputError(f"{source} and {target} are empty. Give one segment on each line.")
-    return list(zip(sides[0][:filled], sides[1][:filled], strict=True))
 
 
 @contextmanager
@@ -220,13 +228,3 @@ def _running(total: int) -> Iterator[Callable[[int], None]]:
         raise FreshmtError(
             "The GPU's memory is full. Use a smaller model, fewer runs at a time, or --device cpu."
         ) from error
-
-
-def _flag(setting: str) -> str:
-    return "--" + setting.replace("_", "-")
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)

@@ -3,9 +3,11 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from freshmt.cycle.frozen import FrozenPlan
-from freshmt.cycle.update import Tick
+from freshmt.engines.steps import PROGRESS_MARK, Step
+from freshmt.update.frozen import FrozenPlan
+from freshmt.update.scheduler import Tick
 
 
 @contextmanager
@@ -28,9 +30,8 @@ def showing_progress(kind: str) -> Iterator[Tick]:
         task = bar.add_task("", total=None)
 
         def tick(plan: FrozenPlan) -> None:
-            left = [ref for ref in plan.steps if not plan.receipt(ref).exists()]
-            running = [_activity(plan, ref) for ref in left if plan.log(ref).exists()]
-            total = len(plan.steps)
+            left, total = plan.unfinished(), len(plan.read().targets)
+            running = [_activity(s, log) for r, s in left.items() if (log := plan.log(r)).exists()]
             bar.update(
                 task, total=total, completed=total - len(left), description=", ".join(running)
             )
@@ -38,9 +39,6 @@ def showing_progress(kind: str) -> Iterator[Tick]:
         yield tick
 
 
-def _activity(plan: FrozenPlan, ref: str) -> str:
-    step = plan.steps[ref]
-    if step.stage != "tune":
-        return step.title
-    lines = plan.log(ref).read_text("utf-8", "replace").splitlines()
-    return " ".join([step.title, *[line for line in lines if line.startswith("iteration")][-1:]])
+def _activity(step: Step, log: Path) -> str:
+    _, found, said = log.read_text("utf-8", "replace").rpartition(PROGRESS_MARK)
+    return " ".join([step.title, *said.splitlines()[: bool(found)]])

@@ -1,45 +1,29 @@
 """Commands for releases."""
 
-import argparse
+from typing import Annotated
 
-from freshmt.cli.common import Args, Commands, command, print_json, print_table, project_of
+from cyclopts import Parameter, validators
+from msgspec import to_builtins
 
-
-def add_commands(commands: Commands) -> None:
-    command(commands, "releases", releases, json_flag=True)
-    parser = command(commands, "rollback", rollback)
-    parser.add_argument("--engine", choices=["smt", "nmt"], default="smt")
-    parser = command(commands, "promote", promote)
-    parser.add_argument("release", metavar="ID", nargs="?", help="default: the newest held one")
-    parser = command(commands, "gc", gc)
-    parser.add_argument("--keep", type=_count, help="newest releases to keep (keep_releases)")
-    parser.add_argument("--dry-run", action="store_true", help="delete nothing")
+from freshmt.cli.common import HERE, DryRun, EngineName, Json, Where, print_records, print_table
+from freshmt.engines import engine_named
+from freshmt.engines.release import live_id, read_manifest, release_ids
+from freshmt.errors import InputError
+from freshmt.ops.gc import collect_garbage
+from freshmt.update import switching
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number, 0 or more")
-    return int(text)
-
-
-def releases(args: Args) -> None:
-    """list the releases"""
-    from freshmt.release.manifest import read_manifest, release_ids
-    from freshmt.release.pointer import live_id
-
-    project = project_of(args)
+def releases(*, as_json: Json = False, where: Where = HERE) -> None:
+    """List the releases."""
+    project = where.open()
     found = [read_manifest(project, release) for release in release_ids(project)]
-    live = {manifest.id for manifest in found if live_id(project, manifest.track) == manifest.id}
+    live = {manifest.id for manifest in found if live_id(project, manifest.engine) == manifest.id}
     with project.ledger() as ledger:
         held = ledger.held_releases()
-    if args.json:
-        keys = ("id", "track", "kind", "created", "components", "scores")
-        print_json(
-            [
-                {k: getattr(m, k) for k in keys} | {"live": m.id in live, "held": m.id in held}
-                for m in found
-            ]
-        )
+    if as_json:
+        keys = ["id", "track", "kind", "created", "components", "scores", "live", "held"]
+        listed = [to_builtins(m) | {"live": m.id in live, "held": m.id in held} for m in found]
+        print_records(True, "", keys, listed)
         return
     rows = (
         [
@@ -47,24 +31,18 @@ def releases(args: Args) -> None:
             "live" if m.id in live else "held" if m.id in held else "",
             m.kind,
             m.created,
-            ", ".join(
-                f"{name} {n:,}"
-                for name, n in m.components.items()
-                if name.startswith(("Table", "Neural"))
-            ),
-            m.scores["gate"].get("bleu"),
-            m.scores.get("test", {}).get("bleu"),
+            sum(m.batches.values()),
+            m.scores.gate.bleu,
+            m.scores.test and m.scores.test["bleu"],
         ]
         for m in found
     )
     print_table("Releases", ["id", "", "kind", "created", "pairs", "gate BLEU", "test BLEU"], rows)
 
 
-def rollback(args: Args) -> None:
-    """go back to the release before, and quarantine the batches that came since"""
-    from freshmt.release.switching import roll_back
-
-    done = roll_back(project_of(args), args.engine)
+def rollback(*, engine: EngineName = None, where: Where = HERE) -> None:
+    """Go back to the release before, and quarantine the batches that came since."""
+    done = switching.roll_back(where.open(), engine_named(engine).name)
     print(f"{done.live} is live again, in place of {done.undone}.")
     if done.quarantined:
         print(f"Its batches are quarantined until `freshmt readmit {' '.join(done.quarantined)}`.")
@@ -72,29 +50,37 @@ def rollback(args: Args) -> None:
         print("The `import-moses` that came with it is undone too.")
 
 
-def promote(args: Args) -> None:
-    """make a held or an earlier release live"""
-    from freshmt.errors import InputError
-    from freshmt.release import switching
-    from freshmt.release.manifest import release_ids
+def promote(release: str | None = None, /, *, where: Where = HERE) -> None:
+    """Make a held or an earlier release live.
 
-    project = project_of(args)
+    Args:
+        release: Default: the newest held one.
+    """
+    project = where.open()
     with project.ledger() as ledger:
         held = {r: c for r, c in ledger.held_releases().items() if r in release_ids(project)}
-    newest = [release for release, cycle in held.items() if cycle == max(held.values())]
-    if not args.release and not newest:
+    newest = [name for name, cycle in held.items() if cycle == max(held.values())]
+    if not release and not newest:
         raise InputError("No release is held. Name one; `freshmt releases` lists them.")
-    for release in [args.release] if args.release else newest:
-        print(f"{release} is {'' if switching.promote(project, release) else 'already '}live.")
+    for name in [release] if release else newest:
+        print(f"{name} is {'' if switching.promote(project, name) else 'already '}live.")
 
 
-def gc(args: Args) -> None:
-    """delete old releases, and the models that only they need"""
-    from freshmt.cycle.garbage import collect_garbage
+def gc(
+    *,
+    keep: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
+    dry_run: DryRun = False,
+    where: Where = HERE,
+) -> None:
+    """Delete old releases, and the models that only they need.
 
-    project = project_of(args)
-    keep = project.settings.keep_releases if args.keep is None else args.keep
-    garbage = collect_garbage(project, keep, args.dry_run)
+    Args:
+        keep: Newest releases to keep. Default: keep_releases.
+    """
+    project = where.open()
+    garbage = collect_garbage(
+        project, project.settings.keep_releases if keep is None else keep, dry_run
+    )
     releases = [path.name for path in garbage if path.parent == project.releases]
-    verb, others = "Would delete" if args.dry_run else "Deleted", len(garbage) - len(releases)
+    verb, others = "Would delete" if dry_run else "Deleted", len(garbage) - len(releases)
     print(f"{verb} {others} folders of models and logs, and {', '.join(releases) or 'no release'}.")

@@ -1,32 +1,67 @@
-"""status."""
+"""Commands that tell how a project stands."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from freshmt.cli.common import Args, Commands, command, print_json, print_table, project_of, warn
-from freshmt.errors import FreshmtError
-from freshmt.wording import counted
+from freshmt.cli.common import HERE, Json, Where, print_json, print_table, warn
+from freshmt.engines import engine_named
+from freshmt.errors import FreshmtError, InputError, counted
+from freshmt.files import atomically
+from freshmt.ops.status import project_status
 
 
-def add_commands(commands: Commands) -> None:
-    command(commands, "status", status, json_flag=True).add_argument(
-        "--check", action="store_true", help="only say whether it is stale, and if so exit 1"
-    )
+def status(*, check: bool = False, as_json: Json = False, where: Where = HERE) -> None:
+    """Show the live release, what is pending, and the recent cycles.
 
-
-def status(args: Args) -> None:
-    """show the live release, what is pending, and the recent cycles"""
-    from freshmt.cycle.status import project_status
-
-    state = project_status(project_of(args))
-    if args.json:
+    Args:
+        check: Only say whether it is stale, and if so exit 1.
+    """
+    state = project_status(where.open())
+    if as_json:
         print_json(state)
-    elif not args.check:
+    elif not check:
         _print_status(state)
     elif not state["stale"]:
-        print(f"{state['live_release'] or state['live_releases']['nmt']} is live and current.")
-    if args.check and state["stale"]:
+        print(f"{next(filter(None, state['live_releases'].values()))} is live and current.")
+    if check and state["stale"]:
         raise FreshmtError(f"Stale. {' '.join(state['stale'])}")
+
+
+def doctor(*, as_json: Json = False, where: Where = HERE) -> None:
+    """Check the programs, the disk and the live releases."""
+    from freshmt.ops.doctor import examine
+
+    checks = examine(where.open())
+    if as_json:
+        print_json(checks)
+    else:
+        rows = ([c.name, c.state, c.found, c.advice] for c in checks)
+        print_table("", ["check", "state", "found", "what to do"], rows)
+    if faults := [check.name for check in checks if check.state == "fault"]:
+        raise FreshmtError(f"Needs attention: {', '.join(faults)}.")
+
+
+def report(
+    *, output: Path | None = None, stream: list[Path] | None = None, where: Where = HERE
+) -> None:
+    """Write one HTML page of plots: quality, time, layouts and new batches.
+
+    Args:
+        output: Default: report/index.html in the project.
+        stream: Also plot what `stream --json` or `nmt stream --json` printed. May be repeated.
+    """
+    from freshmt.evaluate.report.page import render_report, report_folder
+    from freshmt.evaluate.report.streams import read_stream
+
+    project = where.open()
+    output = output or report_folder(project) / "index.html"
+    if output.suffix.lower() not in (".html", ".htm") or output.is_dir():
+        raise InputError(f"--output {output}: give a file whose name ends in .html.")
+    page = render_report(project, [read_stream(path) for path in stream or ()])
+    with atomically(output) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")
+    print(output)
 
 
 def _print_status(state: dict[str, Any]) -> None:
@@ -41,13 +76,15 @@ def _print_status(state: dict[str, Any]) -> None:
 
 
 def _overview(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
-    neural = state["live_releases"]["nmt"]
-    label = "live phrase-based release" if neural and not state["live_release"] else "live release"
-    yield label, state["live_release"] or "none yet: run `freshmt slow`"
-    for name, pairs in state["components"].items():
-        yield f"- {name}", counted(pairs, "pair")
-    if neural:
-        yield "live neural release", neural
+    if not any(state["live_releases"].values()):
+        yield "live release", "none yet: run `freshmt slow`"
+    for engine, release in state["live_releases"].items():
+        if release:
+            yield f"live {engine_named(engine).title} release", release
+        if release and release == state["live_release"]:
+            yield from (
+                (f"- {name}", counted(n, "pair")) for name, n in state["components"].items()
+            )
     yield "in-domain pairs", state["pairs"]["in"]
     yield "out-of-domain pairs", state["pairs"]["out"]
     yield "pending for quick", state["pending_pairs"]

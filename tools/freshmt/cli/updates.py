@@ -2,66 +2,74 @@
 
 import signal
 import sqlite3
-from contextlib import nullcontext, suppress
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any
 
-from freshmt.cli.common import Args, Commands, command, print_json, warn
-from freshmt.cli.data import LAYOUTS
+import msgspec
+from cyclopts import Parameter
+
+from freshmt.cli.common import DryRun, Json, Where, print_json, warn
+from freshmt.cli.progress import showing_progress
+from freshmt.config.settings import Layout
+from freshmt.corpus.project import Project, open_project
+from freshmt.engines.interface import Request
 from freshmt.errors import BusyError, FreshmtError, as_freshmt_error
+from freshmt.ops.gc import collect_garbage
+from freshmt.update.cycle import open_for_update, preview, updating
+from freshmt.update.notify import rejections
+from freshmt.update.results import Result, raise_for, summarize
 
-if TYPE_CHECKING:
-    from freshmt.cycle.concluding import Result
-    from freshmt.plan.candidates import Request
-    from freshmt.store.project import Project
-
-
-def add_commands(commands: Commands) -> None:
-    for run in (slow, quick, tune):
-        parser = command(commands, run.__name__, run, json_flag=True)
-        parser.add_argument("--dry-run", action="store_true", help="show the work; do none of it")
-        parser.add_argument("--no-gate", action="store_true", help="release without comparing")
-        parser.add_argument("--hold", action="store_true", help="leave the release for `promote`")
-        parser.add_argument(
-            "--unattended", action="store_true", help="run gc first, and print only what went wrong"
-        )
-        if run is tune:
-            parser.set_defaults(engine="smt")
-        else:
-            parser.add_argument("--engine", choices=["smt", "nmt"], help="update one track alone")
-        if run is quick:
-            parser.add_argument("--tune", action="store_true", help="tune the weights too")
-        if run is slow:
-            parser.add_argument(
-                "--full", action="store_true", help="redo casing, alignments and weights afresh"
-            )
-            parser.add_argument("--layout", choices=LAYOUTS, help="instead of config.yaml's")
+_OneEngine = Annotated[str | None, Parameter(help="Update one engine alone: smt or nmt.")]
 
 
-def slow(args: Args) -> None:
-    """rebuild what changed, tune, gate and go live"""
-    _update(args, "slow", {"layout": args.layout} if args.layout else {}, full=args.full)
+@Parameter(name="*")
+@dataclass(frozen=True)
+class _Flags(Where):
+    dry_run: DryRun = False
+    no_gate: Annotated[bool, Parameter(help="Release without comparing.")] = False
+    hold: Annotated[bool, Parameter(help="Leave the release for `promote`.")] = False
+    unattended: Annotated[bool, Parameter(help="Run gc first; print only what went wrong.")] = False
+    as_json: Json = False
 
 
-def quick(args: Args) -> None:
-    """take in the new in-domain pairs, gate and go live"""
-    from freshmt.cycle.launcher import head_start
-
-    with nullcontext() if args.dry_run else head_start():
-        _update(args, "quick", {}, tune=args.tune)
+_NO_FLAGS = _Flags()
 
 
-def tune(args: Args) -> None:
-    """tune the live release again, gate and go live"""
-    _update(args, "tune", {})
+def slow(
+    *,
+    full: bool = False,
+    layout: Layout | None = None,
+    engine: _OneEngine = None,
+    flags: _Flags = _NO_FLAGS,
+) -> None:
+    """Rebuild what changed, tune, gate and go live.
+
+    Args:
+        full: Redo casing, alignments and weights afresh.
+        layout: Instead of config.yaml's.
+    """
+    _update(Request("slow", full=full, engine=engine), flags, {"layout": layout} if layout else {})
+
+
+def quick(*, tune: bool = False, engine: _OneEngine = None, flags: _Flags = _NO_FLAGS) -> None:
+    """Take in the new in-domain pairs, gate and go live.
+
+    Args:
+        tune: Tune the weights too.
+    """
+    _update(Request("quick", tune=tune, engine=engine), flags, {})
+
+
+def tune(*, flags: _Flags = _NO_FLAGS) -> None:
+    """Tune the live release again, gate and go live."""
+    _update(Request("tune"), flags, {})
 
 
 def run_update(
-    project: "Project", request: "Request", *, quiet: bool = False
-) -> tuple[list["Result"], list[dict[str, Any]]]:
-    """The result for each track that changed, and the record of each cycle that it took."""
-    from freshmt.cli.progress import showing_progress
-    from freshmt.cycle.update import updating
-
+    project: Project, request: Request, *, quiet: bool = False
+) -> tuple[list[Result], list[dict[str, Any]]]:
+    """The result for each engine that changed, and the record of each cycle that it took."""
     with updating(project, request) as update:
         update.begin()
         early = list(update.plan.warnings)
@@ -77,44 +85,35 @@ def run_update(
 
 
 def _about_files(inbox: dict[str, Any]) -> list[str]:
-    from freshmt.cycle.notifying import rejections
-
     entries = inbox["taken"] + inbox["waiting"]
     return rejections(inbox) + [text for entry in entries for text in entry.get("warnings", [])]
 
 
-def _update(args: Args, kind: str, overrides: dict[str, str], **flags: bool) -> None:
-    from freshmt.cycle.summary import describe_plan, summarize
-    from freshmt.cycle.update import open_for_update, preview, raise_for
-    from freshmt.plan.candidates import Request
-    from freshmt.store.project import open_project
-
-    request = Request(kind, gate=not args.no_gate, hold=args.hold, engine=args.engine, **flags)
-    if args.dry_run:
-        plan = preview(open_project(args.project, overrides), request)
+def _update(request: Request, flags: _Flags, overrides: dict[str, str]) -> None:
+    request = msgspec.structs.replace(request, gate=not flags.no_gate, hold=flags.hold)
+    if flags.dry_run:
+        _, plan = preview(open_project(flags.root, overrides), request)
         for warning in plan.warnings:
             warn(warning)
-        if args.json:
+        if flags.as_json:
             print_json({"steps": [step.describe(ref) for ref, step in plan.steps.items()]})
         else:
-            print(describe_plan(plan))
+            print(plan.describe())
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    project = open_for_update(args.project, overrides, kind)
-    if args.unattended:
+    project = open_for_update(flags.root, overrides, request.kind)
+    if flags.unattended:
         _free_space(project)
-    results, reports = run_update(project, request, quiet=args.unattended)
-    if args.json:
+    results, reports = run_update(project, request, quiet=flags.unattended)
+    if flags.as_json:
         print_json(reports[-1])
-    elif not args.unattended:
+    elif not flags.unattended:
         print(summarize(results), end="")
     raise_for(results)
 
 
-def _free_space(project: "Project") -> None:
+def _free_space(project: Project) -> None:
     """Whatever stops gc, the update still gets its try, and tells `notify` if it fails too."""
-    from freshmt.cycle.garbage import collect_garbage
-
     try:
         collect_garbage(project, project.settings.keep_releases, dry_run=False)
     except BusyError:

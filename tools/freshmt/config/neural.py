@@ -1,4 +1,4 @@
-"""Settings of the neural track. Nothing here needs PyTorch."""
+"""Settings of the neural engine. Nothing here needs PyTorch."""
 
 from typing import Any, Literal
 
@@ -36,7 +36,7 @@ class NeuralSettings(BaseModel):
         default=None,
         min_length=1,
         description="Hugging Face name or folder of an encoder-decoder, such as "
-        "Helsinki-NLP/opus-mt-en-de. Without one, the neural track is off.",
+        "Helsinki-NLP/opus-mt-en-de. Without one, the neural engine is off.",
     )
     prefix: str | None = Field(
         default=None,

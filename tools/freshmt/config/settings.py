@@ -2,23 +2,145 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
 
-from freshmt.config.cluster import Cluster
-from freshmt.config.inbox import Inbox
-from freshmt.config.live import Live
 from freshmt.config.neural import NeuralSettings
-from freshmt.config.operations import Deadlines, Stale
-from freshmt.config.section import Section
-from freshmt.config.server import Server
+
+
+class Section(BaseModel):
+    """A field's description becomes its comment in config.yaml."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Cluster(Section):
+    profile: str | None = Field(
+        default=None,
+        min_length=1,
+        description="slurm, or the folder of your own Snakemake profile. Without one, jobs run "
+        "on this machine.",
+    )
+    updates: list[Literal["slow", "quick", "tune"]] = Field(
+        default=["slow"], description="The updates that use the profile."
+    )
+    threads: int = Field(default=8, ge=1, description="Most cores for one job on the cluster.")
+    options: list[str] = Field(
+        default=[],
+        description="More of Snakemake's flags, as [--default-resources, slurm_partition=long].",
+    )
+    shard_pairs: int = Field(
+        default=100_000,
+        ge=100,
+        description="A larger corpus is tokenised and aligned in shards of at most this size, "
+        "with or without a cluster.",
+    )
+    mgiza_shard_pairs: int = Field(
+        default=1_000_000,
+        ge=100,
+        description="The same for MGIZA, which learns from each shard alone.",
+    )
+
+    def profile_for(self, kind: str) -> str | None:
+        return self.profile if kind in self.updates else None
+
+
+class Inbox(Section):
+    settle_seconds: float = Field(
+        default=60, ge=0, description="A file that changed more recently waits for the next update."
+    )
+    partner_hours: float = Field(
+        default=24, ge=0, description="How long one side of a text waits for the other."
+    )
+    keep_days: float = Field(
+        default=30, ge=0, description="How long a file stays in inbox/taken. Its pairs are stored."
+    )
+    unconfirmed: bool = Field(default=False, description="Take drafts too, as `add --unconfirmed`.")
+
+
+class Online(Section):
+    memory: bool = Field(
+        default=True, description="Answer a source that was post-edited with its newest post-edit."
+    )
+    tier: bool = Field(
+        default=True, description="Let the phrase-based engine learn from each post-edit at once."
+    )
+    max_pairs: int = Field(
+        default=20_000,
+        ge=1,
+        le=200_000,
+        description="Most post-edits that it holds, at a few kB each. The oldest leave first.",
+    )
+    tuning_iterations: int = Field(
+        default=1,
+        ge=0,
+        le=100,
+        description="Rounds of tuning for its weights at a slow update. 0 keeps the defaults.",
+    )
+
+
+class Stale(Section):
+    hours: float = Field(default=36, gt=0, description="Longest wait for a good update.")
+    slow_days: float = Field(default=10, gt=0, description="Longest wait for a good slow update.")
+
+
+class Deadlines(Section):
+    idle_minutes: float = Field(
+        default=30, gt=0, description="A job on this machine that uses no CPU for this long."
+    )
+    step_hours: float = Field(
+        default=48,
+        gt=0,
+        description="An update in which no job ends for this long, a cluster's queue included.",
+    )
+
+
+class Server(Section):
+    host: str = Field(
+        default="127.0.0.1",
+        min_length=1,
+        description="Address to listen on. Any but loopback needs api_key or accept_no_key.",
+    )
+    port: int = Field(default=8080, ge=0, le=65535, description="0 takes any free port.")
+    api_key: SecretStr | None = Field(
+        default=None, description="Clients must send this. Default: $FRESHMT_API_KEY."
+    )
+    write_key: SecretStr | None = Field(
+        default=None,
+        description="Post-edits need this key, in place of api_key. Default: $FRESHMT_WRITE_KEY.",
+    )
+    accept_no_key: bool = Field(
+        default=False, description="Listen beyond loopback although there is no api_key."
+    )
+    host_names: list[str] = Field(
+        default=[],
+        description="Names, beside this machine's, that clients use for a server with no api_key.",
+    )
+    engine: str | None = Field(
+        default=None,
+        description="For requests that name no engine: smt or nmt. Default: smt, unless only nmt "
+        "is live.",
+    )
+    xmlrpc_text: Literal["tokenised", "raw"] = Field(
+        default="tokenised",
+        description="What XML-RPC clients send and get: tokenised, as with mosesserver, or raw.",
+    )
+    max_body_bytes: int = Field(default=1_000_000, ge=1000, description="Largest request.")
+    max_segment_chars: int = Field(default=5000, ge=1, description="Longest segment.")
+    max_segments: int = Field(
+        default=1000, ge=1, description="Most segments or post-edits in one request."
+    )
+    max_queue: int = Field(
+        default=64, ge=1, description="Most requests in progress or waiting, for each engine."
+    )
+    deadline_s: float = Field(
+        default=30, gt=0, description="A decoder silent for this long at its work is restarted."
+    )
+
 
 Language = Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$")]
 Layout = Literal["old-new", "in-out", "3-tables", "batch"]
 Toolchain = Literal["embedded", "moses"]
 Casing = Literal["truecase", "lower"]
-
-# For new projects only, so that no existing config.yaml changes its meaning.
-RECOMMENDED_LAYOUT = {"layout": "3-tables", "lms": "by-domain"}
 
 
 class Stages(Section):
@@ -137,10 +259,9 @@ class Settings(Section):
         default="both", description="What a quick update rebuilds: both, table or lm."
     )
     lms: Literal["separate", "single", "by-domain"] = Field(
-        default="separate",
-        description="separate (a language model for each table), single, or by-domain (one "
-        "in-domain and one out-of-domain, whatever the layout). `freshmt init` writes by-domain "
-        "unless it is given --layout.",
+        default="by-domain",
+        description="by-domain (one in-domain and one out-of-domain language model, whatever "
+        "the layout), separate (one for each table), or single.",
     )
     reserve: int = Field(
         default=2000,
@@ -154,7 +275,7 @@ class Settings(Section):
         default="state", description="Folder of the ledger and locks. It must be on a local disk."
     )
     keep_releases: int = Field(
-        default=5, ge=0, description="Newest releases of each track that `gc` keeps."
+        default=5, ge=0, description="Newest releases of each engine that `gc` keeps."
     )
     notify: str | None = Field(
         default=None,
@@ -185,11 +306,13 @@ class Settings(Section):
     )
     inbox: Inbox = Field(default=Inbox(), description="Files that each update takes in first.")
     cluster: Cluster = Field(default=Cluster(), description="Running jobs on other machines.")
-    live: Live = Field(default=Live(), description="What the server learns between updates.")
+    live: Online = Field(
+        default=Online(), description="Online learning: what the server learns between updates."
+    )
     server: Server = Field(default=Server(), description="`freshmt serve`.")
     moses: Moses = Field(default=Moses(), description="Used by the stages that run on Moses.")
     neural: NeuralSettings = Field(
-        default=NeuralSettings(), description="The neural track. It needs the extra freshmt[nmt]."
+        default=NeuralSettings(), description="The neural engine. It needs the extra freshmt[nmt]."
     )
 
     def toolchain_of(self, stage: str) -> Toolchain:
@@ -197,8 +320,7 @@ class Settings(Section):
         return chosen or self.toolchain
 
     @property
-    def decoder(self) -> str:
-        """embedded, moses or moses2."""
+    def decoder(self) -> Literal["embedded", "moses", "moses2"]:
         return self.moses.decoder if self.toolchain_of("decode") == "moses" else "embedded"
 
     @model_validator(mode="after")

@@ -15,8 +15,8 @@ from pydantic import SecretStr
 from starlette.datastructures import Headers
 from starlette.requests import Request
 
-from freshmt.config.server import Server
-from freshmt.serve.refusal import RefusalError
+from freshmt.config.settings import Server
+from freshmt.serve.replies import RefusalError
 
 
 class Access:

@@ -12,11 +12,17 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from freshmt import __version__
-from freshmt.serve import api, libretranslate, mosesrpc, opuscat
 from freshmt.serve.access import Access
 from freshmt.serve.guard import Guard
-from freshmt.serve.refusal import RefusalError
-from freshmt.serve.replies import ERRORS, RELEASE_HEADER, error_reply, invalid, refusal_reply
+from freshmt.serve.protocols import api, libretranslate, mosesrpc, opuscat
+from freshmt.serve.replies import (
+    ERRORS,
+    RELEASE_HEADER,
+    RefusalError,
+    error_reply,
+    invalid,
+    refusal_reply,
+)
 from freshmt.serve.service import Service
 
 _PAGE = Path(__file__).with_name("page")

@@ -12,10 +12,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from freshmt.serve import metrics
 from freshmt.serve.access import Access
-from freshmt.serve.opuscat import respell
+from freshmt.serve.protocols.opuscat import respell
 from freshmt.serve.queue import CLIENT_GONE
-from freshmt.serve.refusal import RefusalError
-from freshmt.serve.replies import RELEASE_HEADER, refusal_reply
+from freshmt.serve.replies import RELEASE_HEADER, RefusalError, refusal_reply
 from freshmt.serve.service import Service
 
 _BODY_SECONDS = 60
@@ -72,7 +71,7 @@ class Guard:
             await self._app(scope, replay, send)
 
     def _mark(self, headers: MutableHeaders, path: str) -> None:
-        headers.setdefault(RELEASE_HEADER, self._service.main_track.serving or "none")
+        headers.setdefault(RELEASE_HEADER, self._service.main_route.serving or "none")
         headers["Content-Security-Policy"] = _DOCS_POLICY if path == "/docs" else _POLICY
         headers["X-Content-Type-Options"] = "nosniff"
         headers["Cache-Control"] = "no-store"

@@ -8,13 +8,14 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, supp
 from http import HTTPStatus
 from typing import Any
 
+from freshmt.corpus.project import Project
+from freshmt.engines import engine_named
 from freshmt.errors import FreshmtError, InputError
-from freshmt.release.handshake import Failure
 from freshmt.serve import metrics
 from freshmt.serve.queue import drop_if_abandoned
-from freshmt.serve.refusal import RefusalError
+from freshmt.serve.replies import RefusalError
 from freshmt.serve.worker import Worker, WorkerFrozeError, WorkerLostError
-from freshmt.store.project import Project
+from freshmt.update.handshake import Failure
 
 # Less than an update waits for the server, so that it learns the cause.
 _LOAD_SECONDS = 540
@@ -27,14 +28,13 @@ _log = logging.getLogger(__name__)
 
 
 class Instance:
-    def __init__(self, project: Project, track: str, release: str, trial: list[str]) -> None:
+    def __init__(self, project: Project, engine: str, release: str, trial: list[str]) -> None:
         """`trial` is what it must translate before it counts as started."""
         self.release = release
         self.failure: Failure | None = None
-        self._project, self._track = project, track
+        self._project, self._engine = project, engine
         self._deadline_s = project.settings.server.deadline_s
-        # A neural model spreads one call over every core by itself.
-        self._threads = project.threads if track == "smt" else 1
+        self._threads = 1 if engine_named(engine).uses_all_cores else project.threads
         # Calls wait here rather than in the worker, so that a deadline counts work alone.
         self._slots = asyncio.Semaphore(self._threads)
         self._gathering_slots = asyncio.Lock()
@@ -42,11 +42,11 @@ class Instance:
         self._changed = asyncio.Condition()
         self._answered_at = time.monotonic()
         self._requests = 0
-        # How many post-edits its live tier has; None if it has no tier.
-        self.tier_pairs: int | None = None
+        # How many post-edits it has learnt online; None if it learns none.
+        self.learnt_edits: int | None = None
         # How often the ledger has changed, and how many of those changes the worker has seen.
         self._changes = self._changes_seen = 0
-        self._teaching = asyncio.Lock()
+        self._learning = asyncio.Lock()
         self._keeping = asyncio.create_task(self._keep(trial))
 
     @property
@@ -83,8 +83,8 @@ class Instance:
                 return answer
         raise self._untranslatable(f"each time it tried, {worker.cause}")
 
-    async def teach(self) -> None:
-        """Have the tier follow a change in the ledger. A worker that starts does so by itself."""
+    async def catch_up(self) -> None:
+        """Have it follow a change in the ledger. A worker that starts does so by itself."""
         self._changes += 1
         await self._catch_up_if_behind(self._changes)
 
@@ -101,23 +101,23 @@ class Instance:
         return RefusalError(HTTPStatus.INTERNAL_SERVER_ERROR, message)
 
     async def _catch_up_if_behind(self, changes: int) -> None:
-        async with self._teaching:
+        async with self._learning:
             worker = self._worker
-            if worker and self.tier_pairs is not None and self._changes_seen < changes:
+            if worker and self.learnt_edits is not None and self._changes_seen < changes:
                 with suppress(WorkerLostError):
                     await self._catch_up(worker)
 
     async def _catch_up(self, worker: Worker) -> None:
-        """A tier that cannot learn must not stop translation. It is tried again at each probe."""
+        """A failure to learn must not stop translation. It is tried again at each probe."""
         changes, self._changes_seen = self._changes, -1
         try:
-            self.tier_pairs = await worker.call(_LOAD_SECONDS, "catch_up")
+            self.learnt_edits = await worker.call(_LOAD_SECONDS, "catch_up")
             self._changes_seen = changes
         except WorkerLostError:
             raise
         except FreshmtError as error:
-            self.tier_pairs = self.tier_pairs or 0
-            _log.error("The live tier of %s is behind: %s", self.release, error)
+            self.learnt_edits = self.learnt_edits or 0
+            _log.error("Online learning of %s is behind: %s", self.release, error)
 
     @asynccontextmanager
     async def _all_slots(self) -> AsyncIterator[None]:
@@ -157,7 +157,7 @@ class Instance:
             finally:
                 await worker.stop()
             _log.warning("Restarting %s: %s.", self.release, worker.cause)
-            metrics.RESTARTS.labels(self._track).inc()
+            metrics.RESTARTS.labels(self._engine).inc()
 
     async def _fail(self, cause: str) -> None:
         if self.failure is None:
@@ -169,14 +169,14 @@ class Instance:
     async def _start(self, trial: Sequence[str]) -> Worker:
         worker = await Worker.spawn(self._threads)
         try:
-            await worker.call(_LOAD_SECONDS, "open", self._project, self._track, self.release)
+            await worker.call(_LOAD_SECONDS, "open", self._project, self.release)
             await worker.call(_LOAD_SECONDS, "probe")
             await self._catch_up(worker)
             for segment in trial:
                 with suppress(InputError):
                     await worker.call(self._deadline_s, "translate", [segment])
             # Once this has the lock, every later post-edit waits for it, and finds this worker.
-            async with self._teaching:
+            async with self._learning:
                 await self._catch_up(worker)
         except BaseException:
             worker.give_up("the decoder did not start")

@@ -12,8 +12,8 @@ RESTARTS = Counter("freshmt_decoder_restarts", "Decoders that crashed or froze."
 _SERVING = Gauge("freshmt_serving", "1 for the release being served.", ["engine", "release"])
 
 
-def note_serving(track: str, before: str | None, now: str | None) -> None:
+def note_serving(engine: str, before: str | None, now: str | None) -> None:
     if before:
-        _SERVING.remove(track, before)
+        _SERVING.remove(engine, before)
     if now:
-        _SERVING.labels(track, now).set(1)
+        _SERVING.labels(engine, now).set(1)

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from http import HTTPStatus
 
 from freshmt.serve import metrics
-from freshmt.serve.refusal import RefusalError
+from freshmt.serve.replies import RefusalError
 
 # Says whether the client of the request in hand has hung up.
 CLIENT_GONE: ContextVar[Callable[[], Awaitable[bool]]] = ContextVar("CLIENT_GONE")

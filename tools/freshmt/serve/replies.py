@@ -1,4 +1,4 @@
-"""The shapes that the JSON protocols share."""
+"""What the protocols share: refusals, and the shapes of JSON replies."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,19 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel
 from starlette.responses import Response
 
-from freshmt.serve.refusal import RefusalError
+
+class RefusalError(Exception):
+    def __init__(self, status: HTTPStatus, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def headers(self) -> dict[str, str]:
+        if self.status == HTTPStatus.UNAUTHORIZED:
+            return {"WWW-Authenticate": "Bearer"}
+        passing = self.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+        return {"Retry-After": "1"} if passing else {}
+
 
 RELEASE_HEADER = "X-Freshmt-Release"
 

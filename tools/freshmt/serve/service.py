@@ -4,22 +4,27 @@ import asyncio
 import logging
 import sqlite3
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager, suppress
 from http import HTTPStatus
-from typing import Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from freshmt.prepare.perl import primary_language
-from freshmt.release.handshake import record_server
+from freshmt.corpus.edits import Edit, Receipt, record_edits
+from freshmt.corpus.ledger import Ledger
+from freshmt.corpus.memory import Memory
+from freshmt.corpus.project import Project
+from freshmt.engines import all_engines, engine_named
 from freshmt.serve import metrics
-from freshmt.serve.memory import Memory
-from freshmt.serve.recorder import Recorder
-from freshmt.serve.refusal import RefusalError
-from freshmt.serve.track import Track
-from freshmt.store.edits import Edit, Receipt
-from freshmt.store.ledger import Ledger
-from freshmt.store.project import Project
+from freshmt.serve.queue import QueueLimit
+from freshmt.serve.replies import RefusalError
+from freshmt.serve.routing import Route
+from freshmt.text.normalize import primary_language
+from freshmt.update.handshake import record_server
 
-EngineName = Literal["smt", "nmt"]
+if TYPE_CHECKING:
+    EngineName = str
+else:
+    EngineName = Literal[tuple(all_engines())]
 
 _POLL_SECONDS = 0.1
 
@@ -31,35 +36,62 @@ class Translated(NamedTuple):
     from_memory: bool
 
 
+class Recorder:
+    def __init__(self, project: Project) -> None:
+        self._cleaning = project.settings.cleaning
+        self._queue = QueueLimit("post-edits", project.settings.server.max_queue)
+        self._thread = ThreadPoolExecutor(1)
+        self._opened = ExitStack()
+        self._ledger = self._thread.submit(self._opened.enter_context, project.ledger()).result()
+
+    async def record(self, edits: list[Edit]) -> list[Receipt]:
+        """On return, they are on disk."""
+        with self._queue.place():
+            writing = self._thread.submit(record_edits, self._ledger, edits, self._cleaning)
+            try:
+                receipts = await asyncio.wrap_future(writing)
+            except sqlite3.Error as error:
+                message = f"Nothing was stored, for the ledger cannot be written: {error}."
+                _log.error("%s", message)
+                raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message) from error
+        for receipt in receipts:
+            metrics.POST_EDITS.labels(receipt.status).inc()
+        return receipts
+
+    def close(self) -> None:
+        self._thread.submit(self._opened.close).result()
+        self._thread.shutdown()
+
+
 class Service:
     def __init__(self, project: Project, ledger: Ledger, recorder: Recorder, address: str) -> None:
         """`ledger` is only read."""
         self.settings = project.settings
-        self.tracks = {name: Track(project, name) for name in get_args(EngineName)}
+        self.routes = {name: Route(project, name) for name in all_engines()}
         self._project, self._recorder, self._address = project, recorder, address
         self._ledger = ledger
         self._memory = Memory(ledger) if self.settings.live.memory else None
 
     @property
-    def main_track(self) -> Track:
+    def main_route(self) -> Route:
         """The one that answers requests that name no engine."""
-        live = (name for name, track in self.tracks.items() if track.live)
-        return self.tracks[self.settings.server.engine or next(live, "smt")]
+        live = (name for name, route in self.routes.items() if route.live)
+        return self.routes[engine_named(self.settings.server.engine or next(live, None)).name]
 
-    def track(self, engine: str | None) -> Track:
-        return self.tracks.get(engine or "", self.main_track)
+    def route(self, engine: str | None) -> Route:
+        return self.routes.get(engine or "", self.main_route)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        for track in self.tracks.values():
-            track.follow()
+        for route in self.routes.values():
+            route.follow()
         following = [asyncio.create_task(job) for job in (self._follow(), self._forget())]
         try:
             yield
         finally:
             for task in following:
                 task.cancel()
-            await asyncio.gather(*(track.close() for track in self.tracks.values()))
+            await asyncio.gather(*(route.close() for route in self.routes.values()))
 
     async def translate(
         self, engine: str | None, segments: list[str]
@@ -69,7 +101,7 @@ class Service:
         self.check_lengths(*segments)
         known = self._memory.recall(segments) if self._memory else {}
         others = [segment for segment in segments if segment not in known]
-        release, texts = await self.track(engine).translate(others)
+        release, texts = await self.route(engine).translate(others)
         metrics.RECALLED.inc(len(segments) - len(others))
         made = iter(texts)
         return release, [
@@ -82,7 +114,7 @@ class Service:
         for edit in edits:
             self.check_lengths(edit.source, edit.target, edit.segment or "")
         receipts = await self._recorder.record(edits)
-        await self.tracks["smt"].teach()
+        await self._catch_up()
         return receipts
 
     def check_lengths(self, *segments: str) -> None:
@@ -115,6 +147,9 @@ class Service:
                 "(server.max_segments). Send several.",
             )
 
+    async def _catch_up(self) -> None:
+        await asyncio.gather(*(route.catch_up() for route in self.routes.values()))
+
     async def _forget(self) -> None:
         """Other commands retract and readmit post-edits, and say so only in the ledger."""
         seen = None
@@ -122,17 +157,17 @@ class Service:
             with suppress(sqlite3.Error):
                 if (withdrawals := self._ledger.withdrawals()) != seen:
                     seen = withdrawals
-                    await self.tracks["smt"].teach()
+                    await self._catch_up()
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _follow(self) -> None:
         recorded, trouble = None, None
         while True:
             try:
-                for track in self.tracks.values():
-                    track.follow()
-                serving = {name: one.serving for name, one in self.tracks.items() if one.serving}
-                failed = {name: one.failure for name, one in self.tracks.items() if one.failure}
+                for route in self.routes.values():
+                    route.follow()
+                serving = {name: one.serving for name, one in self.routes.items() if one.serving}
+                failed = {name: one.failure for name, one in self.routes.items() if one.failure}
                 if (serving, failed) != recorded:
                     await asyncio.to_thread(
                         record_server, self._project, self._address, serving, failed

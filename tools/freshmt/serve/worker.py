@@ -1,20 +1,40 @@
-"""The server's end of one worker process."""
+"""The server's end of one worker process, and the messages between the two."""
 
 import asyncio
 import itertools
 import pickle
 import socket
+import struct
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import psutil
 
+from freshmt.engines.phrase.moses.process import ending, start
 from freshmt.errors import FreshmtError
-from freshmt.moses.process import ending, start
-from freshmt.serve.messages import LENGTH, Call, Reply, framed
+
+LENGTH = struct.Struct("!Q")
+
+
+class Call(NamedTuple):
+    number: int
+    method: str
+    arguments: tuple[Any, ...]
+
+
+class Reply(NamedTuple):
+    number: int
+    value: Any = None
+    error: FreshmtError | None = None
+
+
+def framed(message: Call | Reply) -> bytes:
+    body = pickle.dumps(message)
+    return LENGTH.pack(len(body)) + body
+
 
 _PARTING_SECONDS = 5
 

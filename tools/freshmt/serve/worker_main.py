@@ -13,9 +13,44 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from freshmt.corpus.project import Project
+from freshmt.engines import engine_named
+from freshmt.engines.interface import Learner
+from freshmt.engines.release import ABOUT, About, read_manifest
 from freshmt.errors import FreshmtError, InputError
-from freshmt.serve.loaded import LoadedRelease
-from freshmt.serve.messages import LENGTH, Call, Reply, framed
+from freshmt.records import read_record
+from freshmt.serve.worker import LENGTH, Call, Reply, framed
+from freshmt.translate.online import OnlineLearning
+from freshmt.translate.pipeline import Translator
+
+
+class LoadedRelease:
+    """The server calls its methods by name."""
+
+    def __init__(self, project: Project, release: str) -> None:
+        manifest = read_manifest(project, release)
+        about = read_record(project.releases / release / ABOUT, About)
+        self._model = model = engine_named(manifest.engine).serve(project, manifest)
+        self._translator = translator = Translator(about, model)
+        self._online = OnlineLearning(project, model) if isinstance(model, Learner) else None
+        self.translate, self.probe, self.decode = (
+            translator.translate,
+            translator.probe,
+            model.decode,
+        )
+
+    def catch_up(self) -> int | None:
+        """How many post-edits it has learnt online, or None if it learns none."""
+        return self._online.catch_up() if self._online else None
+
+    def alive(self) -> bool:
+        """Once false, the server starts another worker."""
+        return self._model.alive() and not (self._online and self._online.outdated)
+
+    def close(self) -> None:
+        if self._online:
+            self._online.close()
+        self._translator.close()
 
 
 class _Channel:

@@ -12,4 +12,3 @@ slurm-jobname-prefix: freshmt
 keep-going: true
 scheduler: greedy
 nolock: true
-drop-metadata: true

@@ -69,6 +69,7 @@ function showStatus(status) {
   const served = engines.filter(([, one]) => one.serving);
   const releases = served.map(([, one]) => one.serving).join(", ");
   showLive(releases ? `Live: ${releases}` : "No release is being served", served.length > 0);
+  if (!engine.length) engine.append(...engines.map(([name]) => new Option(status.titles[name], name)));
   engine.hidden = served.length < 2;
   if (!engineChosen || engine.hidden) engine.value = served.length === 1 ? served[0][0] : status.engine;
   for (const side of ["source", "target"]) {

@@ -1,0 +1,125 @@
+"""The neural engine beside the phrase-based one, in real updates and a server, on a tiny model."""
+
+import os
+import shutil
+from contextlib import closing
+
+import pytest
+
+import toy
+from freshmt.corpus.edits import seal_edits
+from freshmt.corpus.project import open_project
+from freshmt.engines.neural import serving
+from freshmt.engines.release import read_manifest
+from serve.harness import Server, until
+from toy import add, ask, freshmt, pairs
+
+SOURCE, POST_EDIT = "open the file", "öffnen Sie die Datei"
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
+
+
+def outcomes(cycle):
+    return {result["track"]: result["outcome"] for result in cycle["results"]}
+
+
+def test_a_quick_update_adapts_the_live_model_and_each_engine_rolls_back_alone(
+    both_engines, tmp_path
+):
+    project = toy.copy_project(both_engines, tmp_path / "project")
+    add(project, [(SOURCE, POST_EDIT)])
+    assert ask(project, "quick")["stages"]["adapt"]["pairs"] == 1
+    assert freshmt(project, "translate", "--engine", "nmt", stdin=SOURCE).stdout == f"{POST_EDIT}\n"
+    assert "Nothing to do" in freshmt(project, "quick").stdout
+
+    # A batch quarantined by one engine does not stall the other.
+    freshmt(project, "rollback")
+    add(project, pairs(3, 2))
+    cycle = ask(project, "quick")
+    assert outcomes(cycle) == {"smt": "live", "nmt": "live"}
+    assert "The nmt engine still knows" in " ".join(cycle["warnings"])
+
+    freshmt(project, "rollback", "--engine", "nmt")
+    assert ask(project, "status")["live_releases"] == {"smt": "smt-0004", "nmt": "nmt-0002"}
+    assert "Nothing to do" in freshmt(project, "quick", "--engine", "nmt").stdout
+
+
+def test_one_engines_failure_does_not_block_the_other(both_engines, tmp_path):
+    project = toy.copy_project(both_engines, tmp_path / "project")
+    add(project, [(SOURCE, POST_EDIT)])
+    toy.configure(project, stages={"lm": "moses"}, moses={"programs": {"lmplz": "absent"}})
+    assert outcomes(ask(project, "slow", check=1)) == {"smt": "failed", "nmt": "live"}
+
+
+def test_a_project_with_only_a_neural_release_is_updated_and_not_stale(tiny, tmp_path):
+    project = toy.make_project(tmp_path, neural={"model": str(tiny("marian")), "epochs": 1})
+    add(project, pairs(4, 1))
+    assert ask(project, "status")["stale"] == ["There is no live release."]
+    freshmt(project, "slow", "--engine", "nmt")
+    assert freshmt(project, "status", "--check").stdout == "nmt-0001 is live and current.\n"
+    add(project, pairs(2, 2))
+    assert ask(project, "status")["pending_pairs"] == 2
+    assert outcomes(ask(project, "quick")) == {"nmt": "live"}
+    assert ask(project, "status", "--check")["pending_pairs"] == 0
+
+
+def test_a_failed_engine_holds_up_no_other_and_is_named_as_stale(both_engines, tmp_path):
+    project = toy.copy_project(both_engines, tmp_path / "project")
+    add(project, [(SOURCE, POST_EDIT)])
+    next(project.glob("models/finetune/*/model/model.safetensors")).unlink()
+    assert outcomes(ask(project, "quick", check=1)) == {"smt": "live", "nmt": "failed"}
+    freshmt(project, "quick", "--engine", "smt")
+    assert ask(project, "status")["stale"] == ["nmt: the last quick update failed (cycle 2)."]
+
+
+def test_a_hub_model_is_taken_from_the_users_cache(tiny, tmp_path):
+    repository, commit = tmp_path / "cache/huggingface/hub/models--acme--tiny", "0" * 40
+    shutil.copytree(tiny("marian"), repository / "snapshots" / commit)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(commit)
+    project = toy.make_project(tmp_path / "project", neural={"model": "acme/tiny"})
+    add(project, pairs(4, 1))
+    offline = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    offline |= {"XDG_CACHE_HOME": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
+    assert "nmt-0001 is live" in freshmt(project, "slow", "--engine", "nmt", env=offline).stdout
+
+
+def test_a_post_edit_adapts_the_served_model_survives_a_kill_and_can_be_withdrawn(
+    both_engines, tmp_path
+):
+    project = toy.copy_project(both_engines, tmp_path / "project")
+    toy.configure(project, live={"memory": False})
+
+    def translation(server):
+        reply = server.translate(SOURCE, engine="nmt")
+        assert reply.status_code == 200, reply.text
+        return reply.json()["translations"][0]["text"]
+
+    with closing(Server(project, ONE_THREAD)) as server:
+        static = translation(server.ready())
+        assert static != POST_EDIT
+        server.http.post("/v1/post-edits", json={"source": SOURCE, "target": POST_EDIT})
+        until(lambda: translation(server) != static)
+        assert translation(server) == POST_EDIT
+        server.process.kill()
+    with closing(Server(project, ONE_THREAD)) as server:
+        server.ready()
+        until(lambda: translation(server) == POST_EDIT)
+        with server.project.ledger() as ledger:
+            seal_edits(server.project, ledger)
+            (batch,) = ledger.db.execute("SELECT batch FROM edits").fetchone()
+        toy.freshmt(project, "retract", batch)
+        until(lambda: translation(server) == static)
+
+
+@pytest.mark.parametrize(("pairs", "share"), [(0, 1), (1000, 0.5), (4000, 0.2), (10**6, 0.2)])
+def test_the_rate_falls_with_the_pairs_that_a_release_holds(pairs, share):
+    assert serving._rate_share(pairs) == pytest.approx(share)
+
+
+def test_the_server_learns_at_its_releases_share_of_the_rate(both_engines, tmp_path):
+    folder = toy.copy_project(both_engines, tmp_path / "project")
+    project = open_project(folder)
+    with closing(serving.NeuralLearner(project, read_manifest(project, "nmt-0001"))) as engine:
+        used = engine._learner._settings
+    assert used.relative_rate == pytest.approx(0.0005 * 1000 / 1016)
+    assert used.learning_rate == 0.003

@@ -1,0 +1,255 @@
+import json
+import random
+import shutil
+
+import pytest
+
+from freshmt.engines.steps import Environment
+
+torch = pytest.importorskip("torch", reason="needs the extra freshmt[nmt]")
+hf = pytest.importorskip("transformers", reason="needs the extra freshmt[nmt]")
+
+
+from freshmt.config.neural import NeuralSettings  # noqa: E402
+from freshmt.engines.neural import search, serving, static  # noqa: E402
+from freshmt.engines.neural.model import Model  # noqa: E402
+from freshmt.engines.neural.trainer import Trainer  # noqa: E402
+from freshmt.errors import InputError  # noqa: E402
+
+pytestmark = pytest.mark.filterwarnings("ignore:Recommended. pip install sacremoses")
+
+FAMILIES = ["t5", "marian", "m2m", "nllb"]
+CODES = {"nllb": {"source_code": "eng_Latn", "target_code": "deu_Latn"}}
+PAIRS = [("open the file", "Datei {"), ("close the window", "das Bild")]
+SOURCES = ["open the file", "close", "save the new image and close the window", "a", "b c"]
+
+
+def load(tiny, family="t5", folder=None, **changes):
+    settings = NeuralSettings(**CODES.get(family, {}) | changes)
+    return Model(folder or tiny(family), settings, ("en", "de")), settings
+
+
+@pytest.fixture(scope="module", params=FAMILIES)
+def taught(request, tiny, tmp_path_factory):
+    """The family, a model that knows PAIRS, and the folder it is saved in."""
+    layers = "body" if request.param == "marian" else "all"  # CTranslate2 refuses Marian with all.
+    chosen = {"learning_rate": 0.01, "momentum": 0.9, "layers": layers, "device": "cpu"}
+    model, settings = load(tiny, request.param, **chosen)
+    trainer, examples = Trainer(model, settings), model.examples(PAIRS)
+    tokens = sum(len(example.target) for example in examples)
+    for _ in range(100):
+        assert all(trainer.step(examples) for _ in range(5))
+        if model.loss(examples) * tokens < 0.6:  # Then every token is likelier than not.
+            break
+    model.save(folder := tmp_path_factory.mktemp("taught") / "model")
+    return request.param, model, folder
+
+
+def test_each_family_learns_and_is_saved(tiny, taught):
+    family, model, folder = taught
+    sources, targets = map(list, zip(*PAIRS, strict=True))
+    for tuned in model, load(tiny, family, folder)[0]:
+        assert search.translate(tuned, [*sources, " "]) == [*targets, ""]
+        row = tuned.subwords.source(sources[0])
+        assert tuned.subwords.text(search.greedy_from_draft(tuned, row, [])) == targets[0]
+    assert len({path.stat().st_mode for path in folder.iterdir()}) == 1
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_search_gives_what_generate_does_whatever_the_draft(tiny, family):
+    model, _ = load(tiny, family)
+    model.network.double()  # A random model has near ties, which rounding must not decide.
+    rows = [model.subwords.source(source) for source in SOURCES]
+    chance = random.Random(1)
+    for row, found in zip(rows, search.greedy(model, rows), strict=True):
+        generated = model.network.generate(
+            torch.tensor([row], device=model.device),
+            decoder_input_ids=torch.tensor([model.opening], device=model.device),
+            max_new_tokens=search.longest_output(model, row),
+            suppress_tokens=model.banned,
+            forced_eos_token_id=None,
+        )[0, len(model.opening) :].tolist()
+        assert found == [token for token in generated if token != model.end]
+        flawed = [chance.choice([token, token, token, 9]) for token in found]
+        for draft in flawed, chance.choice([[], found, found[3:], found + found]):
+            assert search.greedy_from_draft(model, row, draft) == found
+
+
+def test_ctranslate2_translates_as_pytorch_does(taught):
+    pytest.importorskip("ctranslate2", reason="needs the extra freshmt[nmt]")
+    _, model, folder = taught
+    converted = static.ctranslate2_search(str(folder), model)
+    sources, targets = map(list, zip(*PAIRS, strict=True))
+    assert search.translate(model, ["", *sources], converted) == ["", *targets]
+
+
+def test_ctranslate2_is_not_given_a_marian_model_whose_start_has_moved(tiny):
+    pytest.importorskip("ctranslate2", reason="needs the extra freshmt[nmt]")
+    model, settings = load(tiny, "marian", layers="all")
+    Trainer(model, settings).step(model.examples(PAIRS))
+    with pytest.raises(ValueError, match="zero embedding"):
+        static.ctranslate2_search(str(tiny("marian")), model)
+
+
+def test_a_model_that_ctranslate2_gets_wrong_stays_in_pytorch(tiny, monkeypatch):
+    monkeypatch.setattr(static, "CONVERT_FROM", 1)
+    monkeypatch.setattr(static, "ctranslate2_search", lambda *_: lambda rows: [[9]] * len(rows))
+    model, settings = load(tiny)
+    translator = static.Translator(tiny(), settings, ("en", "de"))
+    assert translator.translate(["a"]) == search.translate(model, ["a"])
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_no_character_is_lost_or_taken_for_a_control_token(tiny, family):
+    model, _ = load(tiny, family)
+    texts = ["Ändern {name} C:\\x", "a </s> b <unk> <pad>", "&amp; &#65; & x", "😀 deu_Latn __de__"]
+    for text in [*texts, ">> open <<"]:
+        (example,) = model.examples([(text, text)])
+        assert model.subwords.text(example.target) == text
+        assert not {*example.target[len(model.subwords.forced) : -1]} & {*model.banned, model.end}
+    assert model.subwords.target("o\u0308ffnen") == model.subwords.target("öffnen")
+
+
+def test_prefix_and_language_codes(tiny):
+    def pieces(family, **changes):
+        subwords = load(tiny, family, **changes)[0].subwords
+        return [subwords.tokenizer.decode(side("a")) for side in (subwords.source, subwords.target)]
+
+    assert pieces("t5") == ["de: a</s>", "a</s>"]
+    assert pieces("t5", prefix="x ")[0] == "x a</s>"
+    assert [side[:6] for side in pieces("m2m")] == ["__en__", "__de__"]
+    assert [side[:8] for side in pieces("nllb")] == ["eng_Latn", "deu_Latn"]
+
+
+@pytest.mark.parametrize(
+    ("family", "target", "message"),
+    [("t5", "lv", "not en_to_lv"), ("nllb", "de", "source_code"), ("m2m", "xx", "target_code")],
+)
+def test_an_unknown_language_names_the_setting(tiny, family, target, message):
+    with pytest.raises(InputError, match=message):
+        Model(tiny(family), NeuralSettings(), ("en", target))
+
+
+@pytest.mark.parametrize(
+    ("family", "files", "content", "message"),
+    [
+        ("t5", "*", None, "cannot be loaded as a translation model"),
+        ("t5", "tokenizer*", None, "tokenizer is missing"),
+        ("t5", "tokenizer.json", "{}", "cannot be loaded"),
+        ("t5", "config.json", '{"model_type": "t5", "d_model": "x"}', "cannot be loaded"),
+        ("t5", "model.safetensors", "cut short", "cannot be loaded"),
+        ("marian", "vocab.json", "{}", "cannot be loaded"),
+    ],
+)
+def test_a_damaged_model_is_refused(tiny, tmp_path, family, files, content, message):
+    for file in shutil.copytree(tiny(family), tmp_path / "model").glob(files):
+        file.write_text(content) if content else file.unlink()
+    with pytest.raises(InputError, match=message):
+        load(tiny, family, tmp_path / "model")
+
+
+def test_a_checkpoint_of_transposed_views_is_the_same_model(tiny, tmp_path):
+    model, _ = load(tiny)
+    folder = shutil.copytree(tiny(), tmp_path / "m", ignore=shutil.ignore_patterns("*.safetensors"))
+    views = {name: w.t().contiguous().t() for name, w in model.network.state_dict().items()}
+    torch.save(views, folder / "pytorch_model.bin")
+    loaded, _ = load(tiny, folder=folder)
+    assert loaded.fingerprint() == model.fingerprint()
+    assert search.translate(loaded, ["a"]) == search.translate(model, ["a"])
+
+
+def test_a_model_with_careless_generation_options_can_be_saved(tiny, tmp_path):
+    folder = shutil.copytree(tiny(), tmp_path / "model")
+    options = {"decoder_start_token_id": 0, "temperature": 0.5}
+    (folder / "generation_config.json").write_text(json.dumps(options))
+    load(tiny, folder=folder)[0].save(tmp_path / "saved")
+    assert load(tiny, folder=tmp_path / "saved")[0].opening == [0]
+
+
+def other_family(tiny, folder, family, **sizes):
+    tokenizer = hf.AutoTokenizer.from_pretrained(tiny())
+    config = hf.AutoConfig.for_model(family, d_model=16, decoder_start_token_id=0, **sizes)
+    hf.AutoModelForSeq2SeqLM.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return load(tiny, folder=folder)[0]
+
+
+def test_the_decoder_of_an_untested_family_cannot_see_ahead(tiny, tmp_path):
+    model = other_family(tiny, tmp_path, "umt5", vocab_size=300, d_ff=16, num_layers=1)
+    source = torch.tensor([model.subwords.source("a")], device=model.device)
+    one, other = (
+        model.network(source, decoder_input_ids=source.new_tensor([[0, later]])).logits[0, 0]
+        for later in (5, 6)
+    )
+    torch.testing.assert_close(one, other)
+
+
+def test_a_family_that_cannot_be_run_is_refused(tiny, tmp_path):
+    sizes = {"src_vocab_size": 300, "tgt_vocab_size": 300, "encoder_layers": 1, "decoder_layers": 1}
+    with pytest.raises(InputError, match="cannot run this fsmt model"):
+        other_family(tiny, tmp_path, "fsmt", **sizes)
+
+
+@pytest.mark.parametrize(("setting", "runs_on"), [("cpu", "cpu"), ("cuda", "auto")])
+def test_a_release_keeps_off_the_gpu_if_told_to_and_never_needs_one(
+    both_engines, monkeypatch, setting, runs_on
+):
+    monkeypatch.setattr(serving, "Translator", lambda folder, settings, languages: settings.device)
+    environment = Environment(1, 100, setting, None, None, {})
+    assert serving.StaticModel(both_engines / "live/nmt", environment)._translator == runs_on
+
+
+def test_a_long_segment_is_translated_in_parts_and_not_learned(tiny):
+    model, _ = load(tiny, "marian")
+    long = " ".join(["Open the new file."] * 40)
+    parts = [model.subwords.text(part) for part in search.source_parts(model, long)]
+    assert " ".join(parts) == long
+    assert all(part.endswith(".") for part in parts) and len(parts) > 1
+    assert model.examples([(long, "a"), ("a", long), ("a", " "), ("", "a")]) == []
+    with pytest.raises(InputError, match="longer than 20,000 characters"):
+        search.translate(model, ["a" * 20_001])
+
+
+@pytest.mark.parametrize("family", ["t5", "marian"])
+@pytest.mark.parametrize(
+    ("layers", "moved", "kept"),
+    [
+        ("all", ["shared", "encoder", "decoder"], ["embed_positions"]),
+        ("body", ["encoder", "decoder"], ["shared"]),
+        ("encoder", ["encoder"], ["shared", "decoder"]),
+        ("decoder", ["decoder"], ["shared", "encoder.block", "encoder.layers"]),
+        ("attention", ["encoder", "decoder"], ["shared", "fc1", "DenseReluDense"]),
+    ],
+)
+def test_only_the_chosen_layers_move(tiny, family, layers, moved, kept):
+    model, settings = load(tiny, family, layers=layers)
+    before = {name: weights.clone() for name, weights in model.network.named_parameters()}
+    Trainer(model, settings).step(model.examples(PAIRS))
+    changed = " ".join(n for n, w in model.network.named_parameters() if not w.equal(before[n]))
+    assert [part for part in moved + kept if part in changed] == moved
+
+
+@pytest.fixture
+def double_precision():
+    """Adam and Adagrad magnify the rounding in gradients that are nearly zero."""
+    torch.set_default_dtype(torch.float64)
+    yield
+    torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.parametrize("optimizer", ["SGD", "Adam", "Adagrad", "Adadelta"])
+def test_steps_are_those_of_the_plain_loop_without_dropout(tiny, optimizer, double_precision):
+    chosen = {"optimizer": optimizer.lower(), "learning_rate": 0.01, "momentum": 0.9}
+    model, settings = load(tiny, layers="all", **chosen)
+    plain = load(tiny)[0].network.double()
+    trainer = Trainer(model, settings)
+    reference = getattr(torch.optim, optimizer)(plain.parameters(), lr=0.01)
+    for example in model.examples(PAIRS):
+        trainer.step([example])
+        source, target = (torch.tensor([side], device=model.device) for side in example)
+        reference.zero_grad()
+        plain(source, labels=target).loss.backward()
+        torch.nn.utils.clip_grad_norm_(plain.parameters(), 1.0)
+        reference.step()
+    for ours, theirs in zip(model.network.parameters(), plain.parameters(), strict=True):
+        assert (ours - theirs).abs().mean() < 1e-7

@@ -1,0 +1,51 @@
+"""A neural step's name covers what shapes its model, and nothing else."""
+
+import pytest
+
+from engines.phrase.plan.planning import History
+
+
+@pytest.fixture
+def names(tmp_path):
+    (tmp_path / "base").mkdir()
+    (tmp_path / "base/model.safetensors").write_text("first")
+
+    def plan(**neural):
+        history = History("nmt", tmp_path, neural={"model": "base", **neural})
+        history.add("in", 3000)
+        slow = history.run("slow").candidate.system
+        history.add("night", 10)
+        return slow, history.run("quick").candidate.system
+
+    return plan
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"strategy": "static"},
+        {"epochs": 3},
+        {"matches": 2},
+        {"probe_tolerance": 1},
+        {"device": "cpu"},
+    ],
+)
+def test_what_only_the_server_or_a_stream_uses_rebuilds_nothing(names, setting):
+    assert names(**setting) == names()
+
+
+@pytest.mark.parametrize("setting", [{"layers": "all"}, {"max_epochs": 3}, {"prefix": "de: "}])
+def test_what_shapes_training_does(names, setting):
+    assert names(**setting)[0] != names()[0]
+
+
+@pytest.mark.parametrize("setting", [{"quick_epochs": 5}, {"quick_replay": 2}])
+def test_a_nightly_setting_spares_the_slow_update(names, setting):
+    (slow, quick), (usual_slow, usual_quick) = names(**setting), names()
+    assert (slow == usual_slow, quick == usual_quick) == (True, False)
+
+
+def test_new_weights_in_the_same_folder_are_another_model(names, tmp_path):
+    before = names()
+    (tmp_path / "base/model.safetensors").write_text("second")
+    assert names()[0] != before[0]

@@ -1,0 +1,1 @@
+"""A project's pairs, and the ledger of what happened to each."""

@@ -1,1 +1,0 @@
-"""Runs an update from plan to release."""

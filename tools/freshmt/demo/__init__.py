@@ -1,1 +1,0 @@
-"""A first run on real human translations, fetched when needed."""

@@ -1,0 +1,175 @@
+"""What an engine must do. All else in freshmt knows engines only through this.
+
+The registry loads every engine's `engine` module, even in a job, so those import what is heavy
+inside the methods that need it.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+
+from freshmt.corpus.slices import Sample, Slice, overlap
+from freshmt.engines.steps import Environment, Graph, Ref
+from freshmt.errors import InputError
+from freshmt.records import Record
+
+if TYPE_CHECKING:
+    from freshmt.config.settings import Settings
+    from freshmt.corpus.edits import StoredEdit
+    from freshmt.corpus.project import Project
+    from freshmt.corpus.snapshot import Snapshot
+    from freshmt.engines.release import Manifest
+    from freshmt.text.sentences import Sentence
+    from freshmt.text.words import Word
+
+Kind = Literal["slow", "quick", "tune"]
+
+
+class Request(Record, frozen=True):
+    """What an update asks for."""
+
+    kind: Kind
+    tune: bool = False
+    full: bool = False
+    gate: bool = True
+    hold: bool = False
+    # One engine alone.
+    engine: str | None = None
+
+
+class Lineage(Record, frozen=True):
+    """What a release was made from: all that later updates need to know of it."""
+
+    sample: Sample
+
+    def slices(self) -> list[Slice]:
+        """The data that it was trained on."""
+        raise NotImplementedError
+
+    def dev(self) -> list[Slice]:
+        """The data that its weights were fitted to."""
+        return []
+
+    def steps(self) -> list[Ref]:
+        """Those, beside its system, that later updates build on. gc keeps them."""
+        return []
+
+    def imported_system(self) -> str | None:
+        return None
+
+    def settings_in_force(self, settings: Settings) -> Settings:
+        """Today's settings, but for those that only a slow update changes."""
+        return settings
+
+    def forgotten_by(self, settings: Settings, data: Sequence[Slice]) -> set[Kind]:
+        """For each of its models that was trained on some of the data, what rebuilds it."""
+        return {"slow"} if overlap(self.slices(), data) else set()
+
+    def overdue(self, settings: Settings) -> list[str]:
+        """Its own reasons why a slow update is due."""
+        return []
+
+
+L = TypeVar("L", bound=Lineage)
+
+
+@dataclass(frozen=True)
+class Candidate(Generic[L]):
+    """A system that an engine has planned, and that may become a release."""
+
+    # The step that packages it: a folder with a `system.json`, which `load` can open.
+    system: Ref
+    lineage: L
+    # Pairs in training, by component.
+    components: dict[str, int]
+    # Whether it is fitted to the dev pairs anew.
+    retuned: bool
+    # The step that tuned it, if that gives a `dev_bleu`.
+    weights: Ref | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+class Model(ABC):
+    """A loaded system. Several threads may translate at once."""
+
+    @abstractmethod
+    def translate(self, sentences: Sequence[Sentence]) -> list[list[Word]] | list[str]:
+        """Words that are linked to each sentence's tokens, or else text with its inline tags."""
+
+    def decode(self, tokens: str, nbest: int, distinct: bool) -> list[Any]:
+        """The best translations of tokenised text, for mosesserver's clients."""
+        raise InputError("This engine takes no tokenised text.")
+
+    def alive(self) -> bool:
+        """Once false, the server loads it again."""
+        return True
+
+    def close(self) -> None:  # noqa: B027
+        """Needed only for what is more than memory."""
+
+
+class Learner(Model):
+    """A model that learns post-edits between releases. One thread at a time teaches it."""
+
+    # The post-edits that it has, and how many of the newest it can have.
+    numbers: Collection[int]
+    capacity: int | None = None
+    # Set by one that cannot unlearn: the post-edits that were withdrawn when it was loaded.
+    # When that changes, it is loaded again.
+    withdrawn: list[int] | None = None
+
+    @abstractmethod
+    def in_release(self, edit: StoredEdit) -> bool:
+        """Whether its release knows this post-edit already."""
+
+    @abstractmethod
+    def learn(self, edits: Sequence[StoredEdit]) -> None:
+        """They come oldest first."""
+
+    @abstractmethod
+    def forget(self, numbers: Collection[int]) -> None: ...
+
+
+class Engine(ABC, Generic[L]):
+    # Lower-case letters: it starts the id of each release.
+    name: ClassVar[str]
+    # As in "the neural model".
+    title: ClassVar[str]
+    lineage: type[L]
+    is_default: ClassVar[bool] = False
+    # Whether `freshmt tune` applies to it.
+    tunes: ClassVar[bool] = False
+    # Stages whose outputs gc keeps for good.
+    lasting_stages: ClassVar[tuple[str, ...]] = ()
+    # Whether one call takes every core. It then serves one at a time, and no reply to a post-edit
+    # waits for it.
+    uses_all_cores: ClassVar[bool] = False
+
+    def is_on(self, settings: Settings) -> bool:
+        """Whether an update that names no engine builds it."""
+        return True
+
+    @abstractmethod
+    def plan(
+        self,
+        graph: Graph,
+        snapshot: Snapshot,
+        settings: Settings,
+        request: Request,
+        base: Manifest[L] | None,
+    ) -> Candidate[L]:
+        """Add an update's steps to the graph. `base` is the release that it builds on."""
+
+    def require(self, settings: Settings, environment: Environment) -> None:
+        """Raise InputError if a program or library that its steps run is missing."""
+
+    @abstractmethod
+    def load(self, system: Path, environment: Environment) -> Model: ...
+
+    def serve(self, project: Project, release: Manifest[L]) -> Model:
+        """The release as the server runs it: a `Learner`, if it learns online."""
+        return self.load(project.releases / release.id, Environment.of(project))

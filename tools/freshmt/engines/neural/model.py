@@ -1,0 +1,257 @@
+"""A Hugging Face encoder-decoder with its tokenizer: loading, saving, loss and gradients."""
+
+import copy
+import hashlib
+import shutil
+import threading
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+from torch import Tensor
+
+from freshmt.config.neural import NeuralSettings
+from freshmt.engines.neural import thin
+from freshmt.engines.neural.graphs import Graphs
+from freshmt.engines.neural.subwords import Languages, Subwords
+from freshmt.errors import InputError
+from freshmt.files import atomically
+from freshmt.formats.units import Pair
+
+MAX_TOKENS = 512
+_PADDING = -100  # The label that the loss ignores.
+# Their forward pass is known to record as a CUDA graph, and their fast attention to be right.
+_TESTED_FAMILIES = {"t5", "marian", "m2m_100"}
+_MOST_RECORDED_ROWS = 4
+# transformers changes settings of the whole process while it loads a model.
+_LOADING = threading.Lock()
+
+
+class Example(NamedTuple):
+    source: list[int]
+    target: list[int]
+
+
+class Model:
+    """Always in evaluation mode: there is no dropout, even while learning."""
+
+    def __init__(self, name: str | Path, settings: NeuralSettings, languages: Languages) -> None:
+        self.device = _device(settings.device)
+        with _LOADING:
+            self.network, tokenizer = _load(str(name))
+        self.network.to(self.device).eval()
+        for weights in self.network.parameters():  # A .bin file may hold transposed views.
+            weights.data = weights.data.contiguous()
+        config, generation = self.network.config, self.network.generation_config
+        try:
+            self.subwords = Subwords(tokenizer, config, settings, languages)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+        self.max_tokens = min(MAX_TOKENS, getattr(config, "max_position_embeddings", MAX_TOKENS))
+        self.pad: int = tokenizer.pad_token_id
+        self.end: int = tokenizer.eos_token_id
+        self.unknown: int = tokenizer.unk_token_id
+        if generation.decoder_start_token_id is None:
+            raise InputError(f"{name}: its config.json has no decoder_start_token_id. Add it.")
+        self.opening: list[int] = [generation.decoder_start_token_id, *self.subwords.forced]
+        # Decoding would drop these without a trace. Spare rows past the vocabulary are among them.
+        rows = self.network.get_output_embeddings().weight.shape[0]
+        spare = () if getattr(tokenizer, "separate_vocabs", False) else range(len(tokenizer), rows)
+        silent = {*tokenizer.all_special_ids, *spare} - {self.end}
+        self.banned = sorted(token for token in silent if token < rows)
+        self._penalty = torch.zeros(rows, device=self.device)
+        self._penalty[self.banned] = -torch.inf
+        self.graphs: Graphs | None = None
+        if self.device.type == "cuda":
+            _fuse_norms(self.network)
+            self.graphs = Graphs() if config.model_type in _TESTED_FAMILIES else None
+        tested = config.model_type in _TESTED_FAMILIES
+        self._thin = tested and self.device.type == "cpu" and thin.install(self.network)
+        if not tested:
+            self._try_out(name)
+
+    @torch.no_grad()
+    def _try_out(self, name: str | Path) -> None:
+        try:
+            sources = torch.tensor([self.subwords.source("1")], device=self.device)
+            targets = torch.tensor([self.opening], device=self.device)
+            states, cache = self.encode(sources), new_cache()
+            for _ in range(2):
+                targets = self.best_next(sources, states, targets, cache)[:, -1:]
+            cache.batch_select_indices(torch.tensor([0], device=self.device))
+            cache.crop(-1)
+            # Checking a draft takes several tokens in one pass, on top of the cache.
+            if self.best_next(sources, states, targets.repeat(1, 2), cache).shape != (1, 2):
+                raise ValueError("it decodes only one token at a time")
+            self.loss(self.examples([("1", "1")]))
+        except Exception as error:
+            raise InputError(
+                f"{name}: freshmt cannot run this {self.network.config.model_type} model "
+                f"({_cause(error)}). Choose a Marian, T5, NLLB or M2M one."
+            ) from error
+
+    def frozen_copy(self) -> "Model":
+        """The model as it is now, for any number of threads to translate with."""
+        twin = copy.copy(self)
+        twin.network = copy.deepcopy(self.network).requires_grad_(False)
+        twin.graphs = None
+        return twin
+
+    def save(self, folder: Path) -> None:
+        """Write a new Hugging Face model folder, whole or not at all."""
+        network = self.frozen_copy().network
+        try:
+            network.generation_config.validate(strict=True)
+        except ValueError:  # transformers loads options for `generate` that it refuses to save.
+            network.generation_config = transformers.GenerationConfig(
+                decoder_start_token_id=self.opening[0], eos_token_id=self.end, pad_token_id=self.pad
+            )
+        with atomically(folder) as draft:
+            network.save_pretrained(draft)
+            self.subwords.tokenizer.save_pretrained(draft)
+            # They are written for their owner alone, and the server may run as another user.
+            for weights in draft.glob("*.safetensors"):
+                shutil.copymode(draft / "config.json", weights)
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for weights in self.network.parameters():
+            digest.update(weights.detach().cpu().numpy())
+        return digest.hexdigest()
+
+    def examples(self, pairs: Iterable[Pair]) -> list[Example]:
+        """Those of the pairs that can be learned: no side empty, too long or holding `<unk>`."""
+        encoded = (
+            Example(self.subwords.source(source), self.subwords.target(target))
+            for source, target in pairs
+            if source.strip() and target.strip()
+        )
+        return [
+            example
+            for example in encoded
+            if all(len(side) <= self.max_tokens and self.unknown not in side for side in example)
+        ]
+
+    def pad_rows(self, rows: Sequence[list[int]], filler: int, *, recorded: bool) -> Tensor:
+        width = max(map(len, rows))
+        if recorded:  # Each shape needs a graph of its own, so there are only a few widths.
+            width = min(max(64, 1 << (width - 1).bit_length()), self.max_tokens)
+        return torch.tensor([row + [filler] * (width - len(row)) for row in rows])
+
+    def encode(self, sources: Tensor) -> Tensor:
+        encoder = self.network.get_encoder()
+        states: Tensor = encoder(input_ids=sources, attention_mask=sources != self.pad)[0]
+        return states
+
+    def best_next(
+        self, sources: Tensor, states: Tensor, targets: Tensor, cache: Any = None
+    ) -> Tensor:
+        """The likeliest token after each of `targets`, which follow those in the cache."""
+        logits: Tensor = self.network(
+            encoder_outputs=(states,),
+            attention_mask=sources != self.pad,
+            decoder_input_ids=targets,
+            past_key_values=cache,
+            use_cache=cache is not None,
+        ).logits
+        return logits.add_(self._penalty).max(-1).indices
+
+    @torch.no_grad()
+    def loss(self, examples: Sequence[Example], batch_size: int = 16) -> float:
+        """Cross-entropy for each target token."""
+        ordered = sorted(examples, key=lambda example: len(example.target))
+        total = 0.0
+        for start in range(0, len(ordered), batch_size):
+            batch = ordered[start : start + batch_size]
+            mean = self._loss(*(side.to(self.device) for side in self._batch(batch, False)))
+            total += mean.item() * sum(len(example.target) for example in batch)
+        return total / sum(len(example.target) for example in examples)
+
+    def backward(self, examples: Sequence[Example], gradient: Tensor) -> Tensor:
+        """Return the loss. `gradient`, which backs every parameter's own, is overwritten."""
+
+        def differentiate(sources: Tensor, targets: Tensor) -> Tensor:
+            gradient.zero_()
+            loss = self._loss(sources, targets)
+            torch.autograd.backward(loss)
+            return loss.detach()
+
+        if self.graphs and len(examples) <= _MOST_RECORDED_ROWS:
+            return self.graphs.run(differentiate, *self._batch(examples, True))
+        return differentiate(*(side.to(self.device) for side in self._batch(examples, False)))
+
+    def factored_gradient(
+        self, examples: Sequence[Example], tuned: list[Tensor]
+    ) -> thin.FactoredGradient | None:
+        """None where `backward` is the faster way."""
+        longest = max(len(side) for example in examples for side in example)
+        if not (self._thin and thin.suits(len(examples) * longest, tuned[0])):
+            return None
+        return thin.FactoredGradient(lambda: self._loss(*self._batch(examples, False)), tuned)
+
+    def _batch(self, examples: Sequence[Example], recorded: bool) -> tuple[Tensor, Tensor]:
+        return (
+            self.pad_rows([example.source for example in examples], self.pad, recorded=recorded),
+            self.pad_rows([example.target for example in examples], _PADDING, recorded=recorded),
+        )
+
+    def _loss(self, sources: Tensor, targets: Tensor) -> Tensor:
+        shifted = torch.nn.functional.pad(targets[:, :-1], (1, 0), value=self.opening[0])
+        logits = self.network(
+            input_ids=sources,
+            attention_mask=sources != self.pad,
+            decoder_input_ids=shifted.masked_fill(shifted == _PADDING, self.pad),
+            use_cache=False,
+        ).logits
+        return torch.nn.functional.cross_entropy(
+            logits.flatten(0, 1), targets.flatten(), ignore_index=_PADDING
+        )
+
+
+def new_cache() -> Any:
+    return transformers.EncoderDecoderCache(
+        transformers.DynamicCache(), transformers.DynamicCache()
+    )
+
+
+def _device(choice: str) -> torch.device:
+    if choice == "cuda" and not torch.cuda.is_available():
+        raise InputError("The setting device is cuda, but PyTorch sees no GPU. Set it to auto.")
+    return torch.device("cuda" if choice != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    library: Any = transformers
+    library.logging.disable_progress_bar()
+    # Marian's tokenizer asks for sacremoses, but does not use it to encode or decode.
+    warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
+    try:
+        family = library.AutoConfig.from_pretrained(name, trust_remote_code=False).model_type
+        # UMT5's fast attention lets the decoder see the tokens that it is to predict.
+        attention = None if family in _TESTED_FAMILIES else "eager"
+        network = library.AutoModelForSeq2SeqLM.from_pretrained(
+            name, dtype=torch.float32, trust_remote_code=False, attn_implementation=attention
+        )
+        return network, library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    except Exception as error:  # A damaged file can raise any kind, even a bare Exception.
+        raise InputError(
+            f"{name}: cannot be loaded as a translation model: {_cause(error)}. "
+            "Give the Hugging Face name or the folder of an encoder-decoder."
+        ) from error
+
+
+def _cause(error: Exception) -> str:
+    first_line = str(error).strip().partition("\n")[0].rstrip(".:")
+    return f"{type(error).__name__}: {first_line}"
+
+
+def _fuse_norms(network: Any) -> None:
+    """T5 writes its normalisation as six operations; PyTorch has it as one kernel."""
+    for name, module in list(network.named_modules()):
+        if type(module).__name__ == "T5LayerNorm":
+            fused = torch.nn.RMSNorm(module.weight.shape, module.variance_epsilon)
+            fused.weight = module.weight
+            network.set_submodule(name, fused)

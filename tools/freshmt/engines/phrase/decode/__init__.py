@@ -1,0 +1,1 @@
+"""The decoders: the embedded one, and Moses."""

@@ -1,0 +1,162 @@
+"""A running mosesserver, or moses2 in server mode, that only this process can reach."""
+
+import http.client
+import tempfile
+import threading
+import time
+import xmlrpc.client
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+from xml.parsers.expat import ExpatError
+
+from freshmt.engines.phrase.decode.results import Hypothesis
+from freshmt.engines.phrase.moses.decoding import (
+    check_escaped,
+    failure,
+    hide_astral,
+    restore_astral,
+)
+from freshmt.engines.phrase.moses.isolation import IsolatedServer
+from freshmt.engines.phrase.moses.process import Command
+from freshmt.engines.phrase.moses.tools import DecoderProgram, Toolbox
+from freshmt.errors import FreshmtError, InputError
+
+_PROBE = "test ."
+_CALL_ERRORS = (OSError, http.client.HTTPException, xmlrpc.client.Error, ExpatError)
+
+
+class MosesServer:
+    """Returns once a real translation has come back.
+
+    A server that spends `deadline_s` on one sentence is stopped: `alive()` then says to start
+    another. moses2 gives one translation a sentence, with no features, links or phrases.
+    """
+
+    def __init__(
+        self,
+        tools: Toolbox,
+        ini: Path,
+        *,
+        program: DecoderProgram,
+        threads: int,
+        accept_exposure: bool = False,
+        deadline_s: float = 60,
+        load_deadline_s: float = 900,
+    ) -> None:
+        self._name = "mosesserver" if program == "moses" else program
+        tools.require([self._name])
+        if "xmlrpc-c" not in tools.built_with(self._name):
+            raise InputError(f"{tools.find(self._name)} cannot serve. Rebuild Moses with xmlrpc-c.")
+        self._threads = threads
+        self._deadline_s = deadline_s
+        # Requests wait here rather than in the server, so a deadline counts decoding alone.
+        self._slots = threading.Semaphore(threads)
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._closing = threading.Lock()
+        command: Command = [
+            *(tools.find(self._name), "-f", ini.absolute(), "-v", "0", "-threads", str(threads)),
+            *(["-output-hypo-score"] if program == "moses2" else []),
+            # A finished connection holds its place for a moment, so leave room to spare.
+            *("--server", "--server-maxconn", str(15 + 4 * threads), "--server-port"),
+        ]
+        try:
+            self._server = IsolatedServer(command, ini.parent, self._log, accept_exposure)
+        except BaseException:
+            self._log.close()
+            raise
+        self.pid = self._server.pid
+        try:
+            self._await_probe(load_deadline_s)
+        except BaseException:
+            self.close()
+            raise
+
+    def translate(
+        self, sentences: Sequence[str], nbest: int = 1, distinct: bool = True
+    ) -> list[list[Hypothesis]]:
+        check_escaped(sentences)
+        translate_one = partial(self._translate_one, nbest=nbest, distinct=distinct)
+        if len(sentences) < 2:
+            return list(map(translate_one, sentences))
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(pool.map(translate_one, sentences))
+
+    def alive(self) -> bool:
+        return self._server.alive()
+
+    def close(self) -> None:
+        with self._closing:
+            self._server.close()
+            self._log.close()
+
+    def _await_probe(self, load_deadline_s: float) -> None:
+        deadline = time.monotonic() + load_deadline_s
+        while self.alive() and time.monotonic() < deadline:
+            with suppress(OSError), self._server.connect(self._deadline_s):
+                break
+            time.sleep(0.05)
+        else:
+            late = f"did not load in {load_deadline_s:g} seconds"
+            raise self._stop(late if self.alive() else "did not start")
+        # Moses writes this file at a fixed path, and leaves it behind when it is killed.
+        with suppress(OSError):
+            Path(f"/tmp/moses-server.{self._server.port}.pid").unlink()
+        if not self.translate([_PROBE])[0][0].text:
+            raise self._stop("gave an empty translation")
+
+    def _translate_one(self, sentence: str, nbest: int, distinct: bool) -> list[Hypothesis]:
+        # A switch that is not a string crashes the server.
+        request = {
+            "text": hide_astral(sentence),
+            # Scores come only with an n-best list.
+            "nbest": nbest,
+            "nbest-distinct": str(distinct).lower(),
+            "add-score-breakdown": "true",
+            "word-align": "true",
+            "align": "true",
+            "no-ReportSegmentation": "true",
+        }
+        with self._slots:
+            try:
+                reply = self._call(request)
+            except TimeoutError as error:
+                raise self._stop(f"gave no answer in {self._deadline_s:g} seconds") from error
+            except xmlrpc.client.Fault as fault:
+                raise FreshmtError(
+                    f"{self._name} refused a sentence: {fault.faultString}"
+                ) from None
+            except _CALL_ERRORS as error:
+                raise self._stop("has stopped answering") from error
+        if self._name == "moses2":
+            score, _, text = reply["text"].partition(" ")
+            return [Hypothesis(restore_astral(text.strip(" ")), float(score), {}, [], [])]
+        return [_hypothesis(entry) for entry in reply["nbest"]]
+
+    def _call(self, request: dict[str, object]) -> Any:
+        body = xmlrpc.client.dumps((request,), "translate").encode()
+        with closing(http.client.HTTPConnection("127.0.0.1")) as connection:
+            connection.sock = self._server.connect(self._deadline_s)
+            headers = {"Content-Type": "text/xml", "Connection": "close"}
+            connection.request("POST", "/RPC2", body, headers)
+            return xmlrpc.client.loads(connection.getresponse().read())[0][0]
+
+    def _stop(self, problem: str) -> FreshmtError:
+        with self._closing:
+            self._server.close()
+            message = f"{self._name} {problem}."
+            return FreshmtError(message) if self._log.closed else failure(message, self._log)
+
+
+def _hypothesis(entry: dict[str, Any]) -> Hypothesis:
+    return Hypothesis(
+        text=restore_astral(entry["hyp"].strip(" ")),
+        score=entry["totalScore"],
+        features={name: dense for name, (dense, _) in entry["scores"].items()},
+        links=[(link["source-word"], link["target-word"]) for link in entry["word-align"]],
+        # The first entry is the empty hypothesis that every search starts from.
+        phrases=[(p["src-start"], p["src-end"], p["tgt-start"]) for p in entry["align"][1:]],
+    )

@@ -1,0 +1,63 @@
+"""The phrase-based engine, as the rest of freshmt sees it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from freshmt.engines.interface import Candidate, Engine, Model, Request
+from freshmt.engines.phrase.lineage import PhraseLineage
+from freshmt.engines.phrase.moses.tools import programs_for, toolbox
+from freshmt.engines.release import Manifest
+from freshmt.engines.steps import Environment, Graph
+
+if TYPE_CHECKING:
+    from freshmt.config.settings import Settings
+    from freshmt.corpus.project import Project
+    from freshmt.corpus.snapshot import Snapshot
+
+
+class PhraseEngine(Engine[PhraseLineage]):
+    name = "smt"
+    title = "phrase-based"
+    lineage = PhraseLineage
+    is_default = True
+    tunes = True
+    # Each batch is tokenised once in its life.
+    lasting_stages = ("tokenize",)
+
+    def plan(
+        self,
+        graph: Graph,
+        snapshot: Snapshot,
+        settings: Settings,
+        request: Request,
+        base: Manifest[PhraseLineage] | None,
+    ) -> Candidate[PhraseLineage]:
+        from freshmt.engines.phrase.plan import plan_phrase_based
+
+        return plan_phrase_based(graph, snapshot, settings, request, base.lineage if base else None)
+
+    def require(self, settings: Settings, environment: Environment) -> None:
+        toolbox(environment).require(programs_for(settings))
+
+    def load(self, system: Path, environment: Environment) -> Model:
+        from freshmt.engines.phrase.model import open_model
+
+        return open_model(system, environment)
+
+    def serve(self, project: Project, release: Manifest[PhraseLineage]) -> Model:
+        from freshmt.engines.phrase.model import MosesServerModel
+        from freshmt.engines.phrase.online.weights import has_tier
+
+        system, online = project.releases / release.id, project.settings.live
+        if release.lineage.decoder != "embedded":
+            return MosesServerModel(system, Environment.of(project), project.settings)
+        if online.tier and has_tier(system):
+            from freshmt.engines.phrase.online.learner import TierLearner
+
+            return TierLearner(system, release.lineage, project.threads, online.max_pairs)
+        return super().serve(project, release)
+
+
+ENGINE = PhraseEngine()

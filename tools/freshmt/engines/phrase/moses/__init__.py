@@ -1,0 +1,1 @@
+"""Finding and running the user's own Moses, MGIZA and KenLM."""

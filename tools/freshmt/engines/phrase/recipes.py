@@ -1,0 +1,203 @@
+"""The steps that make each kind of model, on whichever toolchain the settings choose."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from freshmt.config.settings import Settings
+from freshmt.corpus.imported import ImportedModel, Role
+from freshmt.corpus.slices import Slice, shard_bounds, shards_of, size_of
+from freshmt.corpus.snapshot import Snapshot
+from freshmt.engines.phrase import tokens as tokenizing
+from freshmt.engines.phrase.align import stages as aligning
+from freshmt.engines.phrase.lineage import Component, Text
+from freshmt.engines.phrase.pack import Packing, pack
+from freshmt.engines.phrase.tables import stages as tables
+from freshmt.engines.steps import Graph, Job, Ref, as_shards
+from freshmt.records import Record
+
+Slices = Sequence[Slice]
+
+# Each shard of an embedded table counts the whole corpus first, so more would gain little.
+_MOST_TABLE_SHARDS = 4
+_EFLOMAL_REVISION = 2
+
+
+class Recipes:
+    def __init__(
+        self,
+        graph: Graph,
+        snapshot: Snapshot,
+        settings: Settings,
+        options: list[str],
+        kind: str = "",
+    ) -> None:
+        self._on_cluster = settings.cluster.profile_for(kind) is not None
+        self._graph = graph
+        self._batches = {batch.id: batch for batch in snapshot.batches}
+        self._settings = settings
+        self._options = options
+
+    def tokens(self, slices: Slices) -> dict[str, Ref]:
+        return {batch: self._tokens(batch) for batch in dict.fromkeys(p.batch for p in slices)}
+
+    def casing(self, slices: list[Slice], imported: dict[str, str]) -> Ref:
+        """`imported` names the stored truecasing model, if any, of the source and the target."""
+        if len(imported) == 2:
+            slices = []
+        spec, needs = tokenizing.CasingData(slices, imported), self.tokens(slices)
+        stored = (Path(model).parts[0] for model in imported.values())
+        return self._graph.add(tokenizing.casing, spec, needs, "", size_of(slices), stored=stored)
+
+    def alignment(
+        self, label: str, data: Slices, priors: list[Ref], context: Slices = (), save: bool = True
+    ) -> Ref:
+        """`context` is aligned too, but not kept. eflomal reads `priors`, and may `save` some."""
+        settings, add, pairs = self._settings, self._graph.add, size_of(data)
+        cluster, embedded = settings.cluster, settings.toolchain_of("align") == "embedded"
+        shards = shards_of(data, cluster.shard_pairs if embedded else cluster.mgiza_shard_pairs)
+        known = {f"priors{n}": ref for n, ref in enumerate(priors)}
+        spec = aligning.Eflomal(
+            list(data), list(context), settings.alignment.effort, _EFLOMAL_REVISION, save
+        )
+        if len(shards) == 1 and embedded:
+            return self._eflomal(aligning.align, label, spec, known)
+        if len(shards) == 1:
+            return self._mgiza(aligning.align, label, spec.data, context)
+        parts = list(zip(_numbered(label, len(shards)), shards, strict=True))
+        if embedded:
+            specs = {n: replace(spec, data=one, context=[], shard_of=pairs) for n, one in parts}
+            # Between eflomal's two rounds the shards pool their counts, so each learns from all.
+            surveys = (self._eflomal(aligning.survey, *part, known) for part in specs.items())
+            known["priors"] = add(aligning.priors, None, as_shards(surveys), label, pairs)
+            links = [self._eflomal(aligning.links, *part, known) for part in specs.items()]
+        else:
+            links = [self._mgiza(aligning.links, *part, []) for part in parts]
+        needs = self.tokens(data) | as_shards(links)
+        return add(aligning.join_links, spec.data, needs, label, pairs)
+
+    def table(
+        self, label: str, data: list[Slice], text: Text, links: dict[str, Ref], reorders: bool
+    ) -> tuple[Component, Component | None]:
+        """With a reordering table, if it `reorders`."""
+        needs = self._cased(data, text) | {f"links:{batch}": ref for batch, ref in links.items()}
+        maker, pairs = self._settings.toolchain_of("table"), size_of(data)
+        # On one machine a single job already uses every core, and shards only add work.
+        shards = shards_of(data, self._settings.cluster.shard_pairs) if self._on_cluster else []
+        if maker == "embedded":
+            made = reordering = self._embedded_table(label, data, needs, len(shards), reorders)
+        else:
+            made, reordering = self._moses_tables(label, data, needs, shards)
+        return (
+            Component("table", self._packed("table", made, maker), pairs),
+            Component("reordering", self._packed("reordering", reordering, maker), pairs)
+            if reorders
+            else None,
+        )
+
+    def lm(self, label: str, data: list[Slice], text: Text) -> Component:
+        maker, order = self._settings.toolchain_of("lm"), self._settings.lm.order
+        spec = tables.Estimating(data, self._settings.casing, maker, order)
+        made = self._graph.add(tables.lm, spec, self._cased(data, text), label, size_of(data))
+        return Component(
+            "lm", self._packed("lm", made, maker), size_of(data), {"order": str(order)}
+        )
+
+    def imported(self, model: ImportedModel) -> Component:
+        """A model of the user's own Moses system, in the form that the decoder loads."""
+        spec = Packing(model.role, self._settings.decoder, model.file)
+        ref = self._graph.add(pack, spec, {}, f"imported {model.role}", stored=[model.file.folder])
+        return Component(model.role, ref, options=model.options)
+
+    def _tokens(self, batch: str) -> Ref:
+        name, size = self._batches[batch].name, self._batches[batch].size
+        add = partial(self._graph.add, stored=[batch])
+        languages = self._settings.source, self._settings.target
+        spec = tokenizing.Tokenizing(batch, languages, self._options)
+        ref = add(tokenizing.tokenize, spec, {}, name, size)
+        if len(bounds := shard_bounds(size, self._settings.cluster.shard_pairs)) > 1:
+            shards = (
+                add(tokenizing.tokens, replace(spec, rows=(a, b)), {}, label, b - a)
+                for label, (a, b) in zip(_numbered(name, len(bounds)), bounds, strict=True)
+            )
+            self._graph.spread(ref, shards)
+        return ref
+
+    def _eflomal(
+        self,
+        stage: Callable[[Job, aligning.Eflomal], None],
+        label: str,
+        spec: aligning.Eflomal,
+        priors: dict[str, Ref],
+    ) -> Ref:
+        needs = self.tokens(spec.data + spec.context) | priors
+        return self._graph.add(stage, spec, needs, label, size_of(spec.data))
+
+    def _mgiza(
+        self,
+        stage: Callable[[Job, aligning.Symal], None],
+        label: str,
+        data: list[Slice],
+        context: Slices,
+    ) -> Ref:
+        add = partial(self._graph.add, label=label, pairs=size_of(data))
+        tokens, sides = self.tokens([*data, *context]), tokenizing.SIDES
+        text = {"text": add(aligning.giza_text, [*data, *context], tokens)}
+        classes = {side: add(aligning.classes, side, text) for side in sides}
+        halves = {side: add(aligning.giza, side, text | classes) for side in sides}
+        return add(stage, aligning.Symal(data), halves | tokens)
+
+    def _embedded_table(
+        self, label: str, data: list[Slice], needs: dict[str, Ref], shards: int, reorders: bool
+    ) -> Ref:
+        add, pairs, settings = self._graph.add, size_of(data), self._settings
+        spec = tables.EmbeddedTable(
+            data, settings.casing, reordering=reorders, **settings.table.model_dump()
+        )
+        made = add(tables.table, spec, needs, label, pairs)
+        if (count := min(shards, _MOST_TABLE_SHARDS)) > 1:
+            parts = (
+                add(tables.phrases, replace(spec, shard=(number, count)), needs, name, pairs)
+                for number, name in enumerate(_numbered(label, count))
+            )
+            self._graph.spread(made, parts)
+        return made
+
+    def _moses_tables(
+        self, label: str, data: list[Slice], needs: dict[str, Ref], shards: list[list[Slice]]
+    ) -> tuple[Ref, Ref]:
+        add = partial(self._graph.add, label=label, pairs=size_of(data))
+        table = self._settings.table
+        how = self._settings.casing, table.max_length
+        extract = {"extract": add(tables.extract, tables.Extracting(data, *how), needs)}
+        if len(shards) > 1:
+            parts = (
+                self._graph.add(
+                    tables.phrases, tables.ExtractingShard(one, *how), needs, name, size_of(one)
+                )
+                for name, one in zip(_numbered(label, len(shards)), shards, strict=True)
+            )
+            self._graph.spread(extract["extract"], parts)
+        halves = {
+            half: add(tables.score, tables.Scoring(half, table.good_turing), extract)
+            for half in ("direct", "inverse")
+        }
+        made = add(tables.table, tables.Consolidating(**table.model_dump()), halves)
+        return made, add(tables.reordering, Record(), extract)
+
+    def _cased(self, data: Slices, text: Text) -> dict[str, Ref]:
+        casing = {"casing": text.casing} if self._settings.casing == "truecase" else {}
+        return self.tokens(data) | casing
+
+    def _packed(self, role: Role, made: Ref, maker: str) -> Ref:
+        decoder, step = self._settings.decoder, self._graph.steps[made]
+        if maker == decoder == "embedded":
+            return made
+        label = f"{step.label} {role}"
+        return self._graph.add(pack, Packing(role, decoder), {"model": made}, label, step.pairs)
+
+
+def _numbered(label: str, count: int) -> list[str]:
+    return [f"{label}, {number} of {count}" for number in range(1, count + 1)]

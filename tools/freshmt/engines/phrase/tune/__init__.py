@@ -1,0 +1,1 @@
+"""Tuning feature weights."""

@@ -1,0 +1,1 @@
+"""Scores, streams, the comparison of layouts, and the report."""

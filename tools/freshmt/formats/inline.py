@@ -1,0 +1,61 @@
+"""A TMX or XLIFF segment as text, with its inline codes as the tags that all stages know."""
+
+import html
+import re
+from collections.abc import Iterator, Mapping
+from xml.etree.ElementTree import Element
+
+from freshmt.text.markup import PLACEHOLDER, TAG
+
+MEMOQ = "MQXliff}"
+
+_STAND_INS = {"bpt": "<g>", "bx": "<g>", "sc": "<g>", "ept": "</g>", "ex": "</g>", "ec": "</g>"}
+_STAND_INS |= dict.fromkeys(("ph", "x", "it", "ut"), "<x/>")
+_LONGEST_CODE = 200
+
+
+def segment_text(element: Element | None, data: Mapping[str, str] | None = None) -> str:
+    """`data` is XLIFF 2's original code, by id."""
+    if element is None:
+        return ""
+    return "".join(_pieces(element, data or {})) if len(element) else element.text or ""
+
+
+def _pieces(element: Element, data: Mapping[str, str]) -> Iterator[str]:
+    yield element.text or ""
+    for child in element:
+        get = child.attrib.get
+        if child.tag in _STAND_INS:
+            code = child.text or data.get(get("dataRef", "")) or get("equiv-text") or get("equiv")
+            yield _code("" if len(child) else code or "", _STAND_INS[child.tag])
+        elif child.tag in ("g", "pc"):
+            yield _code(data.get(get("dataRefStart", ""), ""), "<g>")
+            yield from _pieces(child, data)
+            yield _code(data.get(get("dataRefEnd", ""), ""), "</g>")
+        elif child.tag == "cp":
+            number = get("hex", "")
+            yield " " * (
+                bool(re.fullmatch("[0-9a-fA-F]{4}", number)) and chr(int(number, 16)).isspace()
+            )
+        elif not _is_deleted(child):
+            yield from _pieces(child, data)
+        yield child.tail or ""
+
+
+def _code(original: str, stand_in: str) -> str:
+    """The original, if it is tags or a placeholder. RTF and its like would pass for words."""
+    # memoQ wraps special characters and protected text, and writes `{}` for any formatting.
+    if wrapped := re.fullmatch(r'<mq:(?:ch|rxt)\b[^<]*\bval="([^"]*)"\s*/>', original):
+        original = html.unescape(wrapped[1])
+    if original.isspace():
+        return original
+    if not original or len(original) > _LONGEST_CODE or original == "{}":
+        return stand_in
+    is_placeholder = stand_in == "<x/>" and PLACEHOLDER.fullmatch(original)
+    return original if is_placeholder or not TAG.sub("", original).strip() else stand_in
+
+
+def _is_deleted(mark: Element) -> bool:
+    """A tracked change, in Trados or memoQ."""
+    deleted = mark.get("mtype") in ("x-sdl-deleted", "x-sdl-feedback-deleted")
+    return deleted or mark.get(f"{MEMOQ}tctype") == "del"

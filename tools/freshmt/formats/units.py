@@ -1,0 +1,54 @@
+"""What every reader is told, and what it yields."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# A source and its translation.
+Pair = tuple[str, str]
+
+UNTRANSLATED = "not translated"
+UNCONFIRMED = "not confirmed"
+REJECTED = "rejected in review"
+
+# Files of software often have a name such as `label_save` where the source text should be.
+_KEY = re.compile(r"[a-zA-Z][\w-]*(?:\.[\w-]+)*")
+
+
+class Unit(NamedTuple):
+    source: str
+    target: str
+    # Where it starts in its file: a line, or a sheet's row.
+    line: int
+    # Why the file itself shows that it is not to be learnt from.
+    fault: str | None = None
+    # The machine translation that the target is a post-edit of.
+    mt: str | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The two languages, and the user's answers to whatever a file leaves open."""
+
+    source: str
+    target: str
+    warn: Callable[[str], None]
+    # Told how a file was understood, where that was a choice.
+    note: Callable[[str], None] = lambda _: None
+    format: str | None = None
+    encoding: str | None = None
+    columns: tuple[str, ...] = ()
+    delimiter: str | None = None
+    quotes: str | None = None
+    sheet: str | None = None
+    unconfirmed: bool = False
+
+    def draft(self) -> str | None:
+        """The fault of a translation that nobody has confirmed."""
+        return None if self.unconfirmed else UNCONFIRMED
+
+
+def key_fault(source: str, target: str) -> str | None:
+    is_key = _KEY.fullmatch(source) and ("_" in source or source.count(".") > 1)
+    return "a key, not source text" if is_key and source not in target else None

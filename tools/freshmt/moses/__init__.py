@@ -1,1 +1,0 @@
-"""Finds and runs the user's own Moses and MGIZA."""

@@ -1,0 +1,1 @@
+"""Running unattended: the schedule, status, doctor and gc."""

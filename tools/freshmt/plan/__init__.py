@@ -1,1 +1,0 @@
-"""Decides what to build, without touching a file."""

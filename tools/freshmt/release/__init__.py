@@ -1,1 +1,0 @@
-"""Releases: what they hold, which is live, and translating with them."""

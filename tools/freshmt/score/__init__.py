@@ -1,1 +1,0 @@
-"""Translation metrics and significance."""

@@ -1,0 +1,1 @@
+"""One module for each protocol. `routes` gives its part of the app."""

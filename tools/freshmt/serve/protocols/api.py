@@ -1,0 +1,151 @@
+"""freshmt's own JSON API, with health and metrics."""
+
+from http import HTTPStatus
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from freshmt import __version__
+from freshmt.corpus.edits import Edit, Receipt
+from freshmt.engines import all_engines
+from freshmt.serve.access import Access
+from freshmt.serve.replies import RELEASE_HEADER, RefusalError, Text
+from freshmt.serve.service import EngineName, Service
+from freshmt.update.handshake import Failure
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class TranslationRequest(_Body):
+    text: Text | list[Text] = Field(
+        description="One segment or several, as raw text.", examples=["Save the <b>file</b>."]
+    )
+    engine: EngineName | None = None
+
+
+class Translation(BaseModel):
+    text: str
+    from_memory: bool = Field(description="Whether this is the newest post-edit of the segment.")
+
+
+class Translations(BaseModel):
+    release: str
+    translations: list[Translation] = Field(description="One for each segment.")
+
+
+# CAT tools number their segments.
+_SegmentId = Annotated[
+    Text,
+    Field(min_length=1),
+    BeforeValidator(lambda name: str(name) if type(name) is int else name, str | int),
+]
+
+
+class PostEdit(_Body):
+    source: Text
+    target: Text
+    id: _SegmentId | None = Field(
+        default=None,
+        description="Your name for the segment. A later edit with the same one replaces this.",
+    )
+
+    def as_edit(self) -> Edit:
+        return Edit(self.source, self.target, self.id)
+
+
+class PostEdits(_Body):
+    edits: list[PostEdit]
+
+
+class Receipts(BaseModel):
+    receipts: list[Receipt] = Field(description="One for each edit.")
+
+
+class EngineStatus(BaseModel):
+    live: str | None = Field(description="The release that should be served.")
+    serving: str | None
+    failed: Failure | None = Field(description="The last that did not start, until another does.")
+    tier_pairs: int | None = Field(description="Post-edits learnt online; null if it learns none.")
+
+
+class Status(BaseModel):
+    version: str
+    source: str
+    target: str
+    engine: str = Field(description="The one that answers requests that name none.")
+    engines: dict[str, EngineStatus]
+    titles: dict[str, str] = Field(description="What to call each engine.")
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    release: str
+
+
+def routes(service: Service, access: Access) -> APIRouter:
+    router = APIRouter(tags=["freshmt"])
+
+    async def may_read(request: Request) -> None:
+        access.check_read(request)
+
+    async def may_write(request: Request) -> None:
+        access.check_write(request)
+
+    reading, writing = [Depends(may_read)], [Depends(may_write)]
+
+    @router.post("/v1/translate", dependencies=reading)
+    async def translate(asked: TranslationRequest, response: Response) -> Translations:
+        """One release translates all the segments."""
+        segments = [asked.text] if isinstance(asked.text, str) else asked.text
+        release, found = await service.translate(asked.engine, segments)
+        response.headers[RELEASE_HEADER] = release
+        translations = [Translation(text=one.text, from_memory=one.from_memory) for one in found]
+        return Translations(release=release, translations=translations)
+
+    @router.post("/v1/post-edits", dependencies=writing)
+    async def store_post_edit(edit: PostEdit) -> Receipt:
+        """Before the reply it is on disk and, unless it is set aside, in use."""
+        return (await service.record([edit.as_edit()]))[0]
+
+    @router.post("/v1/post-edits/bulk", dependencies=writing)
+    async def store_post_edits(bulk: PostEdits) -> Receipts:
+        """All are stored, in order, or none is."""
+        return Receipts(receipts=await service.record([edit.as_edit() for edit in bulk.edits]))
+
+    @router.get("/v1/status", dependencies=reading)
+    async def status() -> Status:
+        """The languages, and each engine's release."""
+        engines = {
+            name: EngineStatus(
+                live=one.live, serving=one.serving, failed=one.failure, tier_pairs=one.learnt_edits
+            )
+            for name, one in service.routes.items()
+        }
+        return Status(
+            version=__version__,
+            source=service.settings.source,
+            target=service.settings.target,
+            engine=service.main_route.name,
+            engines=engines,
+            titles={name: engine.title.capitalize() for name, engine in all_engines().items()},
+        )
+
+    @router.api_route("/health", methods=["HEAD"], include_in_schema=False)
+    @router.get("/health")
+    async def health() -> Health:
+        """503 unless a release is being served. It needs no key."""
+        if (release := service.main_route.serving) is None:
+            raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, "No release is being served.")
+        return Health(status="ok", release=release)
+
+    @router.get("/metrics", dependencies=reading, response_class=PlainTextResponse)
+    async def metrics() -> Response:
+        """In Prometheus's text format."""
+        return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    return router

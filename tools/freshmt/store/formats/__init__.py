@@ -1,1 +1,0 @@
-"""The formats in which translators deliver text. Each reader yields `Unit`s."""

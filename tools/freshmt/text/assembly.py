@@ -1,0 +1,85 @@
+"""Putting a segment's translation together from its words, its tags and the source's layout."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+from freshmt.text.sentences import Segment, Sentence, Tag, as_written
+from freshmt.text.tags import PlacedTag, place_tags
+from freshmt.text.words import Word
+
+_XML_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;"})
+
+
+def join_sentences(segment: Segment, translations: Sequence[str]) -> str:
+    """Of translations that hold their own inline tags."""
+    text, taken = "", 0
+    for sentence, translation in zip(segment.sentences, translations, strict=True):
+        before = sentence.tokens[0].before
+        gap = as_written(before[taken : len(before) - len(sentence.opening)])
+        # Chinese and Japanese sources have no space between sentences.
+        text += (gap or (" " if text and text[-1].isascii() else "")) + translation
+        taken = len(sentence.closing)
+    return text + as_written(segment.ending[taken:])
+
+
+def assemble(segment: Segment, sentences: list[list[Word]]) -> str:
+    """Of words that are linked to the source's, which tells where each tag belongs."""
+    placed = place_tags(segment, sentences) if segment.tags else {}
+    text, slot = [], 0
+    for part, words in zip(segment.sentences, sentences, strict=True):
+        for j, word in enumerate(words):
+            tags = placed.get(slot, ())
+            if j == 0:
+                before = part.tokens[0].before
+                # The tag that parted two sentences may have moved into one of them.
+                text.append(_as_in_source(before, tags) or (" " if slot and before else ""))
+            else:
+                text.append(_between(part, words[j - 1], word, tags) if tags else word.gap)
+            text.append(word.text)
+            slot += 1
+    return "".join(text) + _as_in_source(segment.ending, placed.get(slot, ()))
+
+
+def keep_well_formed(segment: Segment, sentences: list[list[Word]]) -> None:
+    """In a segment that reads as XML, escape each bare `&` or `<` from the phrase table."""
+    has_elements = any(tag.text.startswith("</") or tag.text.endswith("/>") for tag in segment.tags)
+    tokens = (token for part in segment.sentences for token in part.tokens)
+    if has_elements and all(token.text not in ("&", "<") for token in tokens):
+        for word in chain.from_iterable(sentences):
+            if not word.is_placeholder:
+                word.text = word.text.translate(_XML_ENTITIES)
+
+
+def _between(part: Sentence, left: Word, right: Word, tags: Sequence[PlacedTag]) -> str:
+    if right.copy_of and left.copy_of == right.copy_of - 1:
+        source = part.tokens[right.copy_of].before
+        if [piece for piece in source if isinstance(piece, Tag)] == [item.tag for item in tags]:
+            return _as_in_source(source, tags)
+    return _around_gap(right.gap, tags)
+
+
+def _as_in_source(source: list[str | Tag], tags: Sequence[PlacedTag]) -> str:
+    """All of the source's whitespace, with the tags that stayed here in their old places."""
+    places = {piece: i for i, piece in enumerate(source) if isinstance(piece, Tag)}
+    spaces = [piece if isinstance(piece, str) else "" for piece in source]
+    text, done = [], 0
+    for item in tags:
+        reach = max(done, places.get(item.tag, len(source) if item.opens else 0))
+        text += [*spaces[done:reach], item.tag.text]
+        done = reach
+    return "".join(text + spaces[done:])
+
+
+def _around_gap(gap: str, tags: Sequence[PlacedTag]) -> str:
+    """A pair of tags hugs its words. A tag that stands alone is spaced as in the source."""
+    text, is_spaced = [], False
+    for item in tags:
+        alone = not (item.opens or item.closes)
+        if (item.opens and not is_spaced) or (alone and item.tag.space_before and not is_spaced):
+            text.append(gap if item.opens else gap or " ")
+            is_spaced = True
+        text.append(item.tag.text)
+        if alone and item.tag.space_after:
+            text.append(gap)
+            is_spaced = True
+    return "".join(text) + ("" if is_spaced else gap)

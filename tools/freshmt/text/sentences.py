@@ -1,0 +1,230 @@
+"""A source segment taken apart: its tokens, its sentences, and what stands between them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice, pairwise
+
+from freshmt.text.casing import sentence_starts
+from freshmt.text.markup import BLOCK_TAGS, PLACEHOLDER, TAG, may_hold_placeholder, spell_out
+from freshmt.text.normalize import clean
+from freshmt.text.tokenizer import HYPHEN, Tokenizer, token_text
+
+MAX_SENTENCE_TOKENS = 100
+
+_TAG_OR_BREAK = re.compile(rf"{TAG.pattern}|(?P<newline>[\n\r\x85\u2028\u2029])", re.VERBOSE)
+_SENTENCE_END = re.compile(r"\.+|[?!…।؟]")
+_UNSPACED_ENDS = frozenset("。！？")
+_QUOTES_AND_BRACKETS = frozenset("\"'“”„‘’‚«»‹›()[]¿¡「」")
+_BREAK_WORTH = dict.fromkeys(".?!;；", 3) | dict.fromkeys(":–—", 2) | dict.fromkeys(",)，、", 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    text: str
+    # How many tokens of the segment come before it.
+    slot: int
+    # Tells equal tags apart.
+    offset: int
+    space_before: bool
+    space_after: bool
+
+
+@dataclass(slots=True)
+class Token:
+    # As the user wrote it, and as the decoder gets it.
+    text: str
+    model_form: str
+    is_placeholder: bool
+    # The whitespace and tags between the last token and this one.
+    before: list[str | Tag]
+    at_start: bool = False
+
+    @property
+    def gap(self) -> str:
+        return "".join(piece for piece in self.before if isinstance(piece, str))
+
+
+@dataclass(slots=True)
+class Sentence:
+    tokens: list[Token]
+    # Whether this is a later part of a sentence that was too long.
+    continues: bool
+    # Whether the whole segment has small letters and no capital.
+    in_lower_case: bool
+    # The inline tags that touch its first and its last token.
+    opening: list[Tag] = field(default_factory=list)
+    closing: list[Tag] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        """As the user wrote it, with its inline tags."""
+        first, *rest = self.tokens
+        inner = "".join(as_written(token.before) + token.text for token in rest)
+        return as_written(self.opening) + first.text + inner + as_written(self.closing)
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Its sentences, with all that is needed to put their translations together."""
+
+    sentences: list[Sentence]
+    tags: list[Tag]
+    ending: list[str | Tag]
+
+
+def split_segments(segments: Sequence[str], tokenizer: Tokenizer) -> list[Segment]:
+    texts = [spell_out(clean(segment)) for segment in segments]
+    lines = [_hard_lines(text) for text in texts]
+    tokenized = iter(tokenizer.tokenize([line for own in lines for line in own]))
+    return [
+        _take_apart(text, list(islice(tokenized, len(own))))
+        for text, own in zip(texts, lines, strict=True)
+    ]
+
+
+def as_written(pieces: Sequence[str | Tag]) -> str:
+    return "".join(piece if isinstance(piece, str) else piece.text for piece in pieces)
+
+
+def _hard_lines(text: str) -> list[str]:
+    """The stretches between line breaks and block tags."""
+    lines, start = [], 0
+    for found in _TAG_OR_BREAK.finditer(text):
+        if found["newline"] or (found["name"] or "").lower() in BLOCK_TAGS:
+            lines.append(text[start : found.start()])
+            start = found.end()
+    return [line for line in [*lines, text[start:]] if line.strip()]
+
+
+def _take_apart(text: str, token_lines: list[str]) -> Segment:
+    """`token_lines` are the tokenised `_hard_lines` of the clean text."""
+    reader = _Reader(text)
+    lines = [[reader.token(form) for form in line.split()] for line in token_lines]
+    lower = "".join(t.text for line in lines for t in line if not t.is_placeholder).islower()
+    sentences = []
+    for tokens in chain.from_iterable(map(_sentences, lines)):
+        starts = sentence_starts(token.model_form for token in tokens)
+        for token, at_start in zip(tokens, starts, strict=True):
+            token.at_start = at_start
+        pieces = enumerate(_short_pieces(tokens))
+        sentences += [Sentence(piece, i > 0, lower) for i, piece in pieces]
+    ending = reader.between()
+    if reader.tags:
+        _attach_tags(sentences, ending)
+    return Segment(sentences, reader.tags, ending)
+
+
+def _attach_tags(sentences: list[Sentence], ending: list[str | Tag]) -> None:
+    for earlier, later in pairwise([None, *sentences, None]):
+        between = later.tokens[0].before if later else ending
+        if earlier:
+            earlier.closing = list(_inline_tags(between))
+            between = between[len(earlier.closing) :]
+        if later:
+            later.opening = list(_inline_tags(between[::-1]))[::-1]
+
+
+def _inline_tags(pieces: list[str | Tag]) -> Iterator[Tag]:
+    """Up to the first space or block tag."""
+    for piece in pieces:
+        found = isinstance(piece, Tag) and TAG.match(piece.text)
+        if isinstance(piece, str) or (found and (found["name"] or "").lower() in BLOCK_TAGS):
+            return
+        yield piece
+
+
+class _Reader:
+    """Finds each token in the text by its length: tokenising moves spaces, and nothing else."""
+
+    def __init__(self, text: str) -> None:
+        self.tags: list[Tag] = []
+        self._text = text
+        self._tag_ends = {tag.start(): tag.end() for tag in TAG.finditer(text)}
+        self._has_placeholders = may_hold_placeholder(text)
+        self._offset = 0
+        self._count = 0
+
+    def token(self, form: str) -> Token:
+        before, plain = self.between(), token_text(form)
+        if self._text.startswith(plain, self._offset):
+            written = plain
+            self._offset += len(plain)
+        else:
+            # It holds a curly apostrophe, a space (`{{ name }}`) or a tag, which moves before it.
+            written = ""
+            for _ in plain:
+                for piece in self.between():
+                    if isinstance(piece, Tag):
+                        before.append(piece)
+                    else:
+                        written += piece
+                written += self._text[self._offset]
+                self._offset += 1
+        self._count += 1
+        is_placeholder = self._has_placeholders and PLACEHOLDER.fullmatch(plain) is not None
+        return Token(written, form, is_placeholder, before)
+
+    def between(self) -> list[str | Tag]:
+        """Read the whitespace and tags up to the next character of text."""
+        text = self._text
+        pieces: list[str | Tag] = []
+        while True:
+            start = end = self._offset
+            while text[end : end + 1].isspace():
+                end += 1
+            if end > start:
+                pieces.append(text[start:end])
+            elif end := self._tag_ends.get(start, 0):
+                spaces = text[start - 1 : start].isspace(), text[end : end + 1].isspace()
+                self.tags.append(Tag(text[start:end], self._count, start, *spaces))
+                pieces.append(self.tags[-1])
+            else:
+                return pieces
+            self._offset = end
+
+
+def _sentences(tokens: list[Token]) -> Iterator[list[Token]]:
+    """The tokeniser has left each abbreviation its dot, so a dot alone can end a sentence."""
+    start, ended, cut, has_word = 0, "", None, False
+    for i, token in enumerate(tokens):
+        if _SENTENCE_END.fullmatch(token.text) or token.text in _UNSPACED_ENDS:
+            ended, cut = token.text, None
+        elif ended:
+            is_mark = token.text in _QUOTES_AND_BRACKETS
+            parted = token.before if not is_mark else token.gap and not _closes(tokens, i)
+            if cut is None and (parted or (ended in _UNSPACED_ENDS and not is_mark)):
+                cut = i
+            if not is_mark:
+                first = token.text[0]
+                can_start = token.is_placeholder or (first.isalnum() and not first.islower())
+                if cut and can_start and has_word:
+                    yield tokens[start:cut]
+                    start, has_word = cut, False
+                ended = ""
+        has_word = has_word or token.text[0].isalpha()
+    if tokens:
+        yield tokens[start:]
+
+
+def _closes(tokens: list[Token], i: int) -> bool:
+    """Whether this is a closing mark with a space on both sides, as French writes it."""
+    return tokens[i].text in "»›)]" and (i + 1 == len(tokens) or bool(tokens[i + 1].gap))
+
+
+def _short_pieces(tokens: list[Token]) -> list[list[Token]]:
+    """Cut at the strongest punctuation, and among equals nearest to an even split."""
+    cuts = [0]
+    while (left := len(tokens) - cuts[-1]) > MAX_SENTENCE_TOKENS:
+        start, margin = cuts[-1], MAX_SENTENCE_TOKENS // 5
+        even = start + min(left // 2, MAX_SENTENCE_TOKENS)
+        places = range(start + margin, start + min(MAX_SENTENCE_TOKENS, left - margin) + 1)
+        cuts.append(max((_cut_worth(tokens, i), -abs(i - even), i) for i in places)[2])
+    return [tokens[start:end] for start, end in pairwise([*cuts, len(tokens)])]
+
+
+def _cut_worth(tokens: list[Token], i: int) -> int:
+    last = tokens[i - 1].text[-1]
+    if HYPHEN in (tokens[i - 1].model_form, tokens[i].model_form):
+        return -2
+    return _BREAK_WORTH.get(last, 0) if tokens[i].gap or not last.isascii() else -1

@@ -1,1 +1,0 @@
-"""Phrase tables, reordering tables and language models."""

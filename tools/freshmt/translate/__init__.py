@@ -1,0 +1,1 @@
+"""The one pipeline above the engines."""

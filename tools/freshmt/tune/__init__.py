@@ -1,1 +1,0 @@
-"""Finds the feature weights."""

@@ -1,0 +1,1 @@
+"""A cycle: plan, run Snakemake, gate, release, roll back."""

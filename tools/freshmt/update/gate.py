@@ -1,0 +1,63 @@
+"""Plans what every candidate goes through, whatever its engine: gate, test and release."""
+
+from typing import Any
+
+from freshmt.config.settings import Settings
+from freshmt.corpus.sampling import MIN_GATE
+from freshmt.corpus.selection import Selection
+from freshmt.corpus.slices import size_of
+from freshmt.corpus.snapshot import Snapshot
+from freshmt.engines.interface import Candidate
+from freshmt.engines.release import Manifest
+from freshmt.engines.steps import Graph, Ref
+from freshmt.evaluate.stages import ScoreOptions, plan_translation
+from freshmt.update.stages import Comparing, Probing, gate, release
+
+
+def plan_gate(
+    graph: Graph,
+    snapshot: Snapshot,
+    settings: Settings,
+    candidate: Candidate[Any],
+    live: Manifest[Any] | None,
+) -> Ref:
+    def probe(reason: str) -> Ref:
+        return graph.add(gate, Probing(reason), {"system": candidate.system})
+
+    if live is None:
+        return probe("this is the first release")
+    selection = Selection(snapshot, candidate.lineage.sample)
+    # What either release trained or tuned on cannot judge between them.
+    seen = [p for made in (candidate.lineage, live.lineage) for p in made.slices() + made.dev()]
+    seen += selection.held_out("dev") + selection.held_out("test")
+    pairs = selection.unlike(selection.held_out("gate"), seen)
+    if (size := size_of(pairs)) < MIN_GATE:
+        return probe(
+            f"there are {size} unseen gate pairs (not counting training, dev or test pairs) "
+            f"and a comparison needs {MIN_GATE}"
+        )
+    needs = {
+        side: plan_translation(graph, f"gate, {side}", system, pairs)
+        for side, system in (("candidate", candidate.system), ("live", live.system))
+    }
+    limits = settings.gate.significance, settings.gate.tolerance
+    return graph.add(
+        gate, Comparing(size, ScoreOptions.of(settings), settings.tuning.seed, *limits), needs
+    )
+
+
+def plan_release(
+    graph: Graph,
+    snapshot: Snapshot,
+    settings: Settings,
+    candidate: Candidate[Any],
+    manifest: Manifest[Any],
+    verdict: Ref | None,
+) -> Ref:
+    needs = {"system": candidate.system, "gate": verdict, "weights": candidate.weights}
+    wanted = {"always": True, "slow": candidate.retuned, "never": False}[settings.gate.report_test]
+    if wanted and (pairs := Selection(snapshot, candidate.lineage.sample).held_out("test")):
+        score = ScoreOptions.of(settings)
+        needs["test"] = plan_translation(graph, "test", candidate.system, pairs, score)
+    given = {need: ref for need, ref in needs.items() if ref}
+    return graph.add(release, manifest, given, manifest.id, name=manifest.id)

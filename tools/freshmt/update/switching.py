@@ -1,0 +1,128 @@
+"""Changes which release is live: after an update, by `promote`, or by `rollback`."""
+
+import time
+from collections.abc import Collection
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass
+from typing import Any
+
+from freshmt.corpus.imported import swap_system
+from freshmt.corpus.ledger import Ledger, pardon
+from freshmt.corpus.project import Project
+from freshmt.engines.release import (
+    Manifest,
+    chosen_manifest,
+    live_id,
+    live_manifest,
+    point,
+    read_manifest,
+)
+from freshmt.errors import FreshmtError, InputError
+from freshmt.locks import locked
+from freshmt.translate.pipeline import open_release
+from freshmt.update.handshake import await_server
+
+LIVE_LOCK = "live"
+
+
+@dataclass(frozen=True)
+class RolledBack:
+    undone: str
+    live: str
+    quarantined: list[str]
+    undid_import: bool
+
+
+def switching(project: Project) -> AbstractContextManager[None]:
+    """Held from reading the live pointer until the server has followed it."""
+    return locked(project.state, LIVE_LOCK)
+
+
+def probe(project: Project, release: str) -> None:
+    try:
+        with closing(open_release(project, release)) as translator:
+            translator.probe()
+    except FreshmtError as error:
+        raise FreshmtError(f"{release} does not translate, so it is not live: {error}") from error
+
+
+def go_live(project: Project, ledger: Ledger, release: Manifest[Any]) -> None:
+    """Call while `switching`. If it fails, the ledger is as it was."""
+    row = ledger.release_row(release.id)
+    # Before the switch: after a crash in between, a rollback must know where it leads.
+    ledger.note_going_live(
+        release.id, release.engine, release.cycle, live_id(project, release.engine)
+    )
+    try:
+        _switch(project, release)
+    finally:
+        if live_id(project, release.engine) != release.id:
+            ledger.restore_release(release.id, row)
+    pardon(ledger, release.engine, release.used_batches)
+
+
+def withdrawn_batches(ledger: Ledger, batches: Collection[str]) -> list[str]:
+    return [b.id for b in ledger.batches() if b.id in batches and b.state != "active"]
+
+
+def promote(project: Project, release: str) -> bool:
+    """False if it was live already."""
+    manifest = read_manifest(project, release)
+    with project.ledger() as ledger, switching(project):
+        live = live_manifest(project, manifest.engine)
+        if live and live.id == release:
+            return False
+        brought = set(manifest.used_batches) - set(live.used_batches if live else ())
+        if withdrawn := withdrawn_batches(ledger, brought):
+            raise InputError(
+                f"{release} was made from batches that have been taken out. "
+                f"If they are sound, run `freshmt readmit {' '.join(withdrawn)}` first."
+            )
+        go_live(project, ledger, manifest)
+        if live:
+            swap_system(ledger, live.lineage.imported_system(), manifest.lineage.imported_system())
+        return True
+
+
+def roll_back(project: Project, engine: str) -> RolledBack:
+    with project.ledger() as ledger, switching(project):
+        undone = chosen_manifest(project, engine, None)
+        earlier = ledger.replaced_by(undone.id)
+        if earlier is None or not (project.releases / earlier).is_dir():
+            raise InputError(f"There is no release before {undone.id} to roll back to.")
+        restored = read_manifest(project, earlier)
+        active = {batch.id for batch in ledger.batches() if batch.state == "active"}
+        known = restored.used_batches
+        brought = [batch for batch in undone.used_batches if batch in active and batch not in known]
+        # Quarantine first: after a crash in between, no update can bring the batches back.
+        with ledger.transaction():
+            ledger.move_batches(brought, "active", "quarantined")
+            undid_import = swap_system(
+                ledger, undone.lineage.imported_system(), restored.lineage.imported_system()
+            )
+        try:
+            _switch(project, restored)
+        except (FreshmtError, OSError):
+            if live_id(project, engine) == undone.id:
+                with ledger.transaction():
+                    ledger.move_batches(brought, "quarantined", "active")
+                    if undid_import:
+                        swap_system(
+                            ledger,
+                            restored.lineage.imported_system(),
+                            undone.lineage.imported_system(),
+                        )
+            raise
+        return RolledBack(undone.id, restored.id, brought, undid_import)
+
+
+def _switch(project: Project, release: Manifest[Any]) -> None:
+    probe(project, release.id)
+    before, since = live_id(project, release.engine), time.time()
+    point(project, release.engine, release.id)
+    try:
+        await_server(project, release.engine, release.id, since)
+    except FreshmtError as error:
+        point(project, release.engine, before)
+        stays = f" {before} stays live." if before else ""
+        raise FreshmtError(f"{release.id} is not live: {error}.{stays}") from error
