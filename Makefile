@@ -19,9 +19,9 @@ help:
 	@echo "make test                 run the linters and the tests"
 	@echo "make bench DATA=dir       time every stage beside stock Moses, with ARGS=flags"
 	@echo "make install              set up .venv, with .venv/bin/freshmt"
-	@echo "make install-nmt          add PyTorch and the rest of the neural track"
+	@echo "make install-nmt          add PyTorch and the rest of the neural engine"
 	@echo "make slow | quick | tune  update PROJECT=dir, with ARGS=flags"
-	@echo "make nmt                  update the neural track alone"
+	@echo "make nmt                  update the neural engine alone"
 	@echo "make status | rollback | serve"
 	@echo "make old-new | in-out | 3-tables | batch   build that layout as a held release"
 

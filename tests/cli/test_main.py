@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 import pytest
 
 from freshmt.cli.main import COMMANDS, main
@@ -7,8 +5,7 @@ from freshmt.cli.main import COMMANDS, main
 
 @pytest.mark.parametrize("command", ["", *" ".join(COMMANDS.values()).split()])
 def test_every_command_has_help(command, capsys):
-    with suppress(SystemExit):  # decode's
-        assert main([*command.split(), "--help"]) == 0
+    assert main([*command.split(), "--help"]) == 0
     assert f"freshmt {command}" in capsys.readouterr().out
 
 

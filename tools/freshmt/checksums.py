@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from freshmt.files import read_json, write_json
+from freshmt.records import FORMAT
 
-FORMAT = 1
 CHECKSUMS = "checksums.json"
 
 # By device, inode and time of writing, so that a file with many hard links is read once.

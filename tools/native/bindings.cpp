@@ -101,7 +101,7 @@ std::vector<Link> learn(LiveTier& tier, int64_t number, std::string source, std:
   for (const Side side : {kSource, kTarget}) {
     if (pair->keys[side].size() != pair->words[side].size() ||
         pair->words[side].size() > kMaxSentenceWords) {
-      throw Failure("A pair for the live tier is too long, or lacks a key for each word.");
+      throw Failure("A pair for the tier is too long, or lacks a key for each word.");
     }
   }
   tier.learn(pair);

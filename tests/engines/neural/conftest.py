@@ -37,7 +37,7 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def both_engines(tiny, tmp_path_factory):
-    """A project with a live release on each track. Copy it first."""
+    """A project with a live release of each engine. Copy it first."""
     neural = {"model": str(tiny("marian")), "learning_rate": 0.003, "batch_rate_factor": 1}
     neural |= {"quick_epochs": 2, "quick_replay": 0}
     folder = toy.make_project(tmp_path_factory.mktemp("both"), neural=neural)

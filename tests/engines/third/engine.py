@@ -43,7 +43,8 @@ class WordEngine(Engine[WordLineage]):
     title = "word-for-word"
     lineage = WordLineage
 
-    def plan(self, graph, snapshot, settings, request, base):
+    def plan(self, planning, base):
+        graph, snapshot, settings, _ = planning
         data = Selection(snapshot, Sample()).trainable(whole(snapshot.active("train")))
         spec = Counting(About(self.name, settings.source, settings.target), data)
         system = graph.add(word_list, spec, {}, stored=(piece.batch for piece in data))

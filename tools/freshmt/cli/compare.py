@@ -5,11 +5,13 @@ from textwrap import fill
 from typing import Annotated
 
 from cyclopts import Parameter
+from msgspec import to_builtins
 
 from freshmt.cli.common import HERE, DryRun, Json, Where, print_json, print_table
 from freshmt.cli.progress import showing_progress
 from freshmt.errors import InputError
 from freshmt.evaluate.layouts.result import Comparison, Measured
+from freshmt.records import FORMAT
 from freshmt.update.comparison import Work, comparing, plan_comparison, run_comparison
 from freshmt.update.plan import describe_step
 
@@ -42,7 +44,7 @@ def compare(
     with comparing(project), showing_progress("compare") as tick:
         comparison = run_comparison(project, plan_comparison(project, rows, since, new), tick)
     if as_json:
-        print_json(comparison.model_dump())
+        print_json({"format": FORMAT, **to_builtins(comparison)})
     else:
         _print_comparison(comparison)
 

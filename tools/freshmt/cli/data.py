@@ -2,7 +2,9 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from freshmt.cli.common import HERE, Json, Where, print_json, print_records, warn
 from freshmt.config.settings import Casing, Layout, Toolchain
@@ -15,12 +17,11 @@ from freshmt.corpus.project import create_project
 from freshmt.errors import InputError, counted
 from freshmt.formats.labels import MT, usual_side
 from freshmt.formats.languages import SOURCE, TARGET
-from freshmt.formats.reading import read_units
+from freshmt.formats.reading import READERS, read_units
 from freshmt.formats.units import Reading
 from freshmt.text.normalize import normalize
 from freshmt.textfile import EncodingError
 
-_Format = Literal["text", "tmx", "xliff", "po", "csv", "tsv", "xlsx", "jsonl"]
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 
 
@@ -44,7 +45,7 @@ def init(
     chosen = {"layout": layout, "toolchain": toolchain, "casing": casing}
     settings = validate_settings({"source": source, "target": target} | chosen, "init", {})
     project = create_project(where.root / folder, settings)
-    print(f"Made {project.config}. Next: `freshmt -C {folder} add SOURCE TARGET`.")
+    print(f"Made {project.config}. Next: `freshmt -C {folder} add FILE`.")
 
 
 def add(
@@ -54,7 +55,7 @@ def add(
     domain: Literal["in", "out"] = "in",
     role: Literal["train", "dev", "gate", "test", "mono"] = "train",
     unconfirmed: bool = False,
-    format: _Format | None = None,
+    format: Annotated[str | None, Parameter(choices=["text", *READERS])] = None,
     encoding: str | None = None,
     languages: str | None = None,
     columns: str | None = None,

@@ -6,9 +6,9 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias
 
 from cyclopts import App, Parameter, validators
 from pydantic import ValidationError
@@ -33,56 +33,30 @@ class _Trial:
         model: Hugging Face name or folder.
         languages: SOURCE TARGET. Default: the files' endings, such as .en and .fr.
         pool: SOURCE TARGET, the training data to retrieve and replay from.
-        prefix: Text put before every source. T5's is found by itself.
-        source_code: The model's own code for the source language, such as eng_Latn.
-        target_code: The model's own code for the target language, such as deu_Latn.
-        device: auto (the default), cpu or cuda.
     """
 
     model: str
     languages: tuple[str, str] | None = None
     pool: tuple[Path, Path] | None = None
     lines: Lines = None
-    prefix: str | None = None
-    source_code: str | None = None
-    target_code: str | None = None
-    device: str | None = None
     as_json: Json = False
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class _Learning:
-    """NeuralSettings checks the values.
+def _flags(*names: str) -> Any:
+    """A trial with a flag for each of these settings, which explain and check themselves."""
+    helps = (Parameter(help=NeuralSettings.model_fields[name].description) for name in names)
+    fields = [(n, Annotated[str | None, h], None) for n, h in zip(names, helps, strict=True)]
+    own = {"__module__": __name__}  # cyclopts looks into no class of the standard library.
+    return make_dataclass("Flags", fields, bases=(_Trial,), namespace=own, frozen=True)
 
-    Args:
-        strategy: static, a-priori-no-pe, a-priori-keep-general, a-priori-keep-local,
-            a-posteriori (the default), double-update-general or double-update-local.
-        optimizer: adam (the default), sgd, adagrad or adadelta.
-        learning_rate: One rate for all weights.
-        relative_rate: Adam's rate as a share of each tensor's typical weight.
-        momentum: Adam's first beta.
-        epochs: Steps taken on each pair.
-        clip_norm: Longest gradient allowed; 0 turns clipping off.
-        layers: What is tuned: all, body, encoder, decoder or attention.
-        replay: Older pairs learned with each post-edit.
-        matches: Retrieved pairs tuned on before a translation.
-        min_similarity: Ignore a retrieved pair less similar than this, 0 to 1.
-        scale_by_similarity: yes or no: set a match's epochs and rate by its similarity.
-    """
 
-    strategy: str | None = None
-    optimizer: str | None = None
-    learning_rate: str | None = None
-    relative_rate: str | None = None
-    momentum: str | None = None
-    epochs: str | None = None
-    clip_norm: str | None = None
-    layers: str | None = None
-    replay: str | None = None
-    matches: str | None = None
-    min_similarity: str | None = None
-    scale_by_similarity: str | None = None
+_MODEL = "prefix", "source_code", "target_code", "device"
+_LEARNING = (
+    *("strategy", "optimizer", "learning_rate", "relative_rate", "momentum", "epochs", "clip_norm"),
+    *("layers", "replay", "matches", "min_similarity", "scale_by_similarity"),
+)
+_ModelFlags: TypeAlias = _flags(*_MODEL)  # type: ignore[valid-type]
+_StreamFlags: TypeAlias = _flags(*_MODEL, *_LEARNING)  # type: ignore[valid-type]
 
 
 @nmt.command
@@ -91,8 +65,7 @@ def stream(
     post_edits: Path,
     /,
     *,
-    trial: _Trial,
-    learning: _Learning | None = None,
+    trial: _StreamFlags,
     preset: Literal["paper"] | None = None,
     output: Path | None = None,
 ) -> None:
@@ -102,7 +75,7 @@ def stream(
         preset: Start from the paper's settings.
         output: Keep the translations in this file, which lets a run resume.
     """
-    settings = _settings(PAPER_PRESET if preset else {}, trial, learning)
+    settings = _settings(PAPER_PRESET if preset else {}, trial)
     languages, pairs, training = _inputs(source, post_edits, trial)
     if output:
         check_output(output, [source, post_edits, *(trial.pool or ())])
@@ -142,7 +115,7 @@ def tables(
     post_edits: Path,
     /,
     *,
-    trial: _Trial,
+    trial: _ModelFlags,
     folder: Path,
     jobs: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 1,
     paper_only: bool = False,
@@ -154,7 +127,7 @@ def tables(
         jobs: Runs at a time.
         paper_only: Leave out the table of freshmt's own defaults.
     """
-    settings = _settings({}, trial, None)
+    settings = _settings({}, trial)
     languages, pairs, training = _inputs(source, post_edits, trial)
 
     from freshmt.evaluate.neural_tables import reproduce
@@ -172,10 +145,10 @@ def tables(
         print(f"{row['table']:12}{row['row']:26}{figures}")
 
 
-def _settings(preset: dict[str, Any], trial: _Trial, learning: _Learning | None) -> NeuralSettings:
+def _settings(preset: dict[str, Any], trial: _Trial) -> NeuralSettings:
     require_extra()
-    flags = vars(trial) | vars(learning or _Learning())
-    given = {k: v for k, v in flags.items() if v is not None and k in NeuralSettings.model_fields}
+    known = NeuralSettings.model_fields
+    given = {k: v for k, v in vars(trial).items() if v is not None and k in known}
     try:
         return NeuralSettings(**preset | given)
     except ValidationError as error:

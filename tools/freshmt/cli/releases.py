@@ -8,7 +8,7 @@ from msgspec import to_builtins
 from freshmt.cli.common import HERE, DryRun, EngineName, Json, Where, print_records, print_table
 from freshmt.engines import engine_named
 from freshmt.engines.release import live_id, read_manifest, release_ids
-from freshmt.errors import InputError
+from freshmt.errors import InputError, counted
 from freshmt.ops.gc import collect_garbage
 from freshmt.update import switching
 
@@ -83,4 +83,5 @@ def gc(
     )
     releases = [path.name for path in garbage if path.parent == project.releases]
     verb, others = "Would delete" if dry_run else "Deleted", len(garbage) - len(releases)
-    print(f"{verb} {others} folders of models and logs, and {', '.join(releases) or 'no release'}.")
+    named = ", ".join(releases) or "no release"
+    print(f"{verb} {counted(others, 'folder')} of models and logs, and {named}.")

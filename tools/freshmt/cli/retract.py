@@ -1,7 +1,7 @@
 """Commands that take batches and single pairs out, and let them back."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -17,20 +17,22 @@ from freshmt.errors import InputError
 from freshmt.locks import is_locked
 from freshmt.text.normalize import normalize
 
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class _Flags(Where):
+    source: Annotated[str | None, Parameter(allow_leading_hyphen=True, help="Its pairs.")] = None
+    target: Annotated[str | None, Parameter(allow_leading_hyphen=True, help="The same.")] = None
+    as_json: Json = False
+
+
+_NO_FLAGS = _Flags()
 _Batches = Annotated[str, Parameter(help="Whole; or where to look for the text.")]
-_Source = Annotated[str | None, Parameter(allow_leading_hyphen=True, help="Only its pairs.")]
-_Target = Annotated[str | None, Parameter(allow_leading_hyphen=True, help="Only its pairs.")]
 
 
-def retract(
-    *batch: _Batches,
-    source: _Source = None,
-    target: _Target = None,
-    as_json: Json = False,
-    where: Where = HERE,
-) -> None:
+def retract(*batch: _Batches, flags: _Flags = _NO_FLAGS) -> None:
     """Take batches, or single pairs, out of all later updates."""
-    project, wanted = where.open(), _wanted(batch, source, target)
+    project, wanted = flags.open(), _wanted(batch, flags.source, flags.target)
     with project.ledger() as ledger:
         batches = list(map(ledger.find_batch, batch))
         if wanted:
@@ -46,7 +48,7 @@ def retract(
         live.engine: max(live.lineage.forgotten_by(project.settings, data), default=None)
         for live in live_manifests(project)
     }
-    if as_json:
+    if flags.as_json:
         print_json(
             {"batches": [b.id for b in batches], "pairs": pairs, "forgotten_by": forgotten_by}
         )
@@ -61,15 +63,9 @@ def retract(
         print("The update that is running may still learn it. Ask again when that has ended.")
 
 
-def readmit(
-    *batch: _Batches,
-    source: _Source = None,
-    target: _Target = None,
-    as_json: Json = False,
-    where: Where = HERE,
-) -> None:
+def readmit(*batch: _Batches, flags: _Flags = _NO_FLAGS) -> None:
     """Let refused, quarantined or retracted batches, or retracted pairs, back in."""
-    project, wanted, pairs = where.open(), _wanted(batch, source, target), []
+    project, wanted, pairs = flags.open(), _wanted(batch, flags.source, flags.target), []
     with project.ledger() as ledger:
         batches = list(map(ledger.find_batch, batch))
         ids = [one.id for one in batches]
@@ -82,7 +78,7 @@ def readmit(
                     ledger.move_batches([one.id], one.state, "active")
                 for engine in all_engines():
                     pardon(ledger, engine, ids)
-    if as_json:
+    if flags.as_json:
         print_json({"batches": [one.id for one in batches], "pairs": pairs})
         return
     for one in batches:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from freshmt.config.section import Section, setting
 
 MAX_SEGMENT_CHARACTERS = 20_000
 
@@ -29,113 +29,86 @@ PAPER_PRESET: dict[str, Any] = {
 }
 
 
-class NeuralSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    model: str | None = Field(
-        default=None,
-        min_length=1,
-        description="Hugging Face name or folder of an encoder-decoder, such as "
+class NeuralSettings(Section):
+    model: str | None = setting(
+        None,
+        "Hugging Face name or folder of an encoder-decoder, such as "
         "Helsinki-NLP/opus-mt-en-de. Without one, the neural engine is off.",
+        min_length=1,
     )
-    prefix: str | None = Field(
-        default=None,
-        description="Text put before every source, such as '>>deu<< '. T5's is found by itself.",
+    prefix: str | None = setting(
+        None, "Text put before every source, such as '>>deu<< '. T5's is found by itself."
     )
-    source_code: str | None = Field(
-        default=None,
-        description="The model's own code for the source language, such as NLLB's eng_Latn.",
+    source_code: str | None = setting(
+        None, "The model's own code for the source language, such as NLLB's eng_Latn."
     )
-    target_code: str | None = Field(
-        default=None,
-        description="The model's own code for the target language, such as NLLB's deu_Latn.",
+    target_code: str | None = setting(
+        None, "The model's own code for the target language, such as NLLB's deu_Latn."
     )
-    device: Literal["auto", "cpu", "cuda"] = Field(
-        default="auto", description="Where the model runs: auto takes CUDA when it is present."
+    device: Literal["auto", "cpu", "cuda"] = setting(
+        "auto", "Where the model runs: auto takes CUDA when it is present."
     )
 
-    strategy: Strategy = Field(
-        default="a-posteriori",
-        description="How `nmt stream` learns. In a project, static stops the server from "
+    strategy: Strategy = setting(
+        "a-posteriori",
+        "How `nmt stream` learns. In a project, static stops the server from "
         "learning post-edits; with any other, it learns them a posteriori.",
     )
-    optimizer: Literal["sgd", "adam", "adagrad", "adadelta"] = Field(
-        default="adam", description="One of sgd, adam, adagrad and adadelta."
+    optimizer: Literal["sgd", "adam", "adagrad", "adadelta"] = setting(
+        "adam", "One of sgd, adam, adagrad and adadelta."
     )
-    learning_rate: float | None = Field(
-        default=None,
+    learning_rate: float | None = setting(
+        None,
+        "One rate for all weights. Without it, adam takes relative_rate, sgd and "
+        "adadelta take 0.1, and adagrad 0.001.",
         gt=0,
         le=100,
-        description="One rate for all weights. Without it, adam takes relative_rate, sgd and "
-        "adadelta take 0.1, and adagrad 0.001.",
     )
-    relative_rate: float = Field(
-        default=5e-4,
-        gt=0,
-        le=1,
-        description="Adam's rate as a share of the typical weight in each tensor, so that one "
+    relative_rate: float = setting(
+        5e-4,
+        "Adam's rate as a share of the typical weight in each tensor, so that one "
         "figure suits layers, and models, of different scales. The server takes less, down to "
         "a fifth for a release that holds 4,000 pairs.",
+        gt=0,
+        le=1,
     )
-    momentum: float = Field(
-        default=0.0,
-        ge=0,
-        lt=1,
-        description="Adam's first beta. At 0, a post-edit takes its whole effect at once.",
+    momentum: float = setting(
+        0.0, "Adam's first beta. At 0, a post-edit takes its whole effect at once.", ge=0, lt=1
     )
-    epochs: int = Field(default=1, ge=1, le=100, description="Steps taken on each pair.")
-    clip_norm: float = Field(
-        default=1.0, ge=0, description="Longest gradient allowed; 0 turns clipping off."
+    epochs: int = setting(1, "Steps taken on each pair.", ge=1, le=100)
+    clip_norm: float = setting(1.0, "Longest gradient allowed; 0 turns clipping off.", ge=0)
+    layers: Literal["all", "body", "encoder", "decoder", "attention"] = setting(
+        "body",
+        "What is tuned: all, body (all but the word embeddings), encoder, decoder or attention.",
     )
-    layers: Literal["all", "body", "encoder", "decoder", "attention"] = Field(
-        default="body",
-        description="What is tuned: all, body (all but the word embeddings), encoder, decoder "
-        "or attention.",
-    )
-    replay: int = Field(
-        default=0,
-        ge=0,
-        le=64,
-        description="Older pairs, drawn at random, that a stream learns with each post-edit.",
+    replay: int = setting(
+        0, "Older pairs, drawn at random, that a stream learns with each post-edit.", ge=0, le=64
     )
 
-    matches: int = Field(
-        default=1, ge=1, le=64, description="Retrieved pairs tuned on before a translation."
+    matches: int = setting(1, "Retrieved pairs tuned on before a translation.", ge=1, le=64)
+    min_similarity: float = setting(
+        0.0, "A retrieved pair less similar than this is ignored.", ge=0, le=1
     )
-    min_similarity: float = Field(
-        default=0.0, ge=0, le=1, description="A retrieved pair less similar than this is ignored."
-    )
-    scale_by_similarity: bool = Field(
-        default=False,
-        description="Tune on a match of similarity s for int(4s) epochs, at least one, with the "
+    scale_by_similarity: bool = setting(
+        False,
+        "Tune on a match of similarity s for int(4s) epochs, at least one, with the "
         "rate multiplied by the square root of s.",
     )
 
-    batch_size: int = Field(
-        default=16, ge=1, description="Pairs in each step of a quick or slow update."
+    batch_size: int = setting(16, "Pairs in each step of a quick or slow update.", ge=1)
+    batch_rate_factor: float = setting(
+        2.0, "Multiplies the rate in a quick or slow update.", gt=0, le=100
     )
-    batch_rate_factor: float = Field(
-        default=2.0, gt=0, le=100, description="Multiplies the rate in a quick or slow update."
+    quick_epochs: int = setting(2, "Passes of a quick update over the new pairs.", ge=1)
+    quick_replay: float = setting(
+        0.5, "Older pairs that a quick update mixes in, for each new one.", ge=0
     )
-    quick_epochs: int = Field(
-        default=2, ge=1, description="Passes of a quick update over the new pairs."
+    max_epochs: int = setting(10, "Most passes of a slow update over the in-domain pairs.", ge=1)
+    patience: int = setting(
+        2, "A slow update stops after this many passes without a lower loss on dev.", ge=1
     )
-    quick_replay: float = Field(
-        default=0.5,
+    probe_tolerance: float = setting(
+        0.05,
+        "The server undoes an update that raises the probe set's loss by more than this share.",
         ge=0,
-        description="Older pairs that a quick update mixes in, for each new one.",
-    )
-    max_epochs: int = Field(
-        default=10, ge=1, description="Most passes of a slow update over the in-domain pairs."
-    )
-    patience: int = Field(
-        default=2,
-        ge=1,
-        description="A slow update stops after this many passes without a lower loss on dev.",
-    )
-    probe_tolerance: float = Field(
-        default=0.05,
-        ge=0,
-        description="The server undoes an update that raises the probe set's loss by more than "
-        "this share.",
     )

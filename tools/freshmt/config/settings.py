@@ -2,42 +2,34 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
+from pydantic import Field, SecretStr, model_validator
 
 from freshmt.config.neural import NeuralSettings
-
-
-class Section(BaseModel):
-    """A field's description becomes its comment in config.yaml."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+from freshmt.config.section import Section, setting
 
 
 class Cluster(Section):
-    profile: str | None = Field(
-        default=None,
-        min_length=1,
-        description="slurm, or the folder of your own Snakemake profile. Without one, jobs run "
+    profile: str | None = setting(
+        None,
+        "slurm, or the folder of your own Snakemake profile. Without one, jobs run "
         "on this machine.",
+        min_length=1,
     )
-    updates: list[Literal["slow", "quick", "tune"]] = Field(
-        default=["slow"], description="The updates that use the profile."
+    updates: list[Literal["slow", "quick", "tune"]] = setting(
+        ["slow"], "The updates that use the profile."
     )
-    threads: int = Field(default=8, ge=1, description="Most cores for one job on the cluster.")
-    options: list[str] = Field(
-        default=[],
-        description="More of Snakemake's flags, as [--default-resources, slurm_partition=long].",
+    threads: int = setting(8, "Most cores for one job on the cluster.", ge=1)
+    options: list[str] = setting(
+        [], "More of Snakemake's flags, as [--default-resources, slurm_partition=long]."
     )
-    shard_pairs: int = Field(
-        default=100_000,
-        ge=100,
-        description="A larger corpus is tokenised and aligned in shards of at most this size, "
+    shard_pairs: int = setting(
+        100_000,
+        "A larger corpus is tokenised and aligned in shards of at most this size, "
         "with or without a cluster.",
-    )
-    mgiza_shard_pairs: int = Field(
-        default=1_000_000,
         ge=100,
-        description="The same for MGIZA, which learns from each shard alone.",
+    )
+    mgiza_shard_pairs: int = setting(
+        1_000_000, "The same for MGIZA, which learns from each shard alone.", ge=100
     )
 
     def profile_for(self, kind: str) -> str | None:
@@ -45,95 +37,69 @@ class Cluster(Section):
 
 
 class Inbox(Section):
-    settle_seconds: float = Field(
-        default=60, ge=0, description="A file that changed more recently waits for the next update."
+    settle_seconds: float = setting(
+        60, "A file that changed more recently waits for the next update.", ge=0
     )
-    partner_hours: float = Field(
-        default=24, ge=0, description="How long one side of a text waits for the other."
+    partner_hours: float = setting(24, "How long one side of a text waits for the other.", ge=0)
+    keep_days: float = setting(
+        30, "How long a file stays in inbox/taken. Its pairs are stored.", ge=0
     )
-    keep_days: float = Field(
-        default=30, ge=0, description="How long a file stays in inbox/taken. Its pairs are stored."
-    )
-    unconfirmed: bool = Field(default=False, description="Take drafts too, as `add --unconfirmed`.")
+    unconfirmed: bool = setting(False, "Take drafts too, as `add --unconfirmed`.")
 
 
 class Online(Section):
-    memory: bool = Field(
-        default=True, description="Answer a source that was post-edited with its newest post-edit."
-    )
-    tier: bool = Field(
-        default=True, description="Let the phrase-based engine learn from each post-edit at once."
-    )
-    max_pairs: int = Field(
-        default=20_000,
+    memory: bool = setting(True, "Answer a source that was post-edited with its newest post-edit.")
+    tier: bool = setting(True, "Let the phrase-based engine learn from each post-edit at once.")
+    max_pairs: int = setting(
+        20_000,
+        "Most post-edits that it holds, at a few kB each. The oldest leave first.",
         ge=1,
         le=200_000,
-        description="Most post-edits that it holds, at a few kB each. The oldest leave first.",
     )
-    tuning_iterations: int = Field(
-        default=1,
-        ge=0,
-        le=100,
-        description="Rounds of tuning for its weights at a slow update. 0 keeps the defaults.",
+    tuning_iterations: int = setting(
+        1, "Rounds of tuning for its weights at a slow update. 0 keeps the defaults.", ge=0, le=100
     )
 
 
 class Stale(Section):
-    hours: float = Field(default=36, gt=0, description="Longest wait for a good update.")
-    slow_days: float = Field(default=10, gt=0, description="Longest wait for a good slow update.")
+    hours: float = setting(36, "Longest wait for a good update.", gt=0)
+    slow_days: float = setting(10, "Longest wait for a good slow update.", gt=0)
 
 
 class Deadlines(Section):
-    idle_minutes: float = Field(
-        default=30, gt=0, description="A job on this machine that uses no CPU for this long."
-    )
-    step_hours: float = Field(
-        default=48,
-        gt=0,
-        description="An update in which no job ends for this long, a cluster's queue included.",
+    idle_minutes: float = setting(30, "A job on this machine that uses no CPU for this long.", gt=0)
+    step_hours: float = setting(
+        48, "An update in which no job ends for this long, a cluster's queue included.", gt=0
     )
 
 
 class Server(Section):
-    host: str = Field(
-        default="127.0.0.1",
+    host: str = setting(
+        "127.0.0.1",
+        "Address to listen on. Any but loopback needs api_key or accept_no_key.",
         min_length=1,
-        description="Address to listen on. Any but loopback needs api_key or accept_no_key.",
     )
-    port: int = Field(default=8080, ge=0, le=65535, description="0 takes any free port.")
-    api_key: SecretStr | None = Field(
-        default=None, description="Clients must send this. Default: $FRESHMT_API_KEY."
+    port: int = setting(8080, "0 takes any free port.", ge=0, le=65535)
+    api_key: SecretStr | None = setting(None, "Clients must send this. Default: $FRESHMT_API_KEY.")
+    write_key: SecretStr | None = setting(
+        None, "Post-edits need this key, in place of api_key. Default: $FRESHMT_WRITE_KEY."
     )
-    write_key: SecretStr | None = Field(
-        default=None,
-        description="Post-edits need this key, in place of api_key. Default: $FRESHMT_WRITE_KEY.",
+    accept_no_key: bool = setting(False, "Listen beyond loopback although there is no api_key.")
+    host_names: list[str] = setting(
+        [], "Names, beside this machine's, that clients use for a server with no api_key."
     )
-    accept_no_key: bool = Field(
-        default=False, description="Listen beyond loopback although there is no api_key."
+    engine: str | None = setting(
+        None, "For requests that name no engine: smt or nmt. Default: smt, unless only nmt is live."
     )
-    host_names: list[str] = Field(
-        default=[],
-        description="Names, beside this machine's, that clients use for a server with no api_key.",
+    xmlrpc_text: Literal["tokenised", "raw"] = setting(
+        "tokenised", "What XML-RPC clients send and get: tokenised, as with mosesserver, or raw."
     )
-    engine: str | None = Field(
-        default=None,
-        description="For requests that name no engine: smt or nmt. Default: smt, unless only nmt "
-        "is live.",
-    )
-    xmlrpc_text: Literal["tokenised", "raw"] = Field(
-        default="tokenised",
-        description="What XML-RPC clients send and get: tokenised, as with mosesserver, or raw.",
-    )
-    max_body_bytes: int = Field(default=1_000_000, ge=1000, description="Largest request.")
-    max_segment_chars: int = Field(default=5000, ge=1, description="Longest segment.")
-    max_segments: int = Field(
-        default=1000, ge=1, description="Most segments or post-edits in one request."
-    )
-    max_queue: int = Field(
-        default=64, ge=1, description="Most requests in progress or waiting, for each engine."
-    )
-    deadline_s: float = Field(
-        default=30, gt=0, description="A decoder silent for this long at its work is restarted."
+    max_body_bytes: int = setting(1_000_000, "Largest request.", ge=1000)
+    max_segment_chars: int = setting(5000, "Longest segment.", ge=1)
+    max_segments: int = setting(1000, "Most segments or post-edits in one request.", ge=1)
+    max_queue: int = setting(64, "Most requests in progress or waiting, for each engine.", ge=1)
+    deadline_s: float = setting(
+        30, "A decoder silent for this long at its work is restarted.", gt=0
     )
 
 
@@ -144,100 +110,71 @@ Casing = Literal["truecase", "lower"]
 
 
 class Stages(Section):
-    align: Toolchain | None = Field(
-        default=None, description="embedded is eflomal; moses is MGIZA."
-    )
-    table: Toolchain | None = Field(default=None, description="Phrase and reordering tables.")
-    lm: Toolchain | None = Field(default=None, description="moses is KenLM's lmplz.")
-    decode: Toolchain | None = Field(default=None, description="See also moses.decoder.")
-    tune: Toolchain | None = Field(default=None, description="moses is kbmira.")
+    align: Toolchain | None = setting(None, "embedded is eflomal; moses is MGIZA.")
+    table: Toolchain | None = setting(None, "Phrase and reordering tables.")
+    lm: Toolchain | None = setting(None, "moses is KenLM's lmplz.")
+    decode: Toolchain | None = setting(None, "See also moses.decoder.")
+    tune: Toolchain | None = setting(None, "moses is kbmira.")
 
 
 class Cleaning(Section):
-    max_tokens: int = Field(
-        default=80, ge=1, le=100, description="Most words and marks on either side."
-    )
-    max_ratio: float = Field(
-        default=9, ge=1, description="Most tokens on one side for each on the other."
-    )
-    skip_duplicates: bool = Field(
-        default=False, description="Leave out a file's pairs that the project has already."
-    )
+    max_tokens: int = setting(80, "Most words and marks on either side.", ge=1, le=100)
+    max_ratio: float = setting(9, "Most tokens on one side for each on the other.", ge=1)
+    skip_duplicates: bool = setting(False, "Leave out a file's pairs that the project has already.")
 
 
 class Alignment(Section):
-    effort: float = Field(default=1, gt=0, le=100, description="Scales eflomal's sampling time.")
+    effort: float = setting(1, "Scales eflomal's sampling time.", gt=0, le=100)
 
 
 class Table(Section):
-    max_length: int = Field(default=7, ge=1, le=7, description="Longest phrase, in tokens.")
-    good_turing: bool = Field(default=True, description="Smooth phrase counts.")
-    keep_best: int = Field(
-        default=50, ge=0, description="Options stored for a source phrase; 0 is all."
-    )
+    max_length: int = setting(7, "Longest phrase, in tokens.", ge=1, le=7)
+    good_turing: bool = setting(True, "Smooth phrase counts.")
+    keep_best: int = setting(50, "Options stored for a source phrase; 0 is all.", ge=0)
 
 
 class LanguageModel(Section):
-    order: int = Field(default=5, ge=2, le=6, description="Longest n-gram.")
+    order: int = setting(5, "Longest n-gram.", ge=2, le=6)
 
 
 class Search(Section):
-    pop_limit: int = Field(
-        default=400, ge=1, le=100_000, description="Hypotheses tried for each stack."
-    )
-    stack: int = Field(default=400, ge=1, le=100_000, description="Hypotheses kept in each stack.")
-    distortion_limit: int = Field(
-        default=6, ge=0, le=30, description="Longest jump, in source words."
-    )
-    table_limit: int = Field(
-        default=20, ge=1, description="Options used for a source phrase and table."
-    )
+    pop_limit: int = setting(400, "Hypotheses tried for each stack.", ge=1, le=100_000)
+    stack: int = setting(400, "Hypotheses kept in each stack.", ge=1, le=100_000)
+    distortion_limit: int = setting(6, "Longest jump, in source words.", ge=0, le=30)
+    table_limit: int = setting(20, "Options used for a source phrase and table.", ge=1)
 
 
 class Tuning(Section):
-    iterations: int = Field(
-        default=8, ge=1, le=100, description="Most rounds of decoding and MIRA."
-    )
-    nbest: int = Field(
-        default=100, ge=2, le=10_000, description="Translations listed for a sentence."
-    )
-    seed: int = Field(default=1, ge=0, description="Seeds tuning and the gate's bootstrap.")
+    iterations: int = setting(8, "Most rounds of decoding and MIRA.", ge=1, le=100)
+    nbest: int = setting(100, "Translations listed for a sentence.", ge=2, le=10_000)
+    seed: int = setting(1, "Seeds tuning and the gate's bootstrap.", ge=0)
 
 
 class HeldOut(Section):
-    dev: int = Field(default=1000, ge=0, description="Most pairs sampled for tuning.")
-    gate: int = Field(default=300, ge=0, description="Most pairs sampled for the gate.")
+    dev: int = setting(1000, "Most pairs sampled for tuning.", ge=0)
+    gate: int = setting(300, "Most pairs sampled for the gate.", ge=0)
 
 
 class Gate(Section):
-    significance: float = Field(
-        default=0.05, gt=0, le=0.5, description="Refuse a drop in BLEU with a p-value under this."
+    significance: float = setting(
+        0.05, "Refuse a drop in BLEU with a p-value under this.", gt=0, le=0.5
     )
-    tolerance: float = Field(
-        default=0, ge=0, description="Pass a drop of up to this many BLEU points, even so."
-    )
-    report_test: Literal["slow", "always", "never"] = Field(
-        default="slow",
-        description="When the test set is scored; slow covers every update that tunes.",
+    tolerance: float = setting(0, "Pass a drop of up to this many BLEU points, even so.", ge=0)
+    report_test: Literal["slow", "always", "never"] = setting(
+        "slow", "When the test set is scored; slow covers every update that tunes."
     )
 
 
 class Moses(Section):
-    root: str | None = Field(
-        default=None, description="Holds bin/ and scripts/. Default: $MOSES_ROOT."
+    root: str | None = setting(None, "Holds bin/ and scripts/. Default: $MOSES_ROOT.")
+    mgiza_root: str | None = setting(None, "MGIZA's programs. Default: $MGIZA_ROOT.")
+    programs: dict[str, str] = setting({}, "Single programs, as {lmplz: /path/lmplz}.")
+    decoder: Literal["moses", "moses2"] = setting(
+        "moses", "moses2 is faster, but cannot say where inline tags belong."
     )
-    mgiza_root: str | None = Field(
-        default=None, description="MGIZA's programs. Default: $MGIZA_ROOT."
-    )
-    programs: dict[str, str] = Field(
-        default={}, description="Single programs, as {lmplz: /path/lmplz}."
-    )
-    decoder: Literal["moses", "moses2"] = Field(
-        default="moses", description="moses2 is faster, but cannot say where inline tags belong."
-    )
-    accept_exposed_server: bool = Field(
-        default=False,
-        description="Start mosesserver even where it cannot have a private network namespace. "
+    accept_exposed_server: bool = setting(
+        False,
+        "Start mosesserver even where it cannot have a private network namespace. "
         "It then listens on every interface, with no API key.",
     )
 
@@ -245,74 +182,58 @@ class Moses(Section):
 class Settings(Section):
     source: Language = Field(description="Language to translate from, such as en or pt-BR.")
     target: Language = Field(description="Language to translate into.")
-    layout: Layout = Field(
-        default="3-tables",
-        description="How the data is split into components: old-new, in-out, 3-tables or batch.",
+    layout: Layout = setting(
+        "3-tables", "How the data is split into components: old-new, in-out, 3-tables or batch."
     )
-    toolchain: Toolchain = Field(
-        default="embedded", description="embedded, or moses for your own Moses, MGIZA and KenLM."
+    toolchain: Toolchain = setting(
+        "embedded", "embedded, or moses for your own Moses, MGIZA and KenLM."
     )
-    casing: Casing = Field(
-        default="truecase", description="truecase, or lower to train and score on lower-cased text."
+    casing: Casing = setting(
+        "truecase", "truecase, or lower to train and score on lower-cased text."
     )
-    update: Literal["both", "table", "lm"] = Field(
-        default="both", description="What a quick update rebuilds: both, table or lm."
+    update: Literal["both", "table", "lm"] = setting(
+        "both", "What a quick update rebuilds: both, table or lm."
     )
-    lms: Literal["separate", "single", "by-domain"] = Field(
-        default="by-domain",
-        description="by-domain (one in-domain and one out-of-domain language model, whatever "
+    lms: Literal["separate", "single", "by-domain"] = setting(
+        "by-domain",
+        "by-domain (one in-domain and one out-of-domain language model, whatever "
         "the layout), separate (one for each table), or single.",
     )
-    reserve: int = Field(
-        default=2000,
-        ge=0,
-        description="A slow update leaves the newest half of the in-domain pairs, up to this "
+    reserve: int = setting(
+        2000,
+        "A slow update leaves the newest half of the in-domain pairs, up to this "
         "many, in NEW, so that NEW has tuned weights before the first quick update.",
+        ge=0,
     )
-    threads: int = Field(default=0, ge=0, description="Cores to use; 0 is all.")
-    memory_mb: int = Field(default=4000, ge=100, description="Memory for building one table or LM.")
-    state_dir: str = Field(
-        default="state", description="Folder of the ledger and locks. It must be on a local disk."
-    )
-    keep_releases: int = Field(
-        default=5, ge=0, description="Newest releases of each engine that `gc` keeps."
-    )
-    notify: str | None = Field(
-        default=None,
-        description="A shell command, run in the project folder when an update fails, is refused "
+    threads: int = setting(0, "Cores to use; 0 is all.", ge=0)
+    memory_mb: int = setting(4000, "Memory for building one table or LM.", ge=100)
+    state_dir: str = setting("state", "Folder of the ledger and locks. It must be on a local disk.")
+    keep_releases: int = setting(5, "Newest releases of each engine that `gc` keeps.", ge=0)
+    notify: str | None = setting(
+        None,
+        "A shell command, run in the project folder when an update fails, is refused "
         "or rejects a file. It gets a JSON summary on standard input, and has a minute.",
     )
-    stages: Stages = Field(
-        default=Stages(), description="A toolchain for one stage; null follows above."
+    stages: Stages = setting(Stages(), "A toolchain for one stage; null follows above.")
+    cleaning: Cleaning = setting(Cleaning(), "Pairs past these are set aside by `add`.")
+    alignment: Alignment = setting(Alignment(), "Word alignment.")
+    table: Table = setting(Table(), "Phrase tables.")
+    lm: LanguageModel = setting(LanguageModel(), "Language models.")
+    search: Search = setting(Search(), "The decoder's beam.")
+    tuning: Tuning = setting(Tuning(), "Batch MIRA.")
+    held_out: HeldOut = setting(
+        HeldOut(), "Sampled from the in-domain pairs, a tenth at most, where you add no such set."
     )
-    cleaning: Cleaning = Field(
-        default=Cleaning(), description="Pairs past these are set aside by `add`."
-    )
-    alignment: Alignment = Field(default=Alignment(), description="Word alignment.")
-    table: Table = Field(default=Table(), description="Phrase tables.")
-    lm: LanguageModel = Field(default=LanguageModel(), description="Language models.")
-    search: Search = Field(default=Search(), description="The decoder's beam.")
-    tuning: Tuning = Field(default=Tuning(), description="Batch MIRA.")
-    held_out: HeldOut = Field(
-        default=HeldOut(),
-        description="Sampled from the in-domain pairs, a tenth at most, where you add no such set.",
-    )
-    gate: Gate = Field(
-        default=Gate(), description="The test that a release passes before it goes live."
-    )
-    stale: Stale = Field(default=Stale(), description="Past these, `status --check` exits 1.")
-    deadlines: Deadlines = Field(
-        default=Deadlines(), description="What counts as frozen, and is stopped."
-    )
-    inbox: Inbox = Field(default=Inbox(), description="Files that each update takes in first.")
-    cluster: Cluster = Field(default=Cluster(), description="Running jobs on other machines.")
-    live: Online = Field(
-        default=Online(), description="Online learning: what the server learns between updates."
-    )
-    server: Server = Field(default=Server(), description="`freshmt serve`.")
-    moses: Moses = Field(default=Moses(), description="Used by the stages that run on Moses.")
-    neural: NeuralSettings = Field(
-        default=NeuralSettings(), description="The neural engine. It needs the extra freshmt[nmt]."
+    gate: Gate = setting(Gate(), "The test that a release passes before it goes live.")
+    stale: Stale = setting(Stale(), "Past these, `status --check` exits 1.")
+    deadlines: Deadlines = setting(Deadlines(), "What counts as frozen, and is stopped.")
+    inbox: Inbox = setting(Inbox(), "Files that each update takes in first.")
+    cluster: Cluster = setting(Cluster(), "Running jobs on other machines.")
+    live: Online = setting(Online(), "Online learning: what the server learns between updates.")
+    server: Server = setting(Server(), "`freshmt serve`.")
+    moses: Moses = setting(Moses(), "Used by the stages that run on Moses.")
+    neural: NeuralSettings = setting(
+        NeuralSettings(), "The neural engine. It needs the extra freshmt[nmt]."
     )
 
     def toolchain_of(self, stage: str) -> Toolchain:

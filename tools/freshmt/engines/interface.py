@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 from freshmt.corpus.slices import Sample, Slice, overlap
 from freshmt.engines.steps import Environment, Graph, Ref
@@ -39,6 +39,15 @@ class Request(Record, frozen=True):
     hold: bool = False
     # One engine alone.
     engine: str | None = None
+
+
+class Planning(NamedTuple):
+    """What a plan is a pure function of, and the graph that its steps are added to."""
+
+    graph: Graph
+    snapshot: Snapshot
+    settings: Settings
+    request: Request
 
 
 class Lineage(Record, frozen=True):
@@ -154,14 +163,7 @@ class Engine(ABC, Generic[L]):
         return True
 
     @abstractmethod
-    def plan(
-        self,
-        graph: Graph,
-        snapshot: Snapshot,
-        settings: Settings,
-        request: Request,
-        base: Manifest[L] | None,
-    ) -> Candidate[L]:
+    def plan(self, planning: Planning, base: Manifest[L] | None) -> Candidate[L]:
         """Add an update's steps to the graph. `base` is the release that it builds on."""
 
     def require(self, settings: Settings, environment: Environment) -> None:

@@ -75,8 +75,8 @@ def describe(report: dict[str, Any]) -> str:
         lines.append(f"{label:14}{report[metric]:8.1f}{report['static'][metric]:8.1f}")
     gain = "{gain:+.1f} BLEU, p = {p_better:.3f}".format_map
     lines.append(f"Gain {gain(report)}")
-    if firsts := report.get("without_repeats"):
-        repeats = report["sentences"] - firsts["sentences"]
+    firsts = report.get("without_repeats")
+    if firsts and (repeats := report["sentences"] - firsts["sentences"]):
         lines.append(f"Without the {repeats:,} repeated sources: {gain(firsts)}")
     lines += ["", "BLEU by line"]
     for point in report["curve"]:

@@ -9,7 +9,7 @@ from freshmt.formats.aligned_text import aligned_lines
 from freshmt.formats.units import Reading, Unit
 from freshmt.textfile import unpacked_name, user_lines
 
-_READERS = {
+READERS = {
     "tmx": ("bilingual_xml", "read_xml"),
     "xliff": ("bilingual_xml", "read_xml"),
     "po": ("po", "read_po"),
@@ -18,7 +18,7 @@ _READERS = {
     "xlsx": ("workbook", "read_workbook"),
     "jsonl": ("json_lines", "read_json_lines"),
 }
-_FORMATS = {name: name for name in _READERS} | {
+_FORMATS = {name: name for name in READERS} | {
     **dict.fromkeys(("xlf", "xlf2", "sdlxliff", "mqxliff", "mxliff", "txlf", "xml"), "xliff"),
     **{"tab": "tsv", "xlsm": "xlsx", "ndjson": "jsonl", "json": "jsonl"},
 }
@@ -66,7 +66,7 @@ def read_units(files: Sequence[Path], reading: Reading, *, mono: bool = False) -
 
 
 def _read(name: str, file: Path, reading: Reading) -> Iterator[Unit]:
-    module, function = _READERS[name]
+    module, function = READERS[name]
     yield from getattr(import_module(f"{__package__}.{module}"), function)(file, reading)
 
 

@@ -7,9 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from freshmt.corpus.project import Project
-from freshmt.corpus.snapshot import Snapshot
 from freshmt.engines import engine_named
-from freshmt.engines.interface import Candidate, Request
+from freshmt.engines.interface import Candidate, Planning, Request
 from freshmt.engines.release import Verdict
 from freshmt.engines.steps import Ref, Step, read_facts
 from freshmt.errors import FreshmtError
@@ -31,9 +30,8 @@ def find_blame(
     project: Project, refused: PlannedRelease, kind: str, build: Callable[[dict[Ref, Step]], None]
 ) -> Finding:
     """Judges quick updates with some of the new batches against one with none of them."""
-    snapshot, graph, manifest, live = (
-        refused.snapshot,
-        refused.graph,
+    (graph, snapshot, settings, _), manifest, live = (
+        refused.planning,
         refused.manifest,
         refused.live,
     )
@@ -46,16 +44,16 @@ def find_blame(
         key=lambda batch: -manifest.batches.get(batch, 0),
     )
 
-    def planned(group: list[str]) -> tuple[Snapshot, Candidate[Any]]:
-        seen, engine = snapshot.without(set(nightly) - set(group)), engine_named(live.engine)
-        return seen, engine.plan(graph, seen, project.settings, Request("quick"), live)
+    def planned(group: list[str]) -> tuple[Planning, Candidate[Any]]:
+        seen = snapshot.without(set(nightly) - set(group))
+        in_force = live.lineage.settings_in_force(project.settings)
+        planning = Planning(graph, seen, in_force, Request("quick"))
+        return planning, engine_named(live.engine).plan(planning, live)
 
     control = replace(live, system=planned([])[1].system)
-    settings = live.lineage.settings_in_force(project.settings)
 
     def gates(groups: list[list[str]]) -> list[Ref]:
-        trials = map(planned, groups)
-        refs = [plan_gate(graph, seen, settings, trial, control) for seen, trial in trials]
+        refs = [plan_gate(*planned(group), control) for group in groups]
         build(graph.unbuilt(refs))
         if graph.unbuilt(refs):
             raise FreshmtError("a trial could not be built.")
@@ -71,7 +69,7 @@ def find_blame(
         return Finding([batch for batch, gate in alone if not verdict(gate).passed] or nightly)
     if kind == "slow":
         return Finding(sorted(new - set(nightly)))
-    forgets = "quick" in live.lineage.forgotten_by(refused.settings, snapshot.withdrawn())
+    forgets = "quick" in live.lineage.forgotten_by(settings, snapshot.withdrawn())
     if forgets and verdict(together).pairs and planned(nightly)[1].system == manifest.system:
         return Finding(fair_gate=together)
     return Finding()

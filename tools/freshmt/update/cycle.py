@@ -24,6 +24,7 @@ from freshmt.errors import BusyError, FreshmtError, as_freshmt_error
 from freshmt.locks import locked, locked_if_free
 from freshmt.update.blame import Finding, find_blame
 from freshmt.update.frozen import FrozenPlan, Schedule
+from freshmt.update.gate import plan_release
 from freshmt.update.notify import notify, rejections, salvaged_command
 from freshmt.update.plan import Plan, PlannedRelease, make_plan, requests_for
 from freshmt.update.recovery import sweep, want
@@ -80,7 +81,7 @@ class Update:
             if batches:
                 in_use = [name for name in all_engines() if live_id(project, name)]
                 pass_over(ledger, engine, batches, in_use)
-        wanted = {ref for planned in self.plan.releases for ref in planned.graph.steps}
+        wanted = {ref for planned in self.plan.releases for ref in planned.planning.graph.steps}
         want(project, self.kind, self.frozen.folder, wanted)
         if self.plan.steps:
             self._freeze(self.plan.steps)
@@ -152,13 +153,13 @@ class Update:
         if result.outcome != "refused" or not planned.live:
             return result
         try:
-            if not planned.request.hold:
+            if not planned.planning.request.hold:
                 finding = find_blame(project, planned, self.kind, build)
         except FreshmtError as error:
             self.plan.warnings.append(f"No batch could be blamed for the refusal: {error}")
         if finding.fair_gate:
             self.plan.warnings.append("The gate's baseline was rebuilt without the retracted data.")
-            planned.add_release(finding.fair_gate)
+            plan_release(planned.planning, planned.candidate, planned.manifest, finding.fair_gate)
             build(planned.unbuilt())
             return conclude(project, ledger, self.frozen, planned, self.plan.active)
         with switching(project):

@@ -2,25 +2,19 @@
 
 from typing import Any
 
-from freshmt.config.settings import Settings
 from freshmt.corpus.sampling import MIN_GATE
 from freshmt.corpus.selection import Selection
 from freshmt.corpus.slices import size_of
-from freshmt.corpus.snapshot import Snapshot
-from freshmt.engines.interface import Candidate
+from freshmt.engines.interface import Candidate, Planning
 from freshmt.engines.release import Manifest
-from freshmt.engines.steps import Graph, Ref
+from freshmt.engines.steps import Ref
 from freshmt.evaluate.stages import ScoreOptions, plan_translation
 from freshmt.update.stages import Comparing, Probing, gate, release
 
 
-def plan_gate(
-    graph: Graph,
-    snapshot: Snapshot,
-    settings: Settings,
-    candidate: Candidate[Any],
-    live: Manifest[Any] | None,
-) -> Ref:
+def plan_gate(planning: Planning, candidate: Candidate[Any], live: Manifest[Any] | None) -> Ref:
+    graph, snapshot, settings, _ = planning
+
     def probe(reason: str) -> Ref:
         return graph.add(gate, Probing(reason), {"system": candidate.system})
 
@@ -47,13 +41,10 @@ def plan_gate(
 
 
 def plan_release(
-    graph: Graph,
-    snapshot: Snapshot,
-    settings: Settings,
-    candidate: Candidate[Any],
-    manifest: Manifest[Any],
-    verdict: Ref | None,
+    planning: Planning, candidate: Candidate[Any], manifest: Manifest[Any], verdict: Ref | None
 ) -> Ref:
+    """In place of any earlier step for this release."""
+    graph, snapshot, settings, _ = planning
     needs = {"system": candidate.system, "gate": verdict, "weights": candidate.weights}
     wanted = {"always": True, "slow": candidate.retuned, "never": False}[settings.gate.report_test]
     if wanted and (pairs := Selection(snapshot, candidate.lineage.sample).held_out("test")):

@@ -4,7 +4,7 @@ The server holds the lock `server` while it runs, and keeps `server.json` beside
 """
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from freshmt.corpus.project import Project
@@ -29,10 +29,8 @@ def record_server(
     project: Project, address: str, serving: dict[str, str], failed: dict[str, Failure]
 ) -> None:
     """Both mappings are by engine."""
-    failures = {engine: asdict(failure) for engine, failure in failed.items()}
-    write_json(
-        project.state / "server.json", {"address": address, "serving": serving, "failed": failures}
-    )
+    state = {"address": address, "serving": serving, "failed": failed}
+    write_json(project.state / "server.json", state)
 
 
 def server_state(project: Project) -> dict[str, Any] | None:

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from freshmt.config.settings import Settings
 from freshmt.corpus.project import Project
 from freshmt.corpus.snapshot import Snapshot
 from freshmt.engines import all_engines, engine_named
-from freshmt.engines.interface import Candidate, Engine, Request
+from freshmt.engines.interface import Candidate, Engine, Planning, Request
 from freshmt.engines.release import Manifest, live_id, live_manifest
 from freshmt.engines.steps import Environment, Graph, Ref, Step
 from freshmt.errors import FreshmtError, counted
@@ -23,27 +22,20 @@ Requests = Mapping[str, tuple[Request, Manifest[Any] | None]]
 class PlannedRelease:
     """One engine's candidate, with all that was known when it was planned."""
 
-    request: Request
-    graph: Graph
-    # The corpus as the engine saw it, and the settings in force.
-    snapshot: Snapshot
-    settings: Settings
+    # With the corpus as the engine saw it, and the settings in force.
+    planning: Planning
     candidate: Candidate[Any]
     manifest: Manifest[Any]
     # The release that it is meant to replace.
     live: Manifest[Any] | None
-
-    def add_release(self, verdict: Ref | None) -> Ref:
-        """Its last step, in place of any earlier one."""
-        given = self.graph, self.snapshot, self.settings, self.candidate, self.manifest
-        return plan_release(*given, verdict)
 
     @property
     def release(self) -> Ref:
         return f"release/{self.manifest.id}"
 
     def unbuilt(self) -> dict[Ref, Step]:
-        return self.graph.unbuilt([*_kept(self.graph, self.candidate), self.release])
+        graph = self.planning.graph
+        return graph.unbuilt([*_kept(graph, self.candidate), self.release])
 
 
 @dataclass
@@ -111,17 +103,17 @@ def _plan_engine(
     require_known_batches(snapshot, live)
 
     def planned(left_out: set[str]) -> PlannedRelease:
-        graph, seen = Graph(project), snapshot.without(left_out)
-        candidate = engine.plan(graph, seen, project.settings, request, base or live)
+        planning = Planning(Graph(project), snapshot.without(left_out), project.settings, request)
+        candidate = engine.plan(planning, base or live)
         settings = candidate.lineage.settings_in_force(project.settings)
         manifest = Manifest.of(candidate, engine.name, cycle, request.kind)
-        return PlannedRelease(request, graph, seen, settings, candidate, manifest, live)
+        return PlannedRelease(planning._replace(settings=settings), candidate, manifest, live)
 
     def is_new(new: PlannedRelease) -> bool:
         """Other settings may give the same models today, yet quick updates take theirs from it."""
         if live is None or new.candidate.system != live.system:
             return True
-        return bool(new.settings != live.lineage.settings_in_force(project.settings))
+        return bool(new.planning.settings != live.lineage.settings_in_force(project.settings))
 
     blamed = snapshot.refusals.get(engine.name, {})
     recent = {batch for batch, passed_over in blamed.items() if not passed_over} & plan.active
@@ -143,14 +135,14 @@ def _plan_engine(
             for batch in snapshot.batches
             if batch.id in passed
         ]
-    graph, candidate = new.graph, new.candidate
+    graph, candidate = new.planning.graph, new.candidate
     plan.warnings += candidate.warnings + candidate.lineage.overdue(project.settings)
     plan.warnings += still_known(project, snapshot, new.manifest)
     if is_new(new) or (request.full and graph.unbuilt(_kept(graph, candidate))):
         find_perl()
-        engine.require(new.settings, Environment.of(project))
-        judged = graph, new.snapshot, new.settings, candidate, live
-        new.add_release(plan_gate(*judged) if request.gate else None)
+        engine.require(new.planning.settings, Environment.of(project))
+        verdict = plan_gate(new.planning, candidate, live) if request.gate else None
+        plan_release(new.planning, candidate, new.manifest, verdict)
         plan.steps |= new.unbuilt()
         plan.releases.append(new)
 

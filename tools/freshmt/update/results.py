@@ -45,7 +45,7 @@ def conclude(
     engine, release, before = manifest.engine, manifest.id, planned.live and planned.live.id
     if unbuilt.keys() - {planned.release}:
         return Result(engine, "failed", _failure(plan, unbuilt))
-    scores = read_scores(project, planned.graph.steps[planned.release].needs)
+    scores = read_scores(project, planned.planning.graph.steps[planned.release].needs)
     live = live_manifest(project, engine)
     new = {b: pairs for b, pairs in manifest.batches.items() if not (live and b in live.batches)}
 
@@ -59,7 +59,7 @@ def conclude(
     if unbuilt:
         return result("failed", _failure(plan, unbuilt))
     try:
-        if planned.request.hold:
+        if planned.planning.request.hold:
             probe(project, release)
             ledger.hold_release(release, engine, manifest.cycle)
             return result("held", f"{release} is held for `freshmt promote {release}`.")

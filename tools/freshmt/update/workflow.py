@@ -65,8 +65,6 @@ class SnakemakeUpdate:
         # --dag, --report and their like call input functions too, with no executor.
         if workflow.executor_plugin is None or workflow.dryrun or workflow.touch:
             return _preview(request, overrides, workflow.executor_plugin is None)
-        # One engine's failure or refusal must not stop another's jobs.
-        workflow.execution_settings.keep_going = True
         project = open_for_update(Path(), overrides, kind)
         self._update = update = self._stack.enter_context(updating(project, request))
         update.begin()

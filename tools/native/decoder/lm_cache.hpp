@@ -41,7 +41,7 @@ class LmCache {
 
   // Adds each model's unweighted score to its column.
   void add_features(StateId state, WordId word, float* features) const;
-  // The weighted score of a phrase with nothing before it, whatever the live tier holds.
+  // The weighted score of a phrase with nothing before it, whatever the tier holds.
   float release_score(Span<const WordId> phrase) const;
 
  private:

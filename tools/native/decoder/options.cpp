@@ -65,7 +65,7 @@ void SentenceOptions::collect_span(size_t start, size_t length) {
                    [](const Option& a, const Option& b) { return a.estimate > b.estimate; });
 }
 
-// The answer is kept, so the live tier has no say in it.
+// The answer is kept, so the tier has no say in it.
 Shortlists::List SentenceOptions::choose_best(const TableFeature& table, Cursor stored) {
   std::vector<std::pair<float, StoredOption>> ranked;
   std::vector<WordId> phrase;

@@ -21,7 +21,7 @@ struct Option {
   // With neither a table nor `is_live`, it is an unknown word, which is copied.
   const TableFeature* table;
   StoredOption stored;
-  const LivePhrase* seen;  // the same pair in the live tier, if it is there
+  const LivePhrase* seen;  // the same pair in the tier, if it is there
   bool is_live;            // whether it comes from there
 };
 

@@ -1,4 +1,4 @@
-// One post-edit in the live tier. It never changes once it is there.
+// One post-edit in the tier. It never changes once it is there.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// The live tier: aligned post-edits, and an index of where their words and word pairs occur.
+// The tier: aligned post-edits, and an index of where their words and word pairs occur.
 //
 // Nothing is extracted ahead. A translation samples the pairs that it needs (live/sample.hpp), so
 // learning a pair or forgetting it only touches that pair's own entries.

@@ -6,7 +6,7 @@ import pytest
 
 from freshmt.cli.main import run_command
 from freshmt.engines.phrase.decode.nbest import read_nbest
-from freshmt.errors import FreshmtError, InputError
+from freshmt.errors import InputError
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_refusals(decode, flags, text, message):
 
 
 def test_unwritable_list(decode):
-    with pytest.raises(FreshmtError, match="no/nbest cannot be written"):
+    with pytest.raises(OSError, match="no/nbest"):
         decode("-n-best-list no/nbest 2", "red\n")
 
 

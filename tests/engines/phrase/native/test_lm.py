@@ -2,7 +2,8 @@ import math
 
 import pytest
 
-from freshmt.engines.phrase.lm import LanguageModel, build_lm, pack_lm, write_arpa
+from engines.phrase.native.scoring import LanguageModel
+from freshmt.engines.phrase.lm import build_lm, pack_lm, write_arpa
 from freshmt.errors import InputError
 
 # Pruned as SRILM prunes: `a b c` has neither its context `a b` nor its suffix `b c`.

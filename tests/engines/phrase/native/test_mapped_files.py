@@ -4,8 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from engines.phrase.native.scoring import LanguageModel
 from freshmt.engines.phrase.decode.embedded import EmbeddedDecoder
-from freshmt.engines.phrase.lm import LanguageModel, build_lm, pack_lm, write_arpa
+from freshmt.engines.phrase.lm import build_lm, pack_lm, write_arpa
 from freshmt.engines.phrase.tables.embedded import build_table, pack_table, write_table_text
 from freshmt.errors import FreshmtError, InputError
 

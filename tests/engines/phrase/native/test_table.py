@@ -3,6 +3,7 @@ import os
 import random
 import subprocess
 from collections import defaultdict
+from functools import partial
 from math import prod
 from pathlib import Path
 
@@ -11,12 +12,13 @@ import pytest
 from freshmt.engines.phrase.tables.embedded import (
     build_table,
     join_tables,
-    pack_reordering,
     pack_table,
-    write_reordering_text,
     write_table_text,
 )
 from freshmt.errors import InputError
+
+pack_reordering = partial(pack_table, role="reordering")
+write_reordering_text = partial(write_table_text, role="reordering")
 
 
 @pytest.fixture
@@ -32,7 +34,7 @@ def build(tmp_path):
         table, reordering = tmp_path / "table", tmp_path / "reordering"
         pairs = build_table(*files, table, reordering=reordering, scratch=tmp_path, **settings)
         write_table_text(table, tmp_path / "table.txt")
-        write_reordering_text(reordering, tmp_path / "reordering.gz")
+        write_table_text(reordering, tmp_path / "reordering.gz", "reordering")
         assert pairs == (tmp_path / "table.txt").read_bytes().count(b"\n")
         return tmp_path / "table.txt", tmp_path / "reordering.gz"
 

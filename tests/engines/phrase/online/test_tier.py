@@ -1,4 +1,4 @@
-"""The tier by itself, on a toy release. The paper's complaints are numbered as in docs/live.md."""
+"""The tier by itself, on a toy release. The paper's complaints are numbered as in docs/online-learning.md."""
 
 import math
 import threading

@@ -10,7 +10,7 @@ from freshmt.config.settings import Settings
 from freshmt.corpus.ledger import Batch
 from freshmt.corpus.snapshot import Snapshot
 from freshmt.engines import engine_named
-from freshmt.engines.interface import Request
+from freshmt.engines.interface import Planning, Request
 from freshmt.engines.release import Manifest
 from freshmt.engines.steps import Graph
 from freshmt.ops.status import pending_pairs
@@ -47,14 +47,11 @@ class History:
         return pending_pairs(self.snapshot, self.live)
 
     def run(self, kind, **flags):
-        graph, settings, request = (
-            Graph(self.folder),
-            Settings(**self.settings),
-            Request(kind, **flags),
-        )
-        candidate = self.engine.plan(graph, self.snapshot, settings, request, self.live)
+        graph, settings = Graph(self.folder), Settings(**self.settings)
+        planning = Planning(graph, self.snapshot, settings, Request(kind, **flags))
+        candidate = self.engine.plan(planning, self.live)
         manifest = Manifest.of(candidate, self.engine.name, len(self.built), kind)
-        gate = plan_gate(graph, self.snapshot, settings, candidate, self.live)
+        gate = plan_gate(planning, candidate, self.live)
         self.ran, self.gate = [], graph.steps[gate]
         for target in (candidate.system, *self.gate.needs.values()):
             self._build(graph, target)

@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from freshmt.corpus.slices import Slice
-from freshmt.engines.interface import Candidate, Engine, Lineage, Model, Request
+from freshmt.engines.interface import Candidate, Engine, Lineage, Model, Planning
 from freshmt.engines.release import Manifest
-from freshmt.engines.steps import Environment, Graph
+from freshmt.engines.steps import Environment
 from freshmt.errors import InputError
 from freshmt.records import Record
 
 if TYPE_CHECKING:
     from freshmt.config.settings import Settings
     from freshmt.corpus.project import Project
-    from freshmt.corpus.snapshot import Snapshot
 
 _MODULES = ("torch", "transformers", "sentencepiece", "tantivy")
 
@@ -48,16 +47,11 @@ class NeuralEngine(Engine[NeuralLineage]):
         return settings.neural.model is not None
 
     def plan(
-        self,
-        graph: Graph,
-        snapshot: Snapshot,
-        settings: Settings,
-        request: Request,
-        base: Manifest[NeuralLineage] | None,
+        self, planning: Planning, base: Manifest[NeuralLineage] | None
     ) -> Candidate[NeuralLineage]:
         from freshmt.engines.neural.plan import plan_neural
 
-        return plan_neural(graph, snapshot, settings, request, base)
+        return plan_neural(planning, base)
 
     def require(self, settings: Settings, environment: Environment) -> None:
         require_extra()

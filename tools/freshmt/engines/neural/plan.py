@@ -9,12 +9,10 @@ from msgspec.structs import replace
 
 from freshmt.checksums import file_digest
 from freshmt.config.folder import Folder
-from freshmt.config.settings import Settings
 from freshmt.corpus.sampling import renew_sample
 from freshmt.corpus.selection import Selection, whole
 from freshmt.corpus.slices import Sample, Slice, size_of
-from freshmt.corpus.snapshot import Snapshot
-from freshmt.engines.interface import Candidate, Request
+from freshmt.engines.interface import Candidate, Planning
 from freshmt.engines.neural.engine import ModelChoice, NeuralLineage, require_extra
 from freshmt.engines.neural.stages import (
     Adapting,
@@ -25,18 +23,14 @@ from freshmt.engines.neural.stages import (
     finetune,
 )
 from freshmt.engines.release import Manifest
-from freshmt.engines.steps import Graph
 from freshmt.errors import InputError
 from freshmt.records import content_name
 
 
 def plan_neural(
-    graph: Graph,
-    snapshot: Snapshot,
-    settings: Settings,
-    request: Request,
-    base: Manifest[NeuralLineage] | None,
+    planning: Planning, base: Manifest[NeuralLineage] | None
 ) -> Candidate[NeuralLineage]:
+    graph, snapshot, settings, request = planning
     neural, warnings = settings.neural, []
     batches = snapshot.active("train", domain="in")
     choice = neural.model_dump(include=set(ModelChoice.__struct_fields__))

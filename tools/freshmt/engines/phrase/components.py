@@ -1,7 +1,5 @@
 """Plans the tables and language models of a slow and of a quick update."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
 from freshmt.config.settings import Settings
@@ -9,7 +7,7 @@ from freshmt.corpus.imported import ImportedSystem
 from freshmt.corpus.sampling import renew_sample
 from freshmt.corpus.selection import Selection, whole
 from freshmt.corpus.slices import Sample, Slice, joined, size_of, split_newest
-from freshmt.corpus.snapshot import Snapshot
+from freshmt.engines.interface import Planning
 from freshmt.engines.phrase.align.plan import align_for_quick, align_for_slow
 from freshmt.engines.phrase.lineage import (
     IN,
@@ -24,21 +22,19 @@ from freshmt.engines.phrase.lineage import (
     updates_quickly,
 )
 from freshmt.engines.phrase.recipes import Recipes
-from freshmt.engines.steps import Graph
 from freshmt.errors import InputError
 from freshmt.records import content_name
 
 REORDERING = "LexicalReordering0"
 
 
-def plan_slow(
-    graph: Graph, snapshot: Snapshot, settings: Settings, live: PhraseLineage | None, full: bool
-) -> PhraseLineage:
+def plan_slow(planning: Planning, live: PhraseLineage | None) -> PhraseLineage:
+    _, snapshot, settings, request = planning
     imported = snapshot.imported or ImportedSystem({}, {}, ["-a"], {})
     if not imported.id and not any(batch.pairs for batch in snapshot.active("train")):
         raise InputError("There is nothing to train on. Add pairs with `freshmt add`.")
     options = imported.tokenizer_options
-    recipes = Recipes(graph, snapshot, settings, options, "slow")
+    recipes = Recipes(planning, options)
     sample = renew_sample(snapshot, settings.held_out, live.sample if live else Sample())
     selection = Selection(snapshot, sample)
 
@@ -47,7 +43,7 @@ def plan_slow(
     mono = selection.trainable(whole(snapshot.active("mono", domain="in")))
     older, reserve = split_newest(in_domain, min(settings.reserve, size_of(in_domain) // 2))
 
-    kept = live if live and not full and live.imported == (imported.id or None) else None
+    kept = live if live and not request.full and live.imported == (imported.id or None) else None
     everything = out + mono + in_domain
     text = kept.text if kept else Text(options, recipes.casing(everything, imported.casing))
     aligner = content_name([settings.toolchain_of("align"), options])
@@ -66,13 +62,11 @@ def plan_slow(
         models={name: recipes.imported(m) for name, m in imported.models.items()},
         tuned=None,
     )
-    return _with_components(recipes, selection, settings, lineage, lambda model, parts: True)
+    return _with_components(recipes, selection, settings, lineage, nightly=False)
 
 
-def plan_quick(
-    graph: Graph, selection: Selection, settings: Settings, base: PhraseLineage
-) -> PhraseLineage:
-    recipes = Recipes(graph, selection.snapshot, settings, base.text.options, "quick")
+def plan_quick(planning: Planning, selection: Selection, base: PhraseLineage) -> PhraseLineage:
+    recipes, settings = Recipes(planning, base.text.options), planning.settings
     new = selection.trainable(base.parts[NEW]) + selection.arrivals(base.slices())
     alignments = base.alignments
     if updates_quickly(settings, "table"):
@@ -82,13 +76,7 @@ def plan_quick(
     lineage = replace(
         base, parts=base.parts | {NEW: new}, sample=selection.sample, alignments=alignments
     )
-    return _with_components(
-        recipes,
-        selection,
-        settings,
-        lineage,
-        lambda model, parts: NEW in parts and updates_quickly(settings, model),
-    )
+    return _with_components(recipes, selection, settings, lineage, nightly=True)
 
 
 def _with_components(
@@ -96,14 +84,14 @@ def _with_components(
     selection: Selection,
     settings: Settings,
     lineage: PhraseLineage,
-    rebuild: Callable[[str, tuple[str, ...]], bool],
+    nightly: bool,
 ) -> PhraseLineage:
-    """Replace the chosen components. One that is left with no data is dropped."""
+    """Replace all the components, or the `nightly` ones. One left with no data is dropped."""
     models: dict[str, Component] = dict(lineage.models)
     for model in ("table", "lm"):
         chosen = {}
         for name, parts in components(settings, model).items():
-            if rebuild(model, parts):
+            if not nightly or (NEW in parts and updates_quickly(settings, model)):
                 data = joined(selection.trainable(p for part in parts for p in lineage.parts[part]))
                 chosen[name] = selection.parallel(data) if model == "table" else data
         for name, data in sorted(chosen.items(), key=lambda item: -size_of(item[1])):

@@ -5,16 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from freshmt.engines.interface import Candidate, Engine, Model, Request
+from freshmt.engines.interface import Candidate, Engine, Model, Planning
 from freshmt.engines.phrase.lineage import PhraseLineage
 from freshmt.engines.phrase.moses.tools import programs_for, toolbox
 from freshmt.engines.release import Manifest
-from freshmt.engines.steps import Environment, Graph
+from freshmt.engines.steps import Environment
 
 if TYPE_CHECKING:
     from freshmt.config.settings import Settings
     from freshmt.corpus.project import Project
-    from freshmt.corpus.snapshot import Snapshot
 
 
 class PhraseEngine(Engine[PhraseLineage]):
@@ -27,16 +26,11 @@ class PhraseEngine(Engine[PhraseLineage]):
     lasting_stages = ("tokenize",)
 
     def plan(
-        self,
-        graph: Graph,
-        snapshot: Snapshot,
-        settings: Settings,
-        request: Request,
-        base: Manifest[PhraseLineage] | None,
+        self, planning: Planning, base: Manifest[PhraseLineage] | None
     ) -> Candidate[PhraseLineage]:
         from freshmt.engines.phrase.plan import plan_phrase_based
 
-        return plan_phrase_based(graph, snapshot, settings, request, base.lineage if base else None)
+        return plan_phrase_based(planning, base.lineage if base else None)
 
     def require(self, settings: Settings, environment: Environment) -> None:
         toolbox(environment).require(programs_for(settings))

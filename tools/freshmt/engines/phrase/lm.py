@@ -1,6 +1,5 @@
 """N-gram language models, by the embedded kernel or by KenLM's lmplz and build_binary."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from freshmt import _native
@@ -36,26 +35,6 @@ def pack_lm(arpa: Path, lm: Path) -> None:
 def write_arpa(lm: Path, arpa: Path) -> None:
     with writing_text(arpa) as draft:
         _native.write_arpa(lm, draft)
-
-
-class LanguageModel:
-    """A mapped model. Sentences are tokenised, and scores are log10, as in ARPA files."""
-
-    def __init__(self, lm: Path) -> None:
-        self._model = _native.LanguageModel(lm)
-        self.order = self._model.order
-
-    def word_scores(self, sentence: str) -> list[tuple[float, bool]]:
-        """For each word, then for the sentence's end: its score, and whether it is unknown."""
-        return self._model.score_words(sentence)
-
-    def score(self, sentence: str) -> float:
-        return sum(score for score, _ in self.word_scores(sentence))
-
-    def perplexity(self, sentences: Iterable[str]) -> float:
-        """Over all words and sentence ends, unknown words included. 1 for no sentences."""
-        scores = [score for sentence in sentences for score, _ in self.word_scores(sentence)]
-        return 10 ** (-sum(scores) / max(len(scores), 1))
 
 
 _ARPA_END = b"\\end\\\n"

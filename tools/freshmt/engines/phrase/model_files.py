@@ -46,17 +46,16 @@ def files_in(output: Path) -> ModelFiles:
 
 def to_mapped(role: str, text: Path, mapped: Path) -> None:
     from freshmt.engines.phrase.lm import pack_lm
-    from freshmt.engines.phrase.tables.embedded import pack_reordering, pack_table
+    from freshmt.engines.phrase.tables.embedded import pack_table
 
-    {"table": pack_table, "reordering": pack_reordering, "lm": pack_lm}[role](text, mapped)
+    return pack_lm(text, mapped) if role == "lm" else pack_table(text, mapped, role)
 
 
 def to_text(role: str, mapped: Path, text: Path) -> None:
     from freshmt.engines.phrase.lm import write_arpa
-    from freshmt.engines.phrase.tables.embedded import write_reordering_text, write_table_text
+    from freshmt.engines.phrase.tables.embedded import write_table_text
 
-    writers = {"table": write_table_text, "reordering": write_reordering_text, "lm": write_arpa}
-    writers[role](mapped, text)
+    return write_arpa(mapped, text) if role == "lm" else write_table_text(mapped, text, role)
 
 
 def check_range(setting: str, value: int, lowest: int, highest: int) -> None:

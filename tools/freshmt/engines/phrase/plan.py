@@ -6,8 +6,7 @@ from freshmt.config.settings import Settings
 from freshmt.corpus.sampling import MIN_DEV, first_sample
 from freshmt.corpus.selection import Selection
 from freshmt.corpus.slices import Slice, size_of
-from freshmt.corpus.snapshot import Snapshot
-from freshmt.engines.interface import Candidate, Request
+from freshmt.engines.interface import Candidate, Planning, Request
 from freshmt.engines.phrase.components import plan_quick, plan_slow
 from freshmt.engines.phrase.engine import PhraseEngine
 from freshmt.engines.phrase.lineage import (
@@ -18,21 +17,16 @@ from freshmt.engines.phrase.lineage import (
 from freshmt.engines.phrase.recipes import Recipes
 from freshmt.engines.phrase.system import Composition, Member, PhraseAbout, Search, system
 from freshmt.engines.phrase.tune.stages import WeightSearch, online, tune
-from freshmt.engines.steps import Graph, Ref
+from freshmt.engines.steps import Ref
 from freshmt.errors import InputError
 from freshmt.records import content_name
 
 
-def plan_phrase_based(
-    graph: Graph,
-    snapshot: Snapshot,
-    settings: Settings,
-    request: Request,
-    base: PhraseLineage | None,
-) -> Candidate[PhraseLineage]:
+def plan_phrase_based(planning: Planning, base: PhraseLineage | None) -> Candidate[PhraseLineage]:
+    graph, snapshot, settings, request = planning
     warnings = []
     if request.kind == "slow":
-        lineage = plan_slow(graph, snapshot, settings, base, request.full)
+        lineage = plan_slow(planning, base)
     elif base is None:
         raise InputError(
             f"There is no live release for `{request.kind}` to build on. Run `freshmt slow` first."
@@ -40,20 +34,19 @@ def plan_phrase_based(
     else:
         warnings += _waiting_settings(settings, base)
         settings, lineage = base.settings_in_force(settings), base
+        planning = planning._replace(settings=settings)
         if request.kind == "quick":
-            lineage = _quick(graph, snapshot, settings, request, base)
+            lineage = _quick(planning, base)
 
     selection = Selection(snapshot, lineage.sample)
     retune = _must_tune(request, lineage)
     if retune and (dev := _dev(selection, lineage)):
         if _dev_was_withdrawn(selection, lineage):
             lineage = replace(lineage, tuned=None)
-        tokens = Recipes(graph, snapshot, settings, lineage.text.options).tokens(dev)
         earlier = _inherited_weights(selection, request, lineage, base)
-        lineage = replace(lineage, tuned=_tuned(graph, settings, lineage, dev, tokens, earlier))
+        lineage = replace(lineage, tuned=_tuned(planning, lineage, dev, earlier))
         if request.kind != "quick":
-            tier_weights = _tuned_tier(graph, settings, lineage, dev, tokens)
-            lineage = replace(lineage, tier_weights=tier_weights)
+            lineage = replace(lineage, tier_weights=_tuned_tier(planning, lineage, dev))
     elif retune:
         no_dev = _why_no_dev(selection, settings)
         if request.kind == "tune" or request.tune:
@@ -73,15 +66,14 @@ def plan_phrase_based(
     )
 
 
-def _quick(
-    graph: Graph, snapshot: Snapshot, settings: Settings, request: Request, base: PhraseLineage
-) -> PhraseLineage:
+def _quick(planning: Planning, base: PhraseLineage) -> PhraseLineage:
+    _, snapshot, settings, request = planning
     selection = Selection(snapshot, base.sample)
-    lineage = plan_quick(graph, selection, settings, base)
+    lineage = plan_quick(planning, selection, base)
     if _must_tune(request, lineage) and not _dev(selection, lineage):
         unseen = selection.parallel(selection.arrivals(base.slices()))
         sample = first_sample(snapshot, settings.held_out, base.sample, unseen)
-        lineage = plan_quick(graph, Selection(snapshot, sample), settings, base)
+        lineage = plan_quick(planning, Selection(snapshot, sample), base)
     return lineage
 
 
@@ -120,36 +112,29 @@ def _inherited_weights(
 
 
 def _tuned(
-    graph: Graph,
-    settings: Settings,
-    lineage: PhraseLineage,
-    dev: list[Slice],
-    tokens: dict[str, Ref],
-    inherited: Tuned | None,
+    planning: Planning, lineage: PhraseLineage, dev: list[Slice], inherited: Tuned | None
 ) -> Tuned:
-    spec, needs = _weight_search(settings, lineage, dev), _models(lineage) | tokens
+    spec, needs = _weight_search(planning, lineage, dev)
     made_from = content_name([spec, {name: needs[name] for name in needs if name != "weights"}])
     # Tuning on from its own result would make a release of every slow update, new data or none.
     if inherited and inherited.ref != f"tune/{made_from}":
         if inherited.made_from == made_from:
             return inherited
         needs["weights"] = inherited.ref
-    ref = graph.add(tune, spec, needs, pairs=size_of(dev))
-    return Tuned(ref, list(lineage.models), dev, lineage.nightly_pairs(settings), made_from)
+    ref = planning.graph.add(tune, spec, needs, pairs=size_of(dev))
+    return Tuned(
+        ref, list(lineage.models), dev, lineage.nightly_pairs(planning.settings), made_from
+    )
 
 
-def _tuned_tier(
-    graph: Graph,
-    settings: Settings,
-    lineage: PhraseLineage,
-    dev: list[Slice],
-    tokens: dict[str, Ref],
-) -> Ref | None:
+def _tuned_tier(planning: Planning, lineage: PhraseLineage, dev: list[Slice]) -> Ref | None:
+    settings = planning.settings
     priors, iterations = _tier_priors(settings, lineage), settings.live.tuning_iterations
     if not (priors and settings.live.tier and iterations):
         return None
-    spec = replace(_weight_search(settings, lineage, dev), tool="embedded", iterations=iterations)
-    return graph.add(online, spec, _models(lineage) | tokens | priors, pairs=size_of(dev))
+    spec, needs = _weight_search(planning, lineage, dev)
+    spec = replace(spec, tool="embedded", iterations=iterations)
+    return planning.graph.add(online, spec, needs | priors, pairs=size_of(dev))
 
 
 def _tier_priors(settings: Settings, lineage: PhraseLineage) -> dict[str, Ref]:
@@ -179,9 +164,13 @@ def _composition(settings: Settings, lineage: PhraseLineage) -> Composition:
     return Composition(members, search, lineage.imported_weights, about)
 
 
-def _weight_search(settings: Settings, lineage: PhraseLineage, dev: list[Slice]) -> WeightSearch:
+def _weight_search(
+    planning: Planning, lineage: PhraseLineage, dev: list[Slice]
+) -> tuple[WeightSearch, dict[str, Ref]]:
+    settings, tokens = planning.settings, Recipes(planning, lineage.text.options).tokens(dev)
     fields = asdict(_composition(settings, lineage)) | settings.tuning.model_dump()
-    return WeightSearch(**fields, data=dev, tool=settings.toolchain_of("tune"))
+    spec = WeightSearch(**fields, data=dev, tool=settings.toolchain_of("tune"))
+    return spec, _models(lineage) | tokens
 
 
 def _why_no_dev(selection: Selection, settings: Settings) -> str:

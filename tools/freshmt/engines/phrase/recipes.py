@@ -6,16 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from freshmt.config.settings import Settings
 from freshmt.corpus.imported import ImportedModel, Role
 from freshmt.corpus.slices import Slice, shard_bounds, shards_of, size_of
-from freshmt.corpus.snapshot import Snapshot
+from freshmt.engines.interface import Planning
 from freshmt.engines.phrase import tokens as tokenizing
 from freshmt.engines.phrase.align import stages as aligning
 from freshmt.engines.phrase.lineage import Component, Text
 from freshmt.engines.phrase.pack import Packing, pack
 from freshmt.engines.phrase.tables import stages as tables
-from freshmt.engines.steps import Graph, Job, Ref, as_shards
+from freshmt.engines.steps import Job, Ref, as_shards
 from freshmt.records import Record
 
 Slices = Sequence[Slice]
@@ -26,18 +25,10 @@ _EFLOMAL_REVISION = 2
 
 
 class Recipes:
-    def __init__(
-        self,
-        graph: Graph,
-        snapshot: Snapshot,
-        settings: Settings,
-        options: list[str],
-        kind: str = "",
-    ) -> None:
-        self._on_cluster = settings.cluster.profile_for(kind) is not None
-        self._graph = graph
+    def __init__(self, planning: Planning, options: list[str]) -> None:
+        self._graph, snapshot, self._settings, request = planning
+        self._on_cluster = self._settings.cluster.profile_for(request.kind) is not None
         self._batches = {batch.id: batch for batch in snapshot.batches}
-        self._settings = settings
         self._options = options
 
     def tokens(self, slices: Slices) -> dict[str, Ref]:

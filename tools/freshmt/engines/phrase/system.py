@@ -69,7 +69,9 @@ class Composition(Record, frozen=True):
 
 class FoundWeights(Record, frozen=True):
     weights: Weights
+    # On tokenised text, from 0 to 100.
     dev_bleu: float
+    # That of each decode, starting with the initial weights'.
     history: list[float]
 
 

@@ -1,7 +1,10 @@
 """Reads the scores and costs of a replay that has been built."""
 
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
+
+import msgspec
 
 from freshmt.corpus.ledger import now
 from freshmt.corpus.slices import size_of
@@ -29,7 +32,7 @@ def measure(models: Path, replay: Replay, configured: str | None) -> Comparison:
     def scores(ours: Ref, theirs: Ref) -> Scores:
         paired = test(ours, theirs)
         metrics = read_built(models / ours).facts
-        return Scores(**metrics, p_better=paired.p_better, p_worse=paired.p_worse)
+        return msgspec.convert(metrics | asdict(paired), Scores)
 
     against = next((each for each in replay.rows if each.row.name == configured), replay.rows[0])
     rows, entrants = [], []
@@ -44,7 +47,9 @@ def measure(models: Path, replay: Replay, configured: str | None) -> Comparison:
                 tuned=scores(tuned.reported, against.tuned.reported),
                 not_retuned=scores(kept.reported, tuned.reported) if kept else None,
                 cost=cost,
-                tuning_cpu_seconds=_cpu_seconds(models, each.tuning) if each.tuning else None,
+                tuning_cpu_seconds=read_built(models / each.tuning).cpu_seconds
+                if each.tuning
+                else None,
             )
         )
         if cost and tuned.deciding:
@@ -55,7 +60,8 @@ def measure(models: Path, replay: Replay, configured: str | None) -> Comparison:
     if len(entrants) > 1:
         pairs = f"{deciding:,} {history.basis} pairs"
         advice = recommend(entrants, configured, test, settings.gate.significance, pairs)
-        advice.reason += _DEV_CAVEAT if history.basis == "dev" else ""
+        if history.basis == "dev":
+            advice = msgspec.structs.replace(advice, reason=advice.reason + _DEV_CAVEAT)
     return Comparison(
         created=now(),
         pairs=history.sizes | {"reported": size_of(history.test) or deciding, "deciding": deciding},
@@ -70,19 +76,15 @@ def measure(models: Path, replay: Replay, configured: str | None) -> Comparison:
 
 
 def _cost(models: Path, replay: Replay, row: Replayed) -> Cost:
+    """As measured when each step ran, be that for another row or for a real update."""
     stages: dict[str, Work] = {}
     for ref in row.update:
         step = replay.graph.steps[ref]
-        work = stages.setdefault(step.stage, Work(pairs=0, cpu_seconds=0))
-        work.pairs += step.pairs
-        work.cpu_seconds = round(work.cpu_seconds + _cpu_seconds(models, ref), 3)
+        work = stages.get(step.stage, Work(0, 0))
+        seconds = round(work.cpu_seconds + read_built(models / ref).cpu_seconds, 3)
+        stages[step.stage] = Work(work.pairs + step.pairs, seconds)
     return Cost(
         pairs=max(replay.graph.steps[ref].pairs for ref in row.update),
         cpu_seconds=round(sum(work.cpu_seconds for work in stages.values()), 3),
         stages=stages,
     )
-
-
-def _cpu_seconds(models: Path, ref: Ref) -> float:
-    """As measured when the step ran, be that for another row or for a real update."""
-    return read_built(models / ref).cpu_seconds

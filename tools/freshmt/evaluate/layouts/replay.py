@@ -9,7 +9,7 @@ from freshmt.config.folder import Folder
 from freshmt.config.settings import HeldOut, Settings
 from freshmt.corpus.slices import Sample, Slice
 from freshmt.corpus.snapshot import Snapshot
-from freshmt.engines.interface import Candidate, Kind, Request
+from freshmt.engines.interface import Candidate, Kind, Planning, Request
 from freshmt.engines.phrase.lineage import PhraseLineage
 from freshmt.engines.phrase.plan import plan_phrase_based
 from freshmt.engines.steps import Graph, Ref
@@ -101,7 +101,7 @@ class Replay:
             # Only a row like the live one could inherit its weights, and so would start ahead.
             live = replace(live, tuned=None)
         request = Request(kind, tune=tune, gate=False)
-        return plan_phrase_based(self.graph, snapshot, settings, request, live)
+        return plan_phrase_based(Planning(self.graph, snapshot, settings, request), live)
 
     def _translations(self, row: Row, candidate: _Candidate, competes: bool) -> Translations:
         def translate(label: str, pairs: list[Slice], score: ScoreOptions | None = None) -> Ref:

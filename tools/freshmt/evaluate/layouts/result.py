@@ -3,18 +3,13 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
-
 from freshmt.config.folder import Folder
-from freshmt.errors import FreshmtError
-from freshmt.files import read_json, write_json
-
-FORMAT = 1
+from freshmt.records import Record, read_record, write_record
 
 SetName = Literal["test", "gate", "newest", "dev"]
 
 
-class Scores(BaseModel):
+class Scores(Record, frozen=True):
     bleu: float
     chrf: float
     ter: float
@@ -28,18 +23,18 @@ class Scores(BaseModel):
         return min(self.p_better, self.p_worse)
 
 
-class Work(BaseModel):
+class Work(Record, frozen=True):
     pairs: int
     cpu_seconds: float
 
 
-class Cost(Work):
+class Cost(Work, frozen=True):
     """`pairs` are those of the largest step."""
 
     stages: dict[str, Work]
 
 
-class Measured(BaseModel):
+class Measured(Record, frozen=True):
     name: str
     settings: dict[str, str]
     components: dict[str, int]
@@ -51,7 +46,7 @@ class Measured(BaseModel):
     tuning_cpu_seconds: float | None
 
 
-class Recommendation(BaseModel):
+class Recommendation(Record, frozen=True):
     row: str
     settings: dict[str, str]
     # Whether `quick --tune` pays, where that can be told.
@@ -61,8 +56,7 @@ class Recommendation(BaseModel):
     bleu: dict[str, float]
 
 
-class Comparison(BaseModel):
-    format: int = FORMAT
+class Comparison(Record, frozen=True):
     created: str
     # out, earlier, new, dev, reported and deciding.
     pairs: dict[str, int]
@@ -89,17 +83,9 @@ def workspace_of(project: Folder) -> Path:
 
 
 def keep_comparison(project: Folder, comparison: Comparison) -> None:
-    write_json(workspace_of(project) / "result.json", comparison.model_dump())
+    write_record(workspace_of(project) / "result.json", comparison)
 
 
 def kept_comparison(project: Folder) -> Comparison | None:
     path = workspace_of(project) / "result.json"
-    if not path.exists():
-        return None
-    try:
-        fields = read_json(path)
-        if fields["format"] > FORMAT:
-            raise FreshmtError(f"{path} was written by a newer freshmt. Upgrade freshmt.")
-        return Comparison.model_validate(fields)
-    except (ValueError, TypeError, KeyError) as error:
-        raise FreshmtError(f"{path} is damaged. Run `freshmt compare` again.") from error
+    return read_record(path, Comparison, "Run `freshmt compare` again.") if path.exists() else None

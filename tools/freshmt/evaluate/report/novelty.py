@@ -13,13 +13,14 @@ from math import log10
 from pathlib import Path
 from typing import Any
 
+from freshmt import _native
 from freshmt.corpus.ledger import Batch
 from freshmt.corpus.project import Project
 from freshmt.corpus.selection import whole
 from freshmt.corpus.snapshot import Snapshot
+from freshmt.engines.interface import Planning, Request
 from freshmt.engines.phrase.decode.ini import read_ini
 from freshmt.engines.phrase.engine import PhraseEngine
-from freshmt.engines.phrase.lm import LanguageModel
 from freshmt.engines.phrase.model_files import MAPPED
 from freshmt.engines.phrase.recipes import Recipes
 from freshmt.engines.phrase.system import CASING_MODELS, INI, read_about
@@ -57,7 +58,9 @@ def measure_novelty(
     """`kept` is the file of earlier measurements."""
     history = [built for built in history if built.engine == PhraseEngine.name]
     options = snapshot.imported.tokenizer_options if snapshot.imported else ["-a"]
-    recipes = Recipes(Graph(project), snapshot, project.settings, options)
+    recipes = Recipes(
+        Planning(Graph(project), snapshot, project.settings, Request("slow")), options
+    )
     tokens = {
         batch: project.models / ref
         for batch, ref in recipes.tokens(whole(snapshot.batches)).items()
@@ -154,7 +157,7 @@ def _perplexity_under(release: Path, token_lines: Sequence[str]) -> float | None
 
 def _open_lm(path: Path) -> WordScores:
     if path.name == MAPPED:
-        return LanguageModel(path).word_scores
+        return _native.LanguageModel(path).score_words
     import kenlm
 
     model = kenlm.Model(str(path))

@@ -23,12 +23,8 @@ from freshmt.engines.phrase.decode.supported import (
     search_limits,
     value_count,
 )
-from freshmt.engines.phrase.lm import pack_lm
-from freshmt.engines.phrase.model_files import MAPPED, check_range, check_resources
-from freshmt.engines.phrase.tables.embedded import pack_reordering, pack_table
+from freshmt.engines.phrase.model_files import MAPPED, check_range, check_resources, to_mapped
 from freshmt.errors import FreshmtError, InputError
-
-__all__ = ["LIVE", "MAX_NBEST", "MAX_SENTENCE_WORDS", "EmbeddedDecoder", "check_ini"]
 
 MAX_SENTENCE_WORDS = _native.MAX_SENTENCE_WORDS
 MAX_NBEST = 100_000
@@ -171,7 +167,7 @@ def _column_order(feature: Feature) -> tuple[bool, bool]:
 
 
 def _open_table(feature: Feature, path: Path) -> _native.PairTable:
-    table = _open(path, pack_table, lambda mapped: _native.PairTable(mapped, _Kind.PHRASE))
+    table = _open(path, "table", lambda mapped: _native.PairTable(mapped, _Kind.PHRASE))
     if table.score_count not in (0, value_count(feature)):  # Empty text has no count.
         raise InputError(
             f"{path}: has {table.score_count} scores for each pair, but {feature.name} says "
@@ -181,14 +177,14 @@ def _open_table(feature: Feature, path: Path) -> _native.PairTable:
 
 
 def _open_reordering(_: Feature, path: Path) -> _native.PairTable:
-    return _open(path, pack_reordering, lambda mapped: _native.PairTable(mapped, _Kind.REORDERING))
+    return _open(path, "reordering", lambda mapped: _native.PairTable(mapped, _Kind.REORDERING))
 
 
 def _open_lm(_: Feature, path: Path) -> _native.LanguageModel:
-    return _open(path, pack_lm, _native.LanguageModel)
+    return _open(path, "lm", _native.LanguageModel)
 
 
-def _open(path: Path, pack: Callable[[Path, Path], None], load: Callable[[Path], _Model]) -> _Model:
+def _open(path: Path, role: str, load: Callable[[Path], _Model]) -> _Model:
     """Map a model. Text is packed first, into a file that lasts as long as the mapping."""
     try:
         # Moses also finds a table whose name in the ini lacks the .gz.
@@ -204,5 +200,5 @@ def _open(path: Path, pack: Callable[[Path, Path], None], load: Callable[[Path],
     if magic == _KENLM_MAGIC:
         raise InputError(f"{path}: is in KenLM's binary format. Give the ARPA file instead.")
     with tempfile.TemporaryDirectory(prefix="freshmt-") as folder:
-        pack(path, Path(folder, "packed"))
+        to_mapped(role, path, Path(folder, "packed"))
         return load(Path(folder, "packed"))

@@ -10,7 +10,7 @@ from freshmt.engines.phrase.decode.embedded import LIVE, EmbeddedDecoder
 from freshmt.engines.phrase.decode.ini import MosesIni
 from freshmt.engines.phrase.decode.results import NBestLists, Weights
 from freshmt.engines.phrase.online.tier import Tier
-from freshmt.engines.phrase.online.weights import DEFAULT_WEIGHTS, unit_of
+from freshmt.engines.phrase.online.weights import DEFAULT_WEIGHTS, TierWeights, unit_of
 from freshmt.engines.phrase.tune import loop
 from freshmt.engines.phrase.tune.mira import batch_mira
 
@@ -29,7 +29,7 @@ def tune_tier(
     max_iterations: int,
     seed: int,
     report: Callable[[str], None],
-) -> tuple[list[float], list[float]]:
+) -> TierWeights:
     """The tier's weights in the units of the decoder's `ini`, and each replay's BLEU."""
     unit = unit_of(ini)
     start = [unit * weight for weight in DEFAULT_WEIGHTS]
@@ -62,7 +62,7 @@ def tune_tier(
     )
     # A dev set is small, and fills the tier less than use will. So the defaults keep half the say.
     halfway = np.mean([of_tier(tuned.weights), start], axis=0) / unit
-    return halfway.tolist(), tuned.history
+    return TierWeights(halfway.tolist(), tuned.history)
 
 
 def _replay(

@@ -15,6 +15,7 @@ from freshmt.engines.phrase.model_files import (
 MAX_PHRASE_LENGTH = 20
 
 _PACKING_MEMORY_MB = 2000
+_KINDS = {"table": _native.TableKind.PHRASE, "reordering": _native.TableKind.REORDERING}
 
 
 def build_table(
@@ -66,29 +67,15 @@ def join_tables(
     role: str, shards: list[Path], whole: Path, *, memory_mb: int, scratch: Path
 ) -> None:
     """The same bytes as one `build_table` would have written."""
-    kind = _native.TableKind.PHRASE if role == "table" else _native.TableKind.REORDERING
     with writing(whole) as draft:
-        _native.join_tables(shards, draft, kind, memory_mb, scratch)
+        _native.join_tables(shards, draft, _KINDS[role], memory_mb, scratch)
 
 
-def pack_table(text: Path, table: Path) -> None:
-    _pack(text, table, _native.TableKind.PHRASE)
-
-
-def pack_reordering(text: Path, reordering: Path) -> None:
-    _pack(text, reordering, _native.TableKind.REORDERING)
-
-
-def write_table_text(table: Path, text: Path) -> None:
-    with writing_text(text) as draft:
-        _native.write_table_text(table, draft, _native.TableKind.PHRASE)
-
-
-def write_reordering_text(reordering: Path, text: Path) -> None:
-    with writing_text(text) as draft:
-        _native.write_table_text(reordering, draft, _native.TableKind.REORDERING)
-
-
-def _pack(text: Path, table: Path, kind: _native.TableKind) -> None:
+def pack_table(text: Path, table: Path, role: str = "table") -> None:
     with writing(table) as draft, plain_copy(text, table.parent) as plain:
-        _native.pack_table(plain, text, draft, kind, _PACKING_MEMORY_MB, table.parent)
+        _native.pack_table(plain, text, draft, _KINDS[role], _PACKING_MEMORY_MB, table.parent)
+
+
+def write_table_text(table: Path, text: Path, role: str = "table") -> None:
+    with writing_text(text) as draft:
+        _native.write_table_text(table, draft, _KINDS[role])

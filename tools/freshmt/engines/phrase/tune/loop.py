@@ -1,11 +1,11 @@
 """Tuning's outer loop: decode, merge the n-best lists, optimise, and again."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from freshmt.engines.phrase.decode.results import NBestLists, Weights
+from freshmt.engines.phrase.system import FoundWeights
 from freshmt.engines.phrase.tune.pool import Optimizer, Pool, Vector
 from freshmt.errors import FreshmtError, InputError
 
@@ -13,15 +13,6 @@ _FEW_NEW = 0.01  # of the hypotheses in one decode
 _STILL = 1e-5  # the largest change in a weight
 _FLAT_BLEU = 0.1
 _FLAT_DECODES = 3
-
-
-@dataclass(frozen=True)
-class Tuned:
-    weights: Weights
-    # On tokenised text, from 0 to 100.
-    dev_bleu: float
-    # The dev BLEU of each decode, starting with the initial weights'.
-    history: list[float]
 
 
 def tune(
@@ -33,7 +24,7 @@ def tune(
     max_iterations: int,
     seed: int,
     report: Callable[[str], None],
-) -> Tuned:
+) -> FoundWeights:
     """The weights that decoded best: `initial`, or those of one of the iterations after it."""
     if not references:
         raise InputError("The dev set is empty. Add pairs with `freshmt add --role dev`.")
@@ -55,7 +46,7 @@ def tune(
         lists = decode(tried[-1])
     # Among equals the latest wins: it was fitted to the most hypotheses.
     best = max(range(len(history)), key=lambda index: (history[index], index))
-    return Tuned(tried[best], history[best], history)
+    return FoundWeights(tried[best], history[best], history)
 
 
 def _is_flat(history: list[float]) -> bool:

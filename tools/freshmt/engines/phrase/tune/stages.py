@@ -34,7 +34,7 @@ def tune(job: Job, spec: WeightSearch) -> FoundWeights:
     file, ini, (sources, targets) = _prepare(job, spec)
     tools = toolbox(job.environment)
     with closing(open_decoder(file, spec.about.decoder, job.environment, job.scratch)) as decoder:
-        tuned = loop.tune(
+        return loop.tune(
             lambda weights: decoder.nbest_lists(sources, weights, spec.nbest),
             targets,
             ini.weights,
@@ -43,7 +43,6 @@ def tune(job: Job, spec: WeightSearch) -> FoundWeights:
             seed=spec.seed,
             report=job.report,
         )
-    return FoundWeights(tuned.weights, tuned.dev_bleu, tuned.history)
 
 
 def online(job: Job, spec: WeightSearch) -> TierWeights:
@@ -52,7 +51,7 @@ def online(job: Job, spec: WeightSearch) -> TierWeights:
 
     file, ini, (sources, targets) = _prepare(job, spec)
     with closing(EmbeddedDecoder(file)) as decoder:
-        weights, history = tune_tier(
+        return tune_tier(
             decoder,
             ini,
             priors_of(job),
@@ -63,7 +62,6 @@ def online(job: Job, spec: WeightSearch) -> TierWeights:
             seed=spec.seed,
             report=job.report,
         )
-    return TierWeights(weights, history)
 
 
 def _prepare(job: Job, spec: WeightSearch) -> tuple[Path, MosesIni, list[list[str]]]:
