@@ -1,4 +1,4 @@
-"""The tier by itself, on a toy release. The paper's complaints are numbered as in docs/online-learning.md."""
+"""The tier alone, on a toy release. docs/online-learning.md numbers the paper's complaints."""
 
 import math
 import threading
