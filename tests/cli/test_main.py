@@ -27,6 +27,7 @@ def test_the_project_may_be_named_before_or_after_the_command(run, tmp_path, mon
         ("add", "FILES"),
         ("add a.tmx --role exam", "exam"),
         ("gc --keep -1", "--keep"),
+        ("gc --keep 1.5", "--keep"),
         ("schedule --quick-at 25:00", "not a time"),
         ("compare --since a --new 5", "not both"),
     ],

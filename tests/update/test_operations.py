@@ -2,6 +2,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from freshmt.corpus.ledger import blame
 from freshmt.corpus.project import open_project
 from freshmt.engines.interface import Request
+from freshmt.update import switching
 from freshmt.update.cycle import updating
 from toy import configure, freshmt, pairs
 
@@ -106,6 +108,27 @@ def test_a_promotion_that_fails_leaves_the_ledger_as_it_was(project, cli):
         (project / "releases/smt-0002/TableNew/model.bin").write_bytes(b"")
         cli("promote", check=1)
         assert list(ledger.db.iterdump()) == before
+
+
+def test_an_interrupt_while_the_server_loads_leaves_nothing_live_blamed(project, cli, monkeypatch):
+    batch = cli.add(NIGHT)
+    with open_project(project).ledger() as ledger:
+        blame(ledger, "smt", [batch])
+    monkeypatch.setattr(switching, "await_server", Mock(side_effect=KeyboardInterrupt))
+    cli("quick", "--no-gate", check=130)
+    status = cli("status", "--json")
+    assert (status["live_release"], status["refused"]) == ("smt-0002", [])
+
+
+def test_a_users_own_snakemake_profile_and_a_stray_release_change_nothing(
+    project, cli, monkeypatch
+):
+    (project / "site").mkdir()
+    (project / "site/config.yaml").write_text("dry-run: true")
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", str(project / "site"))
+    (project / "releases/smt-0002").mkdir()
+    cli.add(NIGHT)
+    assert "smt-0003 is live" in cli("quick", "--no-gate")
 
 
 def test_a_missing_program_stops_the_run_before_any_work(project, cli):

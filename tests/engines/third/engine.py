@@ -1,5 +1,7 @@
 """A third engine, which a test installs: it translates word for word, by position."""
 
+from __future__ import annotations
+
 import json
 
 from freshmt.corpus.selection import Selection, whole

@@ -1,8 +1,5 @@
 """Commands for releases."""
 
-from typing import Annotated
-
-from cyclopts import Parameter, validators
 from msgspec import to_builtins
 
 from freshmt.cli.common import HERE, DryRun, EngineName, Json, Where, print_records, print_table
@@ -68,7 +65,7 @@ def promote(release: str | None = None, /, *, where: Where = HERE) -> None:
 
 def gc(
     *,
-    keep: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
+    keep: str | None = None,
     dry_run: DryRun = False,
     where: Where = HERE,
 ) -> None:
@@ -77,10 +74,10 @@ def gc(
     Args:
         keep: Newest releases to keep. Default: keep_releases.
     """
+    if keep is not None and not keep.isdecimal():
+        raise InputError(f"--keep {keep}: give a whole number, 0 or more.")
     project = where.open()
-    garbage = collect_garbage(
-        project, project.settings.keep_releases if keep is None else keep, dry_run
-    )
+    garbage = collect_garbage(project, int(keep or project.settings.keep_releases), dry_run)
     releases = [path.name for path in garbage if path.parent == project.releases]
     verb, others = "Would delete" if dry_run else "Deleted", len(garbage) - len(releases)
     named = ", ".join(releases) or "no release"

@@ -109,6 +109,11 @@ def release_ids(folder: Folder) -> list[str]:
     return sorted(names, key=_cycle_of)
 
 
+def last_cycle(folder: Folder) -> int:
+    """By the folders, which a ledger that was restored from a copy may be older than."""
+    return max([0, *folder.cycle_numbers(), *map(_cycle_of, release_ids(folder))])
+
+
 def read_manifest(folder: Folder, release: str) -> Manifest[Any]:
     path = folder.releases / release / MANIFEST
     if not _ID.fullmatch(release) or not path.parent.is_dir():

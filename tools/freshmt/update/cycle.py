@@ -18,7 +18,7 @@ from freshmt.corpus.project import Project, open_project
 from freshmt.corpus.snapshot import take_snapshot
 from freshmt.engines import all_engines
 from freshmt.engines.interface import Request
-from freshmt.engines.release import Manifest, live_id, mend_pointers, read_manifest
+from freshmt.engines.release import Manifest, last_cycle, live_id, mend_pointers, read_manifest
 from freshmt.engines.steps import Environment, Ref, Step, read_built
 from freshmt.errors import BusyError, FreshmtError, as_freshmt_error
 from freshmt.locks import locked, locked_if_free
@@ -67,8 +67,7 @@ class Update:
     def _begin(self) -> None:
         project, ledger = self.project, self._ledger
         self._started, self._steps, self.plan = time.monotonic(), {}, Plan()
-        # A ledger restored from a copy may be older than the folders around it.
-        self._cycle = ledger.start_cycle(self.kind, after=max(project.cycle_numbers(), default=0))
+        self._cycle = ledger.start_cycle(self.kind, after=last_cycle(project))
         self.frozen = FrozenPlan(project, self._cycle)
         if self.kind != "tune" and not self.reports:
             self._take_inbox()
@@ -243,7 +242,7 @@ def preview(project: Project, request: Request) -> tuple[int, Plan]:
     """The next cycle's number and plan. It changes nothing."""
     with project.ledger() as ledger:
         snapshot = take_snapshot(project, ledger, with_unsealed=True)
-        cycle = ledger.next_cycle(after=max(project.cycle_numbers(), default=0))
+        cycle = ledger.next_cycle(after=last_cycle(project))
     plan = make_plan(project, snapshot, requests_for(project, request), cycle)
     plan.warnings += [f"The {name} engine would fail: {e}" for name, e in plan.failures.items()]
     return cycle, plan

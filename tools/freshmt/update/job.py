@@ -10,7 +10,8 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, get_type_hints
 
 import msgspec
 from msgspec.structs import replace
@@ -60,7 +61,9 @@ def _build(stage: Callable[[Job, Any], object], step: Step, job: Job) -> None:
     started, cpu_before, built = time.monotonic(), sum(os.times()[:4]), job.out / BUILT
     job.out.mkdir()
     built.touch()
-    facts = stage(job, msgspec.convert(step.spec, stage.__annotations__["spec"]))
+    # Its other annotations may name what is imported only for type checking.
+    hint = SimpleNamespace(__annotations__={"spec": stage.__annotations__["spec"]})
+    facts = stage(job, msgspec.convert(step.spec, get_type_hints(hint, stage.__globals__)["spec"]))
     peak_kb = max(getrusage(who).ru_maxrss for who in (RUSAGE_SELF, RUSAGE_CHILDREN))
     cpu_seconds, seconds = sum(os.times()[:4]) - cpu_before, time.monotonic() - started
     record = Built(facts, step, round(cpu_seconds, 3), peak_kb >> 10, round(seconds, 3))

@@ -69,7 +69,15 @@ def _arguments(project: Project, kind: str) -> list[str]:
         found = ["--workflow-profile", "none", "--profile", str(_find_profile(project, profile))]
         return ["remote", *found, "--cores", str(cluster.threads), *_ALWAYS, *cluster.options]
     local = str(workflow_root() / _PROFILES / "local")
-    return ["local", "--workflow-profile", local, "--cores", str(project.threads)]
+    return [
+        "local",
+        "--profile",
+        "none",
+        "--workflow-profile",
+        local,
+        "--cores",
+        str(project.threads),
+    ]
 
 
 def _find_profile(project: Project, name: str) -> Path:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from freshmt.corpus.imported import swap_system
-from freshmt.corpus.ledger import Ledger, pardon
+from freshmt.corpus.ledger import Ledger, blame, pardon, read_refusals
 from freshmt.corpus.project import Project
 from freshmt.engines.release import (
     Manifest,
@@ -47,18 +47,20 @@ def probe(project: Project, release: str) -> None:
 
 
 def go_live(project: Project, ledger: Ledger, release: Manifest[Any]) -> None:
-    """Call while `switching`. If it fails, the ledger is as it was."""
-    row = ledger.release_row(release.id)
-    # Before the switch: after a crash in between, a rollback must know where it leads.
-    ledger.note_going_live(
-        release.id, release.engine, release.cycle, live_id(project, release.engine)
-    )
+    """Call while `switching`. If it fails, the release is as held or as blamed as it was."""
+    probe(project, release.id)
+    engine, row = release.engine, ledger.release_row(release.id)
+    blamed = read_refusals(ledger).get(engine, {}).keys() & set(release.used_batches)
+    # Before the switch: after a crash in between, a rollback must know where it leads, and the
+    # next update must not leave out what is live.
+    ledger.note_going_live(release.id, engine, release.cycle, live_id(project, engine))
+    pardon(ledger, engine, blamed)
     try:
         _switch(project, release)
     finally:
-        if live_id(project, release.engine) != release.id:
+        if live_id(project, engine) != release.id:
             ledger.restore_release(release.id, row)
-    pardon(ledger, release.engine, release.used_batches)
+            blame(ledger, engine, blamed)
 
 
 def withdrawn_batches(ledger: Ledger, batches: Collection[str]) -> list[str]:
@@ -94,6 +96,7 @@ def roll_back(project: Project, engine: str) -> RolledBack:
         active = {batch.id for batch in ledger.batches() if batch.state == "active"}
         known = restored.used_batches
         brought = [batch for batch in undone.used_batches if batch in active and batch not in known]
+        probe(project, earlier)
         # Quarantine first: after a crash in between, no update can bring the batches back.
         with ledger.transaction():
             ledger.move_batches(brought, "active", "quarantined")
@@ -117,7 +120,6 @@ def roll_back(project: Project, engine: str) -> RolledBack:
 
 
 def _switch(project: Project, release: Manifest[Any]) -> None:
-    probe(project, release.id)
     before, since = live_id(project, release.engine), time.time()
     point(project, release.engine, release.id)
     try:
