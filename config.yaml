@@ -59,6 +59,8 @@ cleaning:
   max_tokens: 80
   # Most tokens on one side for each on the other.
   max_ratio: 9.0
+  # Set aside in-domain pairs that are in the wrong language, or do not fit each other.
+  screen: true
   # Leave out a file's pairs that the project has already.
   skip_duplicates: false
 

@@ -28,6 +28,12 @@ $defs:
         minimum: 1
         title: Max Ratio
         type: number
+      screen:
+        default: true
+        description: Set aside in-domain pairs that are in the wrong language, or do not fit each
+          other.
+        title: Screen
+        type: boolean
       skip_duplicates:
         default: false
         description: Leave out a file's pairs that the project has already.
@@ -802,6 +808,7 @@ properties:
     default:
       max_tokens: 80
       max_ratio: 9.0
+      screen: true
       skip_duplicates: false
     description: Pairs past these are set aside by `add`.
   alignment:

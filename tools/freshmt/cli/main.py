@@ -16,7 +16,8 @@ from freshmt.errors import FreshmtError, InputError, as_freshmt_error
 
 # By module.
 COMMANDS = {
-    "data": "init add batches set-aside",
+    "data": "init batches set-aside",
+    "add": "add",
     "retract": "retract readmit retracted",
     "updates": "slow quick tune",
     "translate": "translate evaluate",

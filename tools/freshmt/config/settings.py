@@ -120,6 +120,9 @@ class Stages(Section):
 class Cleaning(Section):
     max_tokens: int = setting(80, "Most words and marks on either side.", ge=1, le=100)
     max_ratio: float = setting(9, "Most tokens on one side for each on the other.", ge=1)
+    screen: bool = setting(
+        True, "Set aside in-domain pairs that are in the wrong language, or do not fit each other."
+    )
     skip_duplicates: bool = setting(False, "Leave out a file's pairs that the project has already.")
 
 

@@ -16,6 +16,17 @@ REJECTED = "rejected in review"
 _KEY = re.compile(r"[a-zA-Z][\w-]*(?:\.[\w-]+)*")
 
 
+class Origin(NamedTuple):
+    """Where a pair comes from, as far as its file or its sender says."""
+
+    document: str | None = None
+    # The segment's name in that document. A later pair with both the same replaces this one.
+    segment: str | None = None
+    user: str | None = None
+    # When it was last changed, in seconds since 1970.
+    time: float | None = None
+
+
 class Unit(NamedTuple):
     source: str
     target: str
@@ -25,6 +36,7 @@ class Unit(NamedTuple):
     fault: str | None = None
     # The machine translation that the target is a post-edit of.
     mt: str | None = None
+    origin: Origin = Origin()
 
 
 @dataclass(frozen=True)
