@@ -20,6 +20,7 @@ from freshmt.records import Record
 if TYPE_CHECKING:
     from freshmt.config.settings import Settings
     from freshmt.corpus.edits import StoredEdit
+    from freshmt.corpus.evidence import Lexicon
     from freshmt.corpus.project import Project
     from freshmt.corpus.snapshot import Snapshot
     from freshmt.engines.release import Manifest
@@ -175,3 +176,7 @@ class Engine(ABC, Generic[L]):
     def serve(self, project: Project, release: Manifest[L]) -> Model:
         """The release as the server runs it: a `Learner`, if it learns online."""
         return self.load(project.releases / release.id, Environment.of(project))
+
+    def lexicon(self, system: Path) -> Lexicon | None:
+        """Its counts of word links, if it has any. Screening judges new pairs by them."""
+        return None

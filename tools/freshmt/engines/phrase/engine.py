@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from freshmt.engines.steps import Environment
 
 if TYPE_CHECKING:
     from freshmt.config.settings import Settings
+    from freshmt.corpus.evidence import Lexicon
     from freshmt.corpus.project import Project
 
 
@@ -52,6 +54,12 @@ class PhraseEngine(Engine[PhraseLineage]):
 
             return TierLearner(system, release.lineage, project.threads, online.max_pairs)
         return super().serve(project, release)
+
+    def lexicon(self, system: Path) -> Lexicon | None:
+        from freshmt.engines.phrase.lexicon import count_words
+        from freshmt.engines.phrase.online.weights import has_tier, read_tier
+
+        return partial(count_words, read_tier(system)[0]) if has_tier(system) else None
 
 
 ENGINE = PhraseEngine()
