@@ -1,5 +1,7 @@
 """TMX, XLIFF and PO, in the shapes that translation tools give them."""
 
+from pathlib import Path
+
 import pytest
 
 from freshmt.errors import InputError
@@ -57,6 +59,14 @@ SAVED = {
     'msgstr\n"Th\\303\\251 au lait"\n#~msgid "a"\n#~msgstr ""',
     "bare.po": ENTRY + "\n# the end",
     "latin.po": po(ENTRY, "Content-Type: text/plain; charset=ISO-8859-1").encode("latin-1"),
+    "octal.po": po(ENTRY.replace("é", "\\351"), "Content-Type: text/plain; charset=ISO-8859-1"),
+    "hex.po": po(ENTRY.replace("é", "\\xe9"), "Content-Type: text/plain; charset=CP1252"),
+    "split.po": po(ENTRY.replace("é", '\\303"\n"\\251').replace("&", "\\46")),
+    "credits.po": po(
+        f'{ENTRY}\nmsgid "translator-credits"\nmsgstr "Ann"\n'
+        'msgctxt "NAME OF TRANSLATORS"\nmsgid "Your names"\nmsgstr "Ann"'
+    ),
+    "credits.tmx": tmx(EN + FR, tuv("en", "translator_credits") + tuv("fr", "Ann")),
     "wrapped.po": po(
         'msgctxt "c"\nmsgid ""\n"Tea &\\n"\n"milk"\nmsgstr "Thé\u2028au lait"'
     ).replace("\n", "\r\n"),
@@ -82,6 +92,8 @@ def test_however_it_is_saved_it_gives_the_same_pair(read, name):
         ('a<ph>&lt;img alt="<sub>cat</sub>"&gt;</ph>', "a<x/>"),
         ('a <ph>&lt;mq:rxt displaytext="n" val="{n}" /&gt;</ph>', "a {n}"),
         ('a<ph>&lt;mq:ch val="&#10;" /&gt;</ph>b', "a b"),
+        ("isn<ph>&amp;#39;</ph>t caf<ph>&amp;amp;amp;eacute;</ph>", "isn't café"),
+        ('l<x equiv-text="’"/>eau <ph>&amp;amp;lt;</ph> <ph>&amp;own;</ph>', "l’eau &lt; &own;"),
         ('<mrk mtype="x-sdl-deleted">b</mrk><mrk mtype="x-sdl-added">a</mrk>', "a"),
         ('<mrk mtype="x-mq-tc" q:tctype="del">b</mrk><mrk mtype="term">a</mrk>', "a"),
     ],
@@ -115,7 +127,16 @@ def test_regions(read):
     ("outer", "inner", "fault"),
     [
         ("", 'state="signed-off"', None),
-        ('approved="no"', 'state="translated"', None),
+        ("", 'state="translated"', None),
+        ('approved="no"', "", "not confirmed"),
+        ('approved="no"', 'state="translated"', "not confirmed"),
+        ('approved="no"', 'state="x-rejected"', "rejected in review"),
+        ('approved="no" q:status="Proofread"', "", None),
+        ("", 'state="translated" state-qualifier="mt-suggestion"', "not confirmed"),
+        ("", 'state="signed-off" state-qualifier="mt-suggestion"', None),
+        ('approved="yes"', 'state="translated" state-qualifier="mt-suggestion"', None),
+        ('translate="no"', 'state="final"', None),
+        ('translate="no" q:status="PreTranslated"', "", "marked not to translate"),
         ("", 'state="needs-review-translation"', "not confirmed"),
         ("", 'state-qualifier="mt-suggestion"', "not confirmed"),
         ('translate="no"', "", "marked not to translate"),
@@ -226,3 +247,190 @@ def test_po_plurals(read, rule, pairs):
 def test_a_broken_file_is_refused(read, name, text, message):
     with pytest.raises(InputError, match=message):
         read(name, text)
+
+
+CASES = {
+    "placeholder-only-target.xlf": [
+        ("{1}Spare parts{2}", "{1}{2}", "only codes in the target"),
+        ("Close the lid.", "Deckel schließen."),
+    ],
+    "mnemonic-as-key.po": [("Pr_int", "Dr_ucken"), ("Close the lid", "Deckel schließen")],
+    "srclang-tie.tmx": [("Pick a color.", "Farbe wählen.")],
+    "escaped-entity-code.xlf": [("The lid isn't closed.", "Der Deckel ist nicht geschlossen.")],
+    "locked-proofread.mqxliff": [("Close the lid.", "Deckel schließen.")],
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_files_that_were_once_misread(read, name):
+    content = (Path(__file__).parent / "cases" / name).read_bytes()
+    assert read(name, content, ("en", "de")) == CASES[name]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "fault"),
+    [
+        ("Cance_l", "_Annuler", None),
+        ("E-_mail", "_Courriel", None),
+        ("O_K", "_Valider", None),
+        ("label_save", "_Enregistrer", "a key, not source text"),
+        ("MENU_SAVE", "_Enregistrer", "a key, not source text"),
+        ("Save_button", "Enregistrer", "a key, not source text"),
+        ("%d files", "<b>%d</b> ", "only codes in the target"),
+        ("{0}", "Erreur {0}", "only codes in the source"),
+        ("%s of %s", "%s/%s", None),
+        ("%s: %s", "%s %s", None),
+    ],
+)
+def test_words_are_told_from_keys_and_codes(read, source, target, fault):
+    read("a.po", po(f'msgid "{source}"\nmsgstr "{target}"'))
+    assert [each.fault for each in read.units] == [fault]
+
+
+def test_escapes_are_in_the_catalogues_own_encoding(read):
+    entry = 'msgid "Table \\\\351"\nmsgstr "\\225\\134"'
+    assert read("a.po", po(entry, "Content-Type: text/plain; charset=Shift_JIS")) == [
+        ("Table \\351", "表")
+    ]
+    assert read("a.po", po(entry), encoding="shift_jis")[0][1:] == ("表",)
+    assert read("a.po", po(entry))[0][2] == "escapes that are not utf-8"
+
+
+def test_a_unit_may_name_its_own_source_language(read):
+    file = tmx(tuv("en-US", "Color") + tuv("en-GB", "Colour") + tuv("fr", "Couleur"))
+    file = file.replace("*all*", "en-US").replace("<tu>", '<tu srclang="EN_gb">')
+    assert read("a.tmx", file) == [("Colour", "Couleur")]
+    assert read("a.tmx", file, ("fr", "en")) == [("Couleur", "Colour")]
+    assert read("a.tmx", file, ("en-US", "fr")) == [("Color", "Couleur")]
+
+
+def test_a_locked_copy_of_the_source_is_no_translation(read):
+    file = xliff(unit("Tea", "Tea", 'translate="no"', 'state="final"'))
+    assert read("a.xlf", file) == [("Tea", "Tea", "marked not to translate")]
+
+
+MAY = 1714564800  # 2024-05-01 12:00 UTC
+GUID = "2b743eb4-4658-4592-a43e-d5bb8d2d7987"
+
+
+def origins(read, name, content, **flags):
+    read(name, content, **flags)
+    return [each.origin for each in read.units]
+
+
+def in_document(name, body):
+    return xliff(body).replace("<file", f'<file original="{name}"')
+
+
+def test_tmx_origins(read):
+    made = 'creationid="Ann" creationdate="20240501T120000Z"'
+    changed = 'changeid="Bo" changedate="20240501T120001Z"'
+    units = [
+        f'<tu tuid="7" {made}>{EN}{FR}</tu>',
+        f"<tu {made} {changed}>{EN}{FR}</tu>",
+        f"<tu {made}>{EN}{FR.replace('<tuv', f'<tuv {changed}')}</tu>",
+        f"<tu>{EN.replace('<tuv', f'<tuv {changed}')}{FR}</tu>",
+        f'<tu tuid="8" changedate="May"><prop type="x-document">a.doc</prop>{EN}{FR}</tu>',
+        f'<tu tuid="9">{EN}{FR}{FR}</tu>',
+    ]
+    file = f"<tmx><header {made}/><body>{''.join(units)}</body></tmx>"
+    assert origins(read, "a.tmx", file) == [
+        (None, "7", "Ann", MAY),
+        *[(None, None, "Bo", MAY + 1)] * 2,
+        (None,) * 4,
+        ("a.doc", None, None, None),
+        *[(None,) * 4] * 2,
+    ]
+
+
+def test_a_catalogues_date_is_not_its_entries(read):
+    header = "PO-Revision-Date: 2024-05-01 12:00+0000\nLast-Translator: Ann"
+    assert origins(read, "a.po", po(ENTRY, header)) == [(None,) * 4]
+
+
+@pytest.mark.parametrize(
+    ("original", "name", "place"),
+    [
+        ("shop.json", "cart.empty", ("shop.json", "cart.empty")),
+        ("a.docx", GUID, ("a.docx", GUID)),
+        ("a.docx", "AbcDefGhiJklMno1_dc2:0", ("a.docx", "AbcDefGhiJklMno1_dc2:0")),
+        *(("a.docx", n, ("a.docx", None)) for n in ("1", "tu1", "p1_s2", "a.b[0]", "title", "")),
+        *(
+            (original, "cart.empty", (None, "cart.empty"))
+            for original in ("file.ext", "messages", "ng2.template", "app/en-US.json", "")
+        ),
+    ],
+)
+def test_only_a_lasting_id_names_a_segment(read, original, name, place):
+    file = in_document(original, unit("A", "a").replace('id="1"', f'id="{name}"'))
+    assert origins(read, "a.xlf", file)[0][:2] == place
+
+
+def test_no_two_pairs_of_a_file_have_one_place(read):
+    body = (unit("A", "a") + unit("B", "b")).replace('id="1"', 'id="cart.empty"')
+    german = in_document("a.json", body).replace("fr-FR", "de").removesuffix("</xliff>")
+    file = german + in_document("a.json", body).partition(">")[2]
+    assert [each[:2] for each in origins(read, "a.xlf", file)] == [
+        *[(None, None)] * 2,
+        *(("a.json", "cart.empty"), ("a.json", None)),
+    ]
+
+
+def test_each_tools_user_and_date(read):
+    marks = '<mrk mtype="seg" mid="1">A</mrk><mrk mtype="seg" mid="2">B</mrk>'
+    body = f"""<trans-unit id="{GUID}"><seg-source>{marks}</seg-source><target>{marks}</target>
+    <sdl:seg-defs><sdl:seg id="1"><sdl:value key="created_by">Bo</sdl:value>
+    <sdl:value key="last_modified_by">Ann</sdl:value>
+    <sdl:value key="modified_on">05/01/2024 12:00:00</sdl:value></sdl:seg><sdl:seg id="2"/>
+    </sdl:seg-defs></trans-unit>"""
+    memoq = f'q:segmentguid="{GUID}" q:lastchanginguser="Cy"'
+    body += unit("A", "a", f'{memoq} q:lastchangedtimestamp="2024-05-01T12:00:00Z"')
+    body += unit("A", "a", 'q:lastchangedtimestamp="0001-01-01T00:00:00Z"')
+    body += unit("A", "a", f'm:modified-by="12" m:modified-at="{MAY}000"')
+    assert origins(read, "a.xlf", in_document("a.docx", body)) == [
+        ("a.docx", f"{GUID}/1", "Ann", MAY),
+        ("a.docx", f"{GUID}/2", None, None),
+        ("a.docx", GUID, "Cy", MAY),
+        ("a.docx", None, None, None),
+        ("a.docx", None, "12", MAY),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("tag", "attributes", "mt"),
+    [
+        ("alt-trans", 'origin="machine-trans"', "b"),
+        ("alt-trans", 'origin="MT"', "b"),
+        ("alt-trans", 'extype="MACHINE-TRANSLATION"', "b"),
+        ("q:insertedmatch", 'matchtype="1"', "b"),
+        ("q:insertedmatch", 'matchtype="0"', None),
+        ("alt-trans", 'origin="memsource-tm"', None),
+    ],
+)
+def test_mt_is_kept_and_shows_whether_a_suggestion_was_edited(read, tag, attributes, mt):
+    offer = f"<{tag} {attributes}><target>b</target></{tag}>"
+    state = 'state="translated" state-qualifier="mt-suggestion"'
+    read("a.xlf", xliff(unit("A", "a", "", state, offer) + unit("A", "b", "", state, offer)))
+    assert [(each.mt, bool(each.fault)) for each in read.units] == [(mt, not mt), (mt, True)]
+
+
+def test_xliff_2_origins_and_mt(read):
+    file = """<xliff version="2.0" srcLang="en" trgLang="fr" xmlns:c="urn:matches">
+    <file id="f" original="shop.json"><unit id="cart.empty"><c:matches>
+    <c:match ref="#s1" type="tm"><target>tm</target></c:match>
+    <c:match ref="#s1" type="mt"><target>first</target></c:match>
+    <c:match ref="#m1" type="mt"><target>second</target></c:match>
+    <c:match ref="#m2" type="mt"><target>a part</target></c:match></c:matches>
+    <segment id="s1"><source>A</source><target>a</target></segment>
+    <segment><source><mrk id="m1">B</mrk></source><target>b</target></segment>
+    <segment state="translated" subState="x:mt-suggestion">
+    <source><mrk id="m2">C</mrk> D</source><target>c</target></segment></unit>
+    <unit id="cart.full"><segment><source>E</source><target>e</target></segment></unit>
+    </file></xliff>"""
+    read("a.xlf", file)
+    assert [(each.origin.segment, each.mt, each.fault) for each in read.units] == [
+        ("cart.empty/s1", "first", None),
+        (None, "second", None),
+        (None, None, "not confirmed"),
+        ("cart.full", None, None),
+    ]

@@ -233,3 +233,41 @@ def test_an_unquoted_comma_cannot_hide_in_an_empty_last_column(read):
 def test_weblate_guards_against_formulas(read):
     text = "location,source,target,fuzzy\n,'%s a\\|b','%s c',False\n,'Yes','Oui',False"
     assert read("a.csv", text) == [("%s a|b", "%s c"), ("'Yes'", "'Oui'")]
+
+
+MAY = 1714564800  # 2024-05-01 12:00 UTC
+
+
+@pytest.mark.parametrize(
+    ("date", "seconds"),
+    [
+        *((date, MAY) for date in ("2024-05-01T14:00+02:00", "2024-05-01 12:00:00 UTC")),
+        *((date, MAY) for date in (MAY, MAY * 1000, float(MAY), "20240501T120000Z")),
+        *((date, MAY - 12 * 3600) for date in ("2024-05-01", "2024/05/01", "01.05.2024")),
+        *((date, None) for date in ("01/05/2024", "1 May 2024", "9999-12-31", "0001-01-01")),
+        *((date, None) for date in (12.5, 45000, 0, -1, 1e300, True, None, [], "")),
+    ],
+)
+def test_a_date_is_read_or_left_out(read, date, seconds):
+    assert read("a.jsonl", lines_of([{"en": "A", "fr": "a", "time": date}] * 2)) == [("A", "a")] * 2
+    assert read.units[0].origin.time == seconds
+    assert len(read.warnings) == bool(date and isinstance(date, str) and not seconds)
+
+
+def test_a_rows_origin(read):
+    row = {"document": "a.doc", "id": 7, "user": " Ann", "source": "A", "mt": "b", "target": "a"}
+    read("a.jsonl", lines_of([row, row | {"source": "B", "mt": None, "user": False}]))
+    assert [(*unit.origin, unit.mt) for unit in read.units] == [
+        *(("a.doc", "7", "Ann", None, "b"), ("a.doc", None, None, None, None)),
+    ]
+    header = ["Segment ID", "Document", "Modified by", "en", "fr", "Date"]
+    cells = [7, "a.doc", "Ann", "A", "a", datetime.datetime(2024, 5, 1, 12)]
+    read("a.xlsx", workbook([header, cells, [8, "#REF!", "", "B", "b"]]))
+    assert [unit.origin for unit in read.units] == [
+        *(("a.doc", "7", "Ann", MAY), (None, "8", None, None)),
+    ]
+
+
+def test_indonesian_is_no_id(read):
+    assert read("a.csv", "document,en,id\nd,Tea,Teh", ("en", "id")) == [("Tea", "Teh")]
+    assert read.units[0].origin == ("d", None, None, None)

@@ -6,9 +6,10 @@ from pathlib import Path
 from freshmt.errors import InputError
 from freshmt.formats.languages import Sides
 from freshmt.formats.tmx import tmx_units
-from freshmt.formats.units import Reading, Unit
+from freshmt.formats.units import OtherFileError, Reading, Unit
 from freshmt.formats.xliff import xliff_units
 from freshmt.formats.xml_stream import xml_units
+from freshmt.textfile import unpacked_name
 
 
 def read_xml(path: Path, reading: Reading) -> Iterator[Unit]:
@@ -25,4 +26,5 @@ def read_xml(path: Path, reading: Reading) -> Iterator[Unit]:
             any_unit = any_unit or bool(unit.source or unit.target)
             yield unit
     if not any_unit:
-        raise InputError(f"{path}: has no TMX or XLIFF unit with text. Export it again.")
+        kind = OtherFileError if unpacked_name(path).suffix.lower() == ".xml" else InputError
+        raise kind(f"{path}: has no TMX or XLIFF unit with text. Export it again.")

@@ -12,6 +12,8 @@ MEMOQ = "MQXliff}"
 _STAND_INS = {"bpt": "<g>", "bx": "<g>", "sc": "<g>", "ept": "</g>", "ex": "</g>", "ec": "</g>"}
 _STAND_INS |= dict.fromkeys(("ph", "x", "it", "ut"), "<x/>")
 _LONGEST_CODE = 200
+# Each filter that a document went through may have escaped it once more.
+_ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,32};)")
 
 
 def segment_text(element: Element | None, data: Mapping[str, str] | None = None) -> str:
@@ -43,12 +45,17 @@ def _pieces(element: Element, data: Mapping[str, str]) -> Iterator[str]:
 
 
 def _code(original: str, stand_in: str) -> str:
-    """The original, if it is tags or a placeholder. RTF and its like would pass for words."""
+    """The original, if it is tags, a placeholder or a character. RTF would pass for words."""
     # memoQ wraps special characters and protected text, and writes `{}` for any formatting.
     if wrapped := re.fullmatch(r'<mq:(?:ch|rxt)\b[^<]*\bval="([^"]*)"\s*/>', original):
         original = html.unescape(wrapped[1])
-    if original.isspace():
+    if original.isspace() or original in ("'", "’"):
         return original
+    if entity := _ENTITY.fullmatch(original):
+        original = f"&{entity[1]}"
+        # Bare, these three would be read as markup.
+        if len(character := html.unescape(original)) == 1 and character not in "<>&":
+            return character
     if not original or len(original) > _LONGEST_CODE or original == "{}":
         return stand_in
     is_placeholder = stand_in == "<x/>" and PLACEHOLDER.fullmatch(original)

@@ -10,8 +10,8 @@ from freshmt.errors import InputError
 from freshmt.formats.columns import Columns, NotText, find_columns, is_header
 from freshmt.formats.labels import best_labelled
 from freshmt.formats.languages import SOURCE, TARGET, Sides
-from freshmt.formats.units import Reading, Unit
-from freshmt.textfile import user_lines
+from freshmt.formats.units import OtherFileError, Reading, Unit
+from freshmt.textfile import unpacked_name, user_lines
 
 
 class _Object(list[tuple[str, Any]]):
@@ -40,7 +40,8 @@ def read_json_lines(path: Path, reading: Reading) -> Iterator[Unit]:
             fields = list(_flattened(record, ""))
         except (ValueError, RecursionError) as error:
             cause = "nested too deeply" if isinstance(error, RecursionError) else error
-            raise InputError(
+            is_plain_json = number == 1 and unpacked_name(path).suffix.lower() == ".json"
+            raise (OtherFileError if is_plain_json else InputError)(
                 f"{path}, line {number}: not JSON Lines ({getattr(error, 'msg', cause)}). "
                 "Write one object on each line; `jq -c '.[]'` does that for a JSON array."
             ) from error

@@ -49,10 +49,14 @@ class Sides:
 
     def use(self, tag: str) -> None:
         fit = self.of(tag)
-        if fit and fit[1] == OTHER_REGION and tag not in self._warned:
-            self._warned.add(tag)
+        if fit and fit[1] == OTHER_REGION:
             wanted = (self._reading.source, self._reading.target)[fit[0]]
-            self._reading.warn(f"{self._name}: text in {tag} is taken for {wanted}.")
+            self.warn_once(f"text in {tag} is taken for {wanted}.")
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self._reading.warn(f"{self._name}: {message}")
 
     def is_reversed(self, source: str | None, target: str | None) -> bool | None:
         """None if these are other languages. A side that is not stated fits anything."""

@@ -7,10 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import polib
+import webencodings
 
 from freshmt.errors import InputError
 from freshmt.formats.languages import Sides
-from freshmt.formats.units import UNTRANSLATED, Reading, Unit, key_fault
+from freshmt.formats.units import UNTRANSLATED, OtherFileError, Reading, Unit, key_fault
 from freshmt.textfile import MAX_LINE, user_lines
 
 _CHARSET = re.compile(rb'"Content-Type:[^"]*charset=([\w-]+)')
@@ -20,12 +21,16 @@ _WHOLE_LINE = re.compile(r'#.*|(msg\w+(\[\d+\])?\s*)?"(?:[^"\\]|\\.)*+"|', re.DO
 _BREAKS = re.compile("[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _STARTS_ENTRY = re.compile(r"(#~ )?msg(id|ctxt)\s|#(?!~)")
 _KEYWORD = re.compile(r"^(#~ )?msg\w+(\[\d+\])?\s*")
-_ESCAPES = re.compile(r"\\\\|((?:\\[0-3][0-7]{2}|\\x[0-9a-fA-F]{2})+)")
+_ESCAPES = re.compile(r"\\(?:\\|([0-3][0-7]{2}|[0-7]{1,2})|x([0-9a-fA-F]{1,2}))")
+# In Shift JIS and its like, a character's later bytes may be ASCII.
+_BYTES = re.compile("[\udc80-\udcff][\udc80-\udcff!-~]*")
+# KDE's way to ask for the translators' names.
+_CREDITS = ("NAME OF TRANSLATORS", "EMAIL OF TRANSLATORS")
 _BLOCK_CHARACTERS = 50_000
 
 
 def read_po(path: Path, reading: Reading) -> Iterator[Unit]:
-    backwards, forms = False, (0, 1)
+    backwards, forms, charset = False, (0, 1), "utf-8"
     for before, catalogue in _catalogues(path, reading):
         is_joined = any(
             not e.msgid and "Language:" in e.msgstr for e in catalogue if not e.obsolete
@@ -35,16 +40,20 @@ def read_po(path: Path, reading: Reading) -> Iterator[Unit]:
         if not before:
             backwards = _is_reversed(catalogue.metadata, path, reading)
             forms = _plural_forms(catalogue.metadata)
+            charset = _charset(catalogue.metadata, reading)
         for entry in catalogue[:-1]:
-            if entry.obsolete or not entry.msgid:
+            if entry.obsolete or not entry.msgid or entry.msgctxt in _CREDITS:
                 continue
             pairs = [(entry.msgid, entry.msgstr)]
             if entry.msgid_plural:
                 # A language with one form has no counterpart of the singular.
                 sources = dict(zip(forms, (entry.msgid, entry.msgid_plural), strict=True))
                 pairs = [(text, entry.msgstr_plural.get(n, "")) for n, text in sources.items()]
-            for source, target in pairs:
+            for pair in pairs:
+                source, target = (_decoded(text, charset) for text in pair)
                 fault = (reading.draft() if entry.fuzzy else None) or key_fault(source, target)
+                if (source + target).count("\ufffd") > "".join(pair).count("\ufffd"):
+                    fault = f"escapes that are not {charset}"
                 sides = (target, source) if backwards else (source, target)
                 yield Unit(
                     *sides, before + max(entry.linenum, 1), fault if target else UNTRANSLATED
@@ -86,11 +95,26 @@ def _as_polib_needs(raw: str) -> str:
 
 
 def _unescaped(found: re.Match[str]) -> str:
-    """Bytes that are given by number."""
-    if not found[1]:
+    """A byte that is given by number. The rest of its character may be on the next line."""
+    if not found.lastindex:
         return found[0]
-    numbers = (int(n[1:], 16) if n[0] == "x" else int(n, 8) for n in found[1].split("\\")[1:])
-    return str(polib.escape(bytes(numbers).decode(errors="replace")))
+    byte = bytes([int(found[1], 8) if found[1] else int(found[2], 16)])
+    return str(polib.escape(byte.decode("ascii", "surrogateescape")))
+
+
+def _decoded(text: str, charset: str) -> str:
+    return _BYTES.sub(
+        lambda run: run[0].encode("ascii", "surrogateescape").decode(charset, "replace"), text
+    )
+
+
+def _charset(header: dict[str, str], reading: Reading) -> str:
+    label = reading.encoding or header.get("Content-Type", "").partition("charset=")[2]
+    known = webencodings.lookup(label)
+    # No escape stands for half of a UTF-16 unit. The other two are no codecs of Python's.
+    if not known or known.name.startswith(("utf-16", "x-user", "replacement")):
+        return "utf-8"
+    return str(known.codec_info.name)
 
 
 def _parse(block: list[str], path: Path, before: int) -> polib.POFile:
@@ -112,7 +136,7 @@ def _is_reversed(header: dict[str, str], path: Path, reading: Reading) -> bool:
     backwards = sides.is_reversed(source, target)
     # Where a file does not say, its msgids are English.
     if backwards is None or (backwards and not source and not sides.is_reversed("en", target)):
-        raise InputError(
+        raise OtherFileError(
             f"{path}: translates {f'{source} ' if source else ''}into {target}, not "
             f"{reading.source} into {reading.target}. If its header is wrong, pass --languages."
         )

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from freshmt.errors import InputError
 from freshmt.formats.aligned_text import aligned_lines
-from freshmt.formats.units import Reading, Unit
+from freshmt.formats.units import OtherFileError, Reading, Unit
+from freshmt.text.markup import has_words, is_only_placeholders
 from freshmt.textfile import unpacked_name, user_lines
 
 READERS = {
@@ -31,6 +32,8 @@ _CURES = {
     **dict.fromkeys(("sdltm", "doc", "docx", "rtf", "pdf"), "Export the text as TMX or XLIFF."),
     **dict.fromkeys(("mo", "pot"), "Add the translated .po file."),
 }
+# Where a program asks for its translators' names.
+_CREDITS = {"translator-credits", "translator_credits"}
 
 
 def format_of(file: Path) -> str | None:
@@ -44,7 +47,7 @@ def read_units(files: Sequence[Path], reading: Reading, *, mono: bool = False) -
     formats = [reading.format or format_of(file) or "text" for file in files]
     for file, name in zip(files, formats, strict=True):
         if name in _CURES:
-            raise InputError(f"{file}: freshmt does not read .{name} files. {_CURES[name]}")
+            raise OtherFileError(f"{file}: freshmt does not read .{name} files. {_CURES[name]}")
         if name != "text" and len(files) > 1:
             raise InputError(
                 f"{file} should hold both languages, so add it by itself. "
@@ -62,12 +65,37 @@ def read_units(files: Sequence[Path], reading: Reading, *, mono: bool = False) -
     if name == "text":
         return _lone_text(file, reading)
     units = _read(name, file, reading)
-    return (unit._replace(source="") for unit in units) if mono else units
+    # Half of a pair must not replace the whole.
+    return (_without_id(unit)._replace(source="") for unit in units) if mono else units
 
 
 def _read(name: str, file: Path, reading: Reading) -> Iterator[Unit]:
     module, function = READERS[name]
-    yield from getattr(import_module(f"{__package__}.{module}"), function)(file, reading)
+    places: set[int] = set()
+    for unit in getattr(import_module(f"{__package__}.{module}"), function)(file, reading):
+        if unit.source in _CREDITS or unit.target in _CREDITS:
+            continue
+        if not unit.fault and (fault := _codes_fault(unit)):
+            unit = unit._replace(fault=fault)
+        if unit.origin.document and unit.origin.segment:
+            # An id that comes twice must not make one pair of a file replace another.
+            if (place := hash(unit.origin[:2])) in places:
+                unit = _without_id(unit)
+            places.add(place)
+        yield unit
+
+
+def _without_id(unit: Unit) -> Unit:
+    return unit._replace(origin=unit.origin._replace(segment=None))
+
+
+def _codes_fault(unit: Unit) -> str | None:
+    """Tools fill a new target with the source's codes, which may look like placeholders."""
+    if is_only_placeholders(unit.target) and has_words(unit.source):
+        return "only codes in the target"
+    if is_only_placeholders(unit.source) and has_words(unit.target):
+        return "only codes in the source"
+    return None
 
 
 def _lone_text(file: Path, reading: Reading) -> Iterator[Unit]:
@@ -76,10 +104,10 @@ def _lone_text(file: Path, reading: Reading) -> Iterator[Unit]:
 
     advice = "If it is in one language, give the file of its translations too, or pass --role mono."
     if reading.format or unpacked_name(file).suffix.lower() != ".txt":
-        raise InputError(
+        raise OtherFileError(
             f"{file}: its name shows no format of two languages; see --format. {advice}"
         )
     try:
         yield from _read("tsv", file, reading)
     except NoColumnsError as error:
-        raise InputError(f"{error} {advice}") from error
+        raise OtherFileError(f"{error} {advice}") from error

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from freshmt.errors import InputError
+
 # A source and its translation.
 Pair = tuple[str, str]
 
@@ -14,6 +16,11 @@ REJECTED = "rejected in review"
 
 # Files of software often have a name such as `label_save` where the source text should be.
 _KEY = re.compile(r"[a-zA-Z][\w-]*(?:\.[\w-]+)*")
+_MENU_WORD = re.compile(r"[A-Z][a-z]*(?:-[A-Za-z][a-z]*)*|[A-Z]{2,4}")
+
+
+class OtherFileError(InputError):
+    """The file is no translation between the two languages, rather than a faulty one."""
 
 
 class Origin(NamedTuple):
@@ -63,4 +70,9 @@ class Reading:
 
 def key_fault(source: str, target: str) -> str | None:
     is_key = _KEY.fullmatch(source) and ("_" in source or source.count(".") > 1)
-    return "a key, not source text" if is_key and source not in target else None
+    if not is_key or source in target:
+        return None
+    # In `Pr_int` and `Dr_ucken`, the underscore marks the letter that opens a menu.
+    has_accelerators = source.count("_") == target.count("_") == 1
+    is_word = has_accelerators and _MENU_WORD.fullmatch(source.replace("_", ""))
+    return None if is_word else "a key, not source text"

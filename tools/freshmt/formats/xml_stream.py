@@ -32,6 +32,8 @@ class Found(NamedTuple):
     element: Element
     line: int
     ancestors: Ancestors
+    # The attributes of the last <header> before it.
+    header: dict[str, str]
 
 
 def xml_units(path: Path, names: Collection[str], encoding: str | None) -> Iterator[Found]:
@@ -61,6 +63,7 @@ class _Stream:
         self.lines_before = 0
         self._path, self._names = path, names
         self._ancestors: Ancestors = []
+        self._header: dict[str, str] = {}
         self._found: list[Found] = []
         self._builder = TreeBuilder()
         self._depth = self._line = self._start_byte = self._bytes = 0
@@ -90,6 +93,8 @@ class _Stream:
         if not self._depth:
             if name not in self._names:
                 self._ancestors = [*self._ancestors, (name, attributes)]
+                if name == "header":
+                    self._header = attributes
                 return
             parser, self._builder = self._parser, TreeBuilder()
             self._line = parser.CurrentLineNumber + self.lines_before
@@ -106,7 +111,7 @@ class _Stream:
         self._depth -= 1
         if not self._depth:
             self._parser.CharacterDataHandler = None
-            self._found.append(Found(element, self._line, self._ancestors))
+            self._found.append(Found(element, self._line, self._ancestors, self._header))
 
     def _refuse_entity(self, name: str, *_: object) -> None:
         raise self._error(f"the entity &{name:.40}; is not expanded. Write its text in its place")

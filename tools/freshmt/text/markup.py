@@ -45,6 +45,7 @@ PLACEHOLDER = re.compile(
 )
 
 _PLACEHOLDER_SIGN = re.compile(r"[%{&@/]|[wW]\.")
+_STARTS_AS_MARKUP = re.compile(r"\s*[<%{$#&]")
 _TAG_RUN = re.compile(f"(?:{TAG.pattern})+", re.VERBOSE)
 _MARKUP = re.compile(f"{TAG.pattern}|{PLACEHOLDER.pattern}", PLACEHOLDER.flags)
 _JOINED_WORD = re.compile(r"\w[-'’]\0\w|\w\0[-'’]\w")
@@ -59,6 +60,19 @@ def find_markup(text: str) -> list[str]:
     """The tags of a text, and then its placeholders."""
     tags = [tag[0] for tag in TAG.finditer(text)]
     return tags + (PLACEHOLDER.findall(TAG.sub(" ", text)) if may_hold_placeholder(text) else [])
+
+
+def is_only_placeholders(text: str) -> bool:
+    """Whether it has placeholders, and nothing else but tags."""
+    if not (_STARTS_AS_MARKUP.match(text) and may_hold_placeholder(text)):
+        return False
+    bare = TAG.sub(" ", text)
+    return bool(bare.strip()) and not PLACEHOLDER.sub("", bare).strip()
+
+
+def has_words(text: str) -> bool:
+    """Outside its tags and placeholders."""
+    return any(map(str.isalpha, _MARKUP.sub("", text)))
 
 
 def spell_out(text: str) -> str:
