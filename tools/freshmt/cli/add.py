@@ -1,19 +1,29 @@
 """`freshmt add`: files into the corpus."""
 
+import os
+import stat
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from freshmt.cli.common import HERE, Json, Where, print_json, warn
+from freshmt.corpus.archive import REJECTED, TAKEN
+from freshmt.corpus.deliveries import Delivery, files_in, group_files, oldest_first
 from freshmt.corpus.intake import Added, add_pairs, by_reason
-from freshmt.errors import InputError, counted
+from freshmt.corpus.project import Project
+from freshmt.errors import InputError, as_freshmt_error, counted
 from freshmt.formats.labels import MT, usual_side
 from freshmt.formats.languages import SOURCE, TARGET
-from freshmt.formats.reading import READERS, read_units
-from freshmt.formats.units import Reading
+from freshmt.formats.reading import READERS, format_of, read_units
+from freshmt.formats.units import OtherFileError, Reading, Unit
 from freshmt.text.normalize import normalize
 from freshmt.textfile import EncodingError
+
+Counts = dict[str, Any]
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 
@@ -35,11 +45,11 @@ def add(
     as_json: Json = False,
     where: Where = HERE,
 ) -> None:
-    """Add translations as one batch.
+    """Add translations: one batch for each file, or set of line-aligned files.
 
     Args:
-        files: A TMX, XLIFF, PO, CSV, TSV, xlsx or JSON Lines file; or line-aligned text, as
-            SOURCE TARGET or SOURCE MT POST_EDIT.
+        files: TMX, XLIFF, PO, CSV, TSV, xlsx or JSON Lines files, or folders of them; or
+            line-aligned text, as SOURCE TARGET or SOURCE MT POST_EDIT.
         unconfirmed: Take drafts and fuzzy ones too.
         format: Default: by the name's ending.
         encoding: Such as windows-1252. Default: UTF-8, or as the file says.
@@ -66,19 +76,117 @@ def add(
         sheet=sheet,
         unconfirmed=unconfirmed,
     )
+
+    def add_batch(units: Iterable[Unit], name: str, named_backwards: bool = False) -> Counts:
+        notes.clear()
+        try:
+            added = add_pairs(project, units, name, domain, role)
+        except EncodingError as error:
+            cure = "Or name its encoding, as in --encoding windows-1252."
+            raise InputError(f"{error} {cure}") from error
+        for warning in added.warnings(name, named_backwards):
+            warn(warning)
+        if not as_json:
+            first, *rest = _summary(added, mono, settings.cleaning.skip_duplicates)
+            print(*notes, f"{name}: {first}" if many else first, *rest, sep="\n", flush=True)
+        return added.counts()
+
+    if many := _are_many(files, format):
+        if mono:
+            raise InputError("--role mono takes one file, in the target language.")
+        _add_many(files, project, reading, add_batch, as_json)
+        return
     units = read_units(files, reading, mono=mono)
-    named_backwards = _check_order(files, source, target)
     name = normalize(", ".join(file.name for file in files))
-    try:
-        added = add_pairs(project, units, name, domain, role)
-    except EncodingError as error:
-        raise InputError(f"{error} Or name its encoding, as in --encoding windows-1252.") from error
-    for warning in added.warnings(name, named_backwards):
-        warn(warning)
+    counts = add_batch(units, name, _check_order(files, source, target))
     if as_json:
-        print_json(added.counts())
+        print_json(counts)
+
+
+def _are_many(paths: list[Path], format: str | None) -> bool:
+    """Otherwise they are one file, or SOURCE [MT] TARGET."""
+    if len(paths) > 3 or any(map(os.path.isdir, paths)):
+        return True
+    return len(paths) > 1 and any((format or format_of(path) or "text") != "text" for path in paths)
+
+
+def _add_many(
+    paths: list[Path],
+    project: Project,
+    reading: Reading,
+    add_batch: Callable[[Iterable[Unit], str], Counts],
+    as_json: bool,
+) -> None:
+    taken: list[Counts] = []
+    failed: list[dict[str, str]] = []
+    passed: list[dict[str, str]] = []
+
+    def leave(fate: list[dict[str, str]], name: str, error: Exception) -> None:
+        reason = normalize(str(as_freshmt_error(error)))
+        fate.append({"name": normalize(name), "reason": reason})
+        print(f"{'Failed' if fate is failed else 'Passed over'}: {reason}", file=sys.stderr)
+
+    found = _deliveries(paths, project, reading, lambda error: leave(failed, error.filename, error))
+    for delivery in found:
+        name = normalize(", ".join(map(str, delivery.files)))
+        try:
+            taken.append({"name": name} | add_batch(delivery.units(reading, name), name))
+        except InputError as error:
+            # A folder may hold anything, but a file that was named was meant.
+            is_other = isinstance(error, OtherFileError) and delivery.files[0] not in paths
+            leave(passed if is_other else failed, name, error)
+    if not taken and not failed:
+        raise InputError(
+            f"{', '.join(map(str, paths))}: has no file of {reading.source} and {reading.target} "
+            "text. `freshmt add --help` lists the formats."
+        )
+    total = _summed(taken)
+    if as_json:
+        print_json(total | {"files": taken, "failed": failed, "passed_over": passed})
+    elif taken:
+        new = counted(sum(bool(each["added"]) for each in taken), "batch", "batches")
+        print(f"In all: {counted(total['added'], 'pair')} added, as {new}.")
+    if failed:
+        names = "; ".join(each["name"] for each in failed)
+        raise InputError(
+            f"Could not add {names}. Mend that, and run the command again: nothing is added twice."
+        )
+
+
+def _deliveries(
+    paths: list[Path], project: Project, reading: Reading, fail: Callable[[OSError], None]
+) -> list[Delivery]:
+    """In the order given; those of a folder oldest first."""
+    # Each file, and the place of the path that gave it.
+    places: dict[Path, int] = {}
+    for place, path in enumerate(paths):
+        try:
+            is_folder = stat.S_ISDIR(path.stat().st_mode)
+        except OSError as error:
+            fail(error)
+            continue
+        if project.root.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"{path}: holds the project's own files. Name the files to add.")
+        skip = [path / TAKEN, path / REJECTED] if path.resolve() == project.inbox.resolve() else []
+        for file in files_in(path, skip, fail) if is_folder else [path]:
+            places.setdefault(file, place)
+    if reading.format in READERS:
+        found = oldest_first(Delivery([file]) for file in places)
     else:
-        print(*notes, *_summary(added, mono, settings.cleaning.skip_duplicates), sep="\n")
+        found = oldest_first(group_files(places, reading.source, reading.target))
+    return sorted(found, key=lambda each: places[each.files[0]])
+
+
+def _summed(counts: list[Counts]) -> Counts:
+    """No one batch holds them all."""
+    total: Counts = {"batch": None, "added": 0, "duplicates": 0, "set_aside": {}, "unedited": None}
+    for each in counts:
+        for key, value in each.items():
+            if isinstance(value, dict):
+                total[key] = Counter(total.get(key)) + Counter(value)
+            elif isinstance(value, int):
+                total[key] = (total.get(key) or 0) + value
+    return total
 
 
 def _columns(text: str) -> tuple[str, ...]:
@@ -103,8 +211,6 @@ def _delimiter(text: str) -> str:
 
 def _check_order(files: list[Path], source: str, target: str) -> bool:
     """Whether the names have the languages the other way round."""
-    if len(files) > 3:
-        raise InputError("Give one file, or SOURCE TARGET, or SOURCE MT POST_EDIT.")
     if len(files) == 1:
         return False
     sides = [usual_side(file, source, target) for file in files]

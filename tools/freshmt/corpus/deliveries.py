@@ -1,4 +1,4 @@
-"""Which files in the inbox belong together, and whether they have finished arriving."""
+"""Which files of a folder belong together, and whether they have finished arriving."""
 
 import fcntl
 import os
@@ -6,14 +6,16 @@ import re
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from freshmt.config.settings import Settings
+from freshmt.errors import InputError
 from freshmt.formats.labels import MT, side_named
 from freshmt.formats.languages import SOURCE, TARGET
-from freshmt.formats.reading import format_of
+from freshmt.formats.reading import format_of, read_units
+from freshmt.formats.units import Reading, Unit
 
 # What copying tools, browsers, office programs and file managers leave lying about.
 _UNFINISHED = re.compile(
@@ -33,28 +35,44 @@ class Delivery:
     fault: str | None = None
     awaits_partner: bool = False
 
+    def units(self, reading: Reading, name: str) -> Iterator[Unit]:
+        if self.fault:
+            raise InputError(f"{name}: {self.fault}")
+        try:
+            yield from read_units(self.files, reading)
+        except (InputError, ImportError, MemoryError):
+            raise
+        except Exception as error:  # One odd file must not stop the others.
+            raise InputError(f"{name}: cannot be read: {error!r}.") from error
+
 
 def find_deliveries(
     inbox: Path, skip: Collection[Path], settings: Settings, warn: Callable[[str], None]
 ) -> list[Delivery]:
-    """Oldest first, so that the newest pairs are the last in the store."""
-    found: list[Delivery] = []
-    for folder, folders, names in os.walk(
-        inbox, onerror=lambda e: warn(f"{e.filename}: {e.strerror}.")
-    ):
+    files = files_in(inbox, skip, lambda error: warn(f"{error.filename}: {error.strerror}."))
+    return oldest_first(group_files(files, settings.source, settings.target))
+
+
+def files_in(top: Path, skip: Collection[Path], fail: Callable[[OSError], None]) -> Iterator[Path]:
+    for folder, folders, names in os.walk(top, onerror=fail):
         here = Path(folder)
         folders[:] = [f for f in folders if here / f not in skip and not _UNFINISHED.fullmatch(f)]
         files = [here / name for name in sorted(names) if not _UNFINISHED.fullmatch(name)]
         # Unlike Path.is_file, this takes a link that cannot be followed for no file.
-        found += _group([file for file in files if os.path.isfile(file)], settings)  # noqa: PTH113
-    return sorted(found, key=lambda each: (max(map(_written, each.files)), each.files))
+        yield from filter(os.path.isfile, files)
 
 
-def _group(files: list[Path], settings: Settings) -> Iterator[Delivery]:
+def oldest_first(deliveries: Iterable[Delivery]) -> list[Delivery]:
+    """So that the newest pairs are the last in the store."""
+    return sorted(deliveries, key=lambda each: (max(map(_written, each.files)), each.files))
+
+
+def group_files(files: Iterable[Path], source: str, target: str) -> Iterator[Delivery]:
+    """Plain text is paired by name, within each folder."""
     stems = defaultdict(list)
     for file in files:
-        if not format_of(file) and (named := side_named(file, settings.source, settings.target)):
-            stems[named[0]].append((named[1], file))
+        if not format_of(file) and (named := side_named(file, source, target)):
+            stems[file.parent, named[0]].append((named[1], file))
         else:
             yield Delivery([file])
     for found in stems.values():
@@ -65,7 +83,7 @@ def _group(files: list[Path], settings: Settings) -> Iterator[Delivery]:
         elif SOURCE in sides and TARGET in sides:
             yield Delivery(group)
         else:
-            missing = settings.target if SOURCE in sides else settings.source
+            missing = target if SOURCE in sides else source
             yield Delivery(group, f"No {missing} file of the same name has come.", True)
 
 
