@@ -3,7 +3,7 @@ import random
 import pytest
 
 import toy
-from freshmt.corpus.screening import SLIPPED, marking_slips
+from freshmt.corpus.screening import SLIPPED, marking_slips, screen
 from freshmt.formats.units import Unit
 
 
@@ -40,3 +40,133 @@ def test_a_slipped_delivery_is_refused(tmp_path):
     done = toy.freshmt(toy.make_project(tmp_path), "add", *files, check=2)
     assert f"no usable pair (79 {SLIPPED})" in done.stderr
     assert "look for a line that one side lacks" in done.stderr
+
+
+PAIRS = [
+    (
+        "Save the file before you close the window.",
+        "Speichern Sie die Datei, bevor Sie das Fenster schließen.",
+    ),
+    ("Your order has been paid.", "Ihre Bestellung wurde bezahlt."),
+    ("Please enter a new password.", "Bitte geben Sie ein neues Passwort ein."),
+    ("Open the file", "Datei öffnen"),
+    ("This page could not be found.", "Diese Seite konnte nicht gefunden werden."),
+    (
+        "We have sent you a message with the details.",
+        "Wir haben Ihnen eine Nachricht mit den Einzelheiten gesendet.",
+    ),
+]
+FRENCH = [
+    "Vous devez enregistrer le fichier avant de fermer cette fenêtre.",
+    "Votre commande a été payée.",
+    "Veuillez saisir un nouveau mot de passe.",
+    "Ouvrir le fichier",
+    "Cette page n'a pas pu être trouvée.",
+    "Nous vous avons envoyé un message avec les détails.",
+]
+ENGLISH, GERMAN = map(list, zip(*PAIRS, strict=True))
+
+
+def reasons(pairs, languages=("en", "de")):
+    return screen(list(pairs), languages, None)
+
+
+@pytest.mark.parametrize(
+    ("sources", "targets", "reason"),
+    [
+        ([], [], None),
+        (ENGLISH, GERMAN, None),
+        (GERMAN, ENGLISH, "sides swapped"),
+        (ENGLISH, ENGLISH, "untranslated"),
+        (ENGLISH, ENGLISH[::-1], "untranslated"),
+        (GERMAN, GERMAN[::-1], "source in the target language"),
+        (ENGLISH, FRENCH, "target in another language"),
+        (FRENCH, GERMAN, "source in another language"),
+    ],
+)
+def test_a_wrong_language_is_named_in_a_run_and_alone(sources, targets, reason):
+    pairs = list(zip(sources, targets, strict=True))
+    assert reasons(pairs) == [reason] * len(pairs)
+    assert reasons(pairs[:1]) == [reason] * len(pairs[:1])
+
+
+KEPT = [
+    *("OK", "Status", "Adobe Creative Suite Design Premium", "The Lord of the Rings", "42", "%s"),
+    *("git push --force origin main", "settings.user_name.is_required", "Yahoo!", "pull request"),
+]
+
+
+def test_names_codes_and_short_strings_may_stay_as_they_are():
+    assert not any(reasons((text, text) for text in KEPT * 20))
+
+
+def test_a_short_row_goes_with_a_run_but_not_with_one_neighbour():
+    copy, short = (ENGLISH[0],) * 2, ("Delete", "Delete")
+    assert reasons([copy, short, copy])[1] is None
+    assert reasons([copy, copy, short, copy, copy])[2] == "untranslated"
+    assert reasons([*[copy] * 9, PAIRS[1], *[copy] * 9])[9] is None
+
+
+@pytest.mark.parametrize("tag", ["de-AT", "DE_de", "gsw", "x-private"])
+def test_a_region_is_ignored_and_an_unknown_language_is_not_mistaken_for_another(tag):
+    assert not any(reasons(PAIRS, ("en", tag)))
+    assert reasons([(ENGLISH[1],) * 2], ("en", tag)) == ["untranslated"]
+
+
+def test_two_regions_of_one_language_may_share_a_sentence():
+    assert not any(reasons(zip(ENGLISH, ENGLISH, strict=True), ("en-US", "en-GB")))
+
+
+@pytest.mark.parametrize("tag", ["he", "nb", "zh-Hant", "fil"])
+def test_languages_that_the_library_spells_otherwise_are_known(tag):
+    assert reasons([(ENGLISH[0], FRENCH[0])], ("en", tag)) == ["target in another language"]
+
+
+def test_odd_characters_and_empty_sides_are_no_error():
+    assert not any(reasons([("a \ufdd0 b", "c \U0010ffff"), ("", ""), ("…", "?")]))
+
+
+@pytest.mark.parametrize("topic", range(5))
+def test_the_toy_language_gets_in(topic):
+    assert not any(reasons(toy.pairs(1500, 5, topic), ("en", "fr")))
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "difference"),
+    [
+        (
+            "Hello {name}, you have <b>%d</b> tickets.",
+            "Hallo {Name}, Sie haben <b>Tickets.",
+            "lacks </b> {name} %d and adds {Name}",
+        ),
+        ("You have %d new tickets.", "Sie haben neue Tickets.", "lacks %d"),
+        ("You have <b>%d</b> tickets.", "Sie haben <b>neue</b> Tickets.", "lacks %d"),
+        ("Page %d", "Seite", "lacks %d"),
+        ("%(user)s wrote", "Jemand schrieb", "lacks %(user)s"),
+        ("%s of %s", "%s von", "lacks %s"),
+        ("Save", "<i>Speichern</i>", "adds <i> </i>"),
+        ('<a href="%(url)s">Help</a>', '<a href="#">Hilfe</a>', "lacks %(url)s"),
+    ],
+)
+def test_markup_that_differs_is_named(source, target, difference):
+    assert reasons([(source, target)]) == [f"markup differs: the target {difference}"]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("<b>{a}</b> of <i>{b}</i>", "<i>{b}</i>: <b>{a}</b>"),
+        ("%s has %d files", "%2$d Dateien hat %1$s"),
+        ("%(count)s year ago", "vor einem Jahr"),
+        ("One file", "%d Datei"),
+        ("{name} and {name}'s team", "{name} und das Team"),
+        ("Hello {{ name }}", "Hallo {{name}}"),
+        ('<a title="Help">?</a><br>', '<a title="Hilfe">?</a><br/>'),
+        ("<none>", "<keine>"),
+        ("Save &amp; see www.example.com/en", "Speichern und www.example.com/de ansehen"),
+        ("{n, plural, one {file} other {files}}", "{n, plural, one {Datei} other {Dateien}}"),
+        ("100%% or 50% off", "ganz oder 50 % günstiger"),
+    ],
+)
+def test_markup_may_differ_as_in_real_catalogues(pair):
+    assert reasons([pair]) == [None]

@@ -1,16 +1,17 @@
-"""Which pairs are fit to train on: by their length, their neighbours and their languages."""
+"""Which pairs are fit to train on: by their length, languages, fit and markup."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, islice
 from math import log1p
 from statistics import StatisticsError, correlation
 
 from freshmt.config.settings import Cleaning
+from freshmt.corpus.evidence import Lexicon, weigh
 from freshmt.corpus.ledger import Ledger
-from freshmt.formats.units import Unit
-from freshmt.text.markup import without_tags
+from freshmt.formats.units import Pair, Unit
+from freshmt.text.markup import BLOCK_TAGS, PLACEHOLDER, POSITIONAL, TAG, without_tags
 
 # Close to the tokeniser's count, but cheap enough to answer while `add` or a client waits.
 _TOKEN = re.compile(r"\w+(?:[.,]\d+)*|['’]\w+|\S")
@@ -39,6 +40,101 @@ def fault(source: str | None, target: str, limits: Cleaning) -> str | None:
     if longer > limits.max_ratio * shorter:
         return f"length ratio over {limits.max_ratio:g}"
     return None
+
+
+# In the order of `Evidence`.
+_REASONS = (
+    "untranslated",
+    "source in the target language",
+    "sides swapped",
+    "source in another language",
+    "target in another language",
+    "sides do not match",
+)
+# The evidence that sets a row aside.
+_ENOUGH = 8.0
+# The most that one row lends to those around it, and that all of them lend to one.
+_LENT, _LENT_IN_ALL = 2.5, 12.0
+# Taken off each row, so that a long list of terms or names does not add up to a fault.
+_DOUBT = 0.5
+
+
+def screen(
+    pairs: Sequence[Pair], languages: tuple[str, str], lexicon: Lexicon | None
+) -> list[str | None]:
+    """For each normalised pair, why it is set aside, if it is. Any details follow a colon."""
+    faults = map(_with_neighbours, zip(*weigh(pairs, languages, lexicon), strict=True))
+    reasons: list[str | None] = []
+    for pair, (*language, misfit) in zip(pairs, zip(*faults, strict=True), strict=True):
+        # Text in a wrong language does not fit either, but its language is the better reason.
+        if max(language) > _ENOUGH:
+            reasons.append(_REASONS[language.index(max(language))])
+        else:
+            reasons.append(_REASONS[-1] if misfit > _ENOUGH else _markup_difference(*pair))
+    return reasons
+
+
+def _with_neighbours(evidence: Sequence[float]) -> list[float]:
+    """Faults come in runs, so a row that is too short to judge goes with those around it."""
+
+    def lend(lent: float, own: float) -> float:
+        return max(0, min(lent + min(own, _LENT), _ENOUGH))
+
+    own = [value - _DOUBT for value in evidence]
+    before = list(accumulate(own, lend, initial=0.0))[:-1]
+    after = list(accumulate(reversed(own), lend, initial=0.0))[-2::-1]
+    return [e + min(b + a, _LENT_IN_ALL) for e, b, a in zip(own, before, after, strict=True)]
+
+
+_COUNT = re.compile(r"%(?:\(\w+\))?l*[diu]|\W+(?:n|(?:\w+_)?(?:count|num|number))(?:\)s|\}+)")
+# Message ids are English, where a plural shows within three words of its count.
+_SINGULAR = re.compile(r"\S* (?!(?:\S+ ){0,2}\w\w+[^\Wsu]s\b)\w")
+_ONE = re.compile(r"\b(?:one|an?|1) ", re.IGNORECASE)
+# Its branches are text in braces.
+_ICU_CHOICE = re.compile(r"\{ ?\w+, ?(?:plural|select)")
+
+
+def _markup_difference(source: str, target: str) -> str | None:
+    """Names the tags and placeholders that only one side has. Their order is free."""
+    both = f"{source} {target}".lower()
+    if not any(sign in both for sign in "<%{"):
+        return None
+    ours, theirs = _markup(source, both), _markup(target, both)
+    missing, added = (
+        [text for key, texts in one.items() for text in texts[len(other.get(key, ())) :]]
+        for one, other in ((ours, theirs), (theirs, ours))
+    )
+    odd = missing + added
+    if len(odd) == 1 and _COUNT.fullmatch(odd[0]):  # A singular may spell its count out.
+        is_singular = _ONE.search(source) if added else _SINGULAR.match(source.partition(odd[0])[2])
+        if is_singular:
+            return None
+    parts = (
+        f"{verb} {' '.join(texts):.100}"
+        for verb, texts in (("lacks", missing), ("adds", added))
+        if texts
+    )
+    return f"markup differs: the target {' and '.join(parts)}" if odd else None
+
+
+def _markup(text: str, both: str) -> dict[str, list[str]]:
+    """Its tags and placeholders, by what a translation must keep of each."""
+    found: dict[str, list[str]] = {}
+    for tag in TAG.finditer(text):
+        name = (tag["name"] or "!").lower()
+        # `<none>` is a word to translate. So may an attribute be.
+        is_word = tag[0][1:-1].isalpha() and name not in BLOCK_TAGS and f"</{name}" not in both
+        key = "<>" if is_word else f"</{name}>" if tag[0][1] == "/" else f"<{name}>"
+        found.setdefault(key, []).append(tag[0])
+    # Not addresses, which are localised, nor entities, which are characters.
+    signs = ("%",) if _ICU_CHOICE.search(both) else ("%", "{", "${", "#{")
+    for placeholder in PLACEHOLDER.findall(text):
+        if placeholder.startswith(signs) and placeholder != "%%":
+            key = re.sub(r"(?<=^%)\d+\$| ", "", placeholder)
+            # One with a name may be used more often or less.
+            if key not in found or POSITIONAL.fullmatch(key):
+                found.setdefault(key, []).append(placeholder)
+    return found
 
 
 SLIPPED = "lines out of step"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from freshmt.corpus.project import Project
-from freshmt.corpus.screen import screen
+from freshmt.corpus.screening import screen
 from freshmt.engines import all_engines
 from freshmt.engines.release import live_id
 from freshmt.formats.units import Pair

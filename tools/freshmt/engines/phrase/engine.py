@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,10 +55,9 @@ class PhraseEngine(Engine[PhraseLineage]):
         return super().serve(project, release)
 
     def lexicon(self, system: Path) -> Lexicon | None:
-        from freshmt.engines.phrase.lexicon import count_words
-        from freshmt.engines.phrase.online.weights import has_tier, read_tier
+        from freshmt.engines.phrase.lexicon import open_lexicon
 
-        return partial(count_words, read_tier(system)[0]) if has_tier(system) else None
+        return open_lexicon(system)
 
 
 ENGINE = PhraseEngine()

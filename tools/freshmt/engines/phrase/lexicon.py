@@ -1,23 +1,37 @@
 """A system's alignment priors, read as the lexicon that screening asks for."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from freshmt.corpus.evidence import WordCounts
+from freshmt.corpus.evidence import Lexicon, WordCounts
 from freshmt.engines.phrase.align.priors import Priors, word_hashes
+from freshmt.engines.phrase.online.weights import has_tier, read_tier
+from freshmt.errors import FreshmtError
 
 
-def count_words(files: Sequence[Path], source: Sequence[str], target: Sequence[str]) -> WordCounts:
-    priors = Priors(*(word_hashes([word.encode() for word in side]) for side in (source, target)))
+def open_lexicon(system: Path) -> Lexicon | None:
+    """A system that MGIZA aligned, or that was imported, has none."""
+    if not has_tier(system):
+        return None
+    try:
+        lexicon = partial(count_words, read_tier(system)[0])
+        lexicon([])
+    except FreshmtError:  # Damage must not turn away post-edits, nor stop the update that mends it.
+        return None
+    return lexicon
+
+
+def count_words(files: Sequence[Path], words: Sequence[str]) -> WordCounts:
+    hashes = word_hashes([word.encode() for word in words])
+    priors = Priors(hashes, hashes)
     priors.load(files)
-    # Each token has one fertility.
-    source_counts, target_counts = (
+    # Each token has one fertility, and about one jump.
+    source, target = (
         {w: n for w, n in zip(words, side.fertilities.sum(axis=1).tolist(), strict=True) if n}
-        for words, side in zip((source, target), priors.sides, strict=True)
+        for side in priors.sides
     )
     links: dict[str, dict[str, int]] = {}
     for row, column, count in zip(*(part.tolist() for part in priors.lexicon()), strict=True):
-        if source[row] in source_counts and target[column] in target_counts:
-            links.setdefault(source[row], {})[target[column]] = count
-    # There is about one jump for each token.
-    return WordCounts(source_counts, target_counts, links, int(priors.sides[0].jumps.sum()))
+        links.setdefault(words[row], {})[words[column]] = count
+    return WordCounts(source, target, links, int(priors.sides[0].jumps.sum()))
