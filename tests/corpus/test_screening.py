@@ -57,7 +57,7 @@ PAIRS = [
     ),
 ]
 FRENCH = [
-    "Vous devez enregistrer le fichier avant de fermer cette fenêtre.",
+    "Vous devez enregistrer le fichier avant de fermer cette fenêtre, sinon vous perdrez tout.",
     "Votre commande a été payée.",
     "Veuillez saisir un nouveau mot de passe.",
     "Ouvrir le fichier",
@@ -107,7 +107,7 @@ def test_a_short_row_goes_with_a_run_but_not_with_one_neighbour():
     assert reasons([*[copy] * 9, PAIRS[1], *[copy] * 9])[9] is None
 
 
-@pytest.mark.parametrize("tag", ["de-AT", "DE_de", "gsw", "x-private"])
+@pytest.mark.parametrize("tag", ["de-AT", "DE_de", "gsw", "ru-Latn", "x-private"])
 def test_a_region_is_ignored_and_an_unknown_language_is_not_mistaken_for_another(tag):
     assert not any(reasons(PAIRS, ("en", tag)))
     assert reasons([(ENGLISH[1],) * 2], ("en", tag)) == ["untranslated"]
@@ -158,6 +158,7 @@ def test_markup_that_differs_is_named(source, target, difference):
         ("<b>{a}</b> of <i>{b}</i>", "<i>{b}</i>: <b>{a}</b>"),
         ("%s has %d files", "%2$d Dateien hat %1$s"),
         ("%(count)s year ago", "vor einem Jahr"),
+        ("{} of {}", "{1}: {0}"),
         ("One file", "%d Datei"),
         ("{name} and {name}'s team", "{name} und das Team"),
         ("Hello {{ name }}", "Hallo {{name}}"),
@@ -170,3 +171,9 @@ def test_markup_that_differs_is_named(source, target, difference):
 )
 def test_markup_may_differ_as_in_real_catalogues(pair):
     assert reasons([pair]) == [None]
+
+
+@pytest.mark.parametrize("tag", ["zh", "zh-TW", "zh-Hant"])
+def test_traditional_chinese_is_not_taken_for_japanese(tag):
+    pairs = [("Manage project settings", "管理專案設定"), ("Download the file", "下載翻譯檔案")]
+    assert not any(reasons(pairs * 20, ("en", tag)))

@@ -105,8 +105,10 @@ def _language(
     for word in side.prose:
         crossed += _clip(log((other.get(word, 0) + 2) / (own.get(word, 0) + 2)) / 2, -1.5, 1.5)
     if language not in (ours, theirs):
-        # New words bear it out, and common ones speak against it.
-        foreign = weight + sum(1 - log(own.get(word, 0) + 1) / 2 for word in side.prose if own)
+        # With so many to choose from, one may fit by chance. New words bear it out.
+        foreign = 0.6 * weight
+        if own or other:
+            foreign += sum(1 - log(own.get(word, 0) + 1) / 2 for word in side.prose)
     return (0 if ours == theirs else crossed), foreign
 
 
@@ -130,9 +132,10 @@ def _identify(text: str, expected: str) -> tuple[str, float]:
     """The likeliest language, and the evidence for it. A close call goes to the expected one."""
     if expected not in _KNOWN:  # It would be taken for some other language.
         return expected, 0
+    hint = "zh,zh-Hant" if expected == "zh" else expected
     try:
         _, size, found = pycld2.detect(
-            text, isPlainText=True, hintLanguage=expected, bestEffort=True
+            text, isPlainText=True, hintLanguageHTTPHeaders=hint, bestEffort=True
         )
     except pycld2.error:  # It refuses some unassigned characters.
         return expected, 0
@@ -150,7 +153,7 @@ def _clip(value: float, least: float, most: float) -> float:
 
 
 # How often a translation holds a known rendering of a word, when all the words are well known.
-_RENDERED = 0.8
+_RENDERED = 0.75
 # A word is half known when it was seen this often.
 _HALF_KNOWN = 3
 # Rows from one document share rare words, so no one word proves much.

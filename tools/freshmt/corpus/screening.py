@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate, count, islice
 from math import log1p
 from statistics import StatisticsError, correlation
 
@@ -56,7 +56,7 @@ _ENOUGH = 8.0
 # The most that one row lends to those around it, and that all of them lend to one.
 _LENT, _LENT_IN_ALL = 2.5, 12.0
 # Taken off each row, so that a long list of terms or names does not add up to a fault.
-_DOUBT = 0.5
+_DOUBT = 0.75
 
 
 def screen(
@@ -128,9 +128,11 @@ def _markup(text: str, both: str) -> dict[str, list[str]]:
         found.setdefault(key, []).append(tag[0])
     # Not addresses, which are localised, nor entities, which are characters.
     signs = ("%",) if _ICU_CHOICE.search(both) else ("%", "{", "${", "#{")
+    numbers = count()
     for placeholder in PLACEHOLDER.findall(text):
         if placeholder.startswith(signs) and placeholder != "%%":
             key = re.sub(r"(?<=^%)\d+\$| ", "", placeholder)
+            key = f"{{{next(numbers)}}}" if key == "{}" else key
             # One with a name may be used more often or less.
             if key not in found or POSITIONAL.fullmatch(key):
                 found.setdefault(key, []).append(placeholder)
