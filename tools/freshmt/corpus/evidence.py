@@ -106,7 +106,7 @@ def _language(
         crossed += _clip(log((other.get(word, 0) + 2) / (own.get(word, 0) + 2)) / 2, -1.5, 1.5)
     if language not in (ours, theirs):
         # With so many to choose from, one may fit by chance. New words bear it out.
-        foreign = 0.6 * weight
+        foreign = weight / 2
         if own or other:
             foreign += sum(1 - log(own.get(word, 0) + 1) / 2 for word in side.prose)
     return (0 if ours == theirs else crossed), foreign
