@@ -23,11 +23,11 @@ def renew_sample(snapshot: Snapshot, limits: HeldOut, old: Sample) -> Sample:
         return old
     in_domain = whole(snapshot.active("train", domain="in"))
     dev_size, gate_size = _sizes(snapshot, limits, size_of(in_domain))
-    # The live release has trained on nearly any fresh pair, and would win on it unfairly. So the
-    # newer half of the old gate pairs stays out for one more round, and judges this update.
+    # The live release has trained on nearly any fresh pair, and would win on it unfairly. So most
+    # of the old gate pairs stay out, and judge this update. Only the oldest fifth makes way.
     kept = {(piece.batch, piece.start) for piece in Selection(snapshot, old).held_out("gate")}
     carried = [pair for pair in old.gate if pair in kept]
-    carried = carried[: min(gate_size, max(gate_size // 2, MIN_GATE))]
+    carried = carried[: min(gate_size, max(gate_size * 4 // 5, MIN_GATE))]
     fresh = _draw(snapshot, in_domain, occasion, old)[: dev_size + gate_size - len(carried)]
     return Sample(drawn_for=occasion, dev=fresh[:dev_size], gate=fresh[dev_size:] + carried)
 
