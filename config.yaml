@@ -108,14 +108,14 @@ held_out:
   # Most pairs sampled for tuning.
   dev: 1000
   # Most pairs sampled for the gate.
-  gate: 300
+  gate: 500
 
 # The test that a release passes before it goes live.
 gate:
   # Refuse a drop in BLEU with a p-value under this.
   significance: 0.05
-  # Pass a drop of up to this many BLEU points, even so.
-  tolerance: 0.0
+  # Pass a drop of up to this many BLEU points, even so. 0 counts as 1.
+  tolerance: 1.0
   # When the test set is scored; slow covers every update that tunes.
   report_test: slow
 

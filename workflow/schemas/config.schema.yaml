@@ -121,8 +121,8 @@ $defs:
         title: Significance
         type: number
       tolerance:
-        default: 0
-        description: Pass a drop of up to this many BLEU points, even so.
+        default: 1.0
+        description: Pass a drop of up to this many BLEU points, even so. 0 counts as 1.
         minimum: 0
         title: Tolerance
         type: number
@@ -147,7 +147,7 @@ $defs:
         title: Dev
         type: integer
       gate:
-        default: 300
+        default: 500
         description: Most pairs sampled for the gate.
         minimum: 0
         title: Gate
@@ -847,13 +847,13 @@ properties:
     $ref: '#/$defs/HeldOut'
     default:
       dev: 1000
-      gate: 300
+      gate: 500
     description: Sampled from the in-domain pairs, a tenth at most, where you add no such set.
   gate:
     $ref: '#/$defs/Gate'
     default:
       significance: 0.05
-      tolerance: 0.0
+      tolerance: 1.0
       report_test: slow
     description: The test that a release passes before it goes live.
   stale:

@@ -155,17 +155,28 @@ class Tuning(Section):
 
 class HeldOut(Section):
     dev: int = setting(1000, "Most pairs sampled for tuning.", ge=0)
-    gate: int = setting(300, "Most pairs sampled for the gate.", ge=0)
+    gate: int = setting(500, "Most pairs sampled for the gate.", ge=0)
+
+
+# Halfway between a harmless release and one that is 2 BLEU worse.
+_TOLERANCE = 1.0
 
 
 class Gate(Section):
     significance: float = setting(
         0.05, "Refuse a drop in BLEU with a p-value under this.", gt=0, le=0.5
     )
-    tolerance: float = setting(0, "Pass a drop of up to this many BLEU points, even so.", ge=0)
+    tolerance: float = setting(
+        _TOLERANCE, "Pass a drop of up to this many BLEU points, even so. 0 counts as 1.", ge=0
+    )
     report_test: Literal["slow", "always", "never"] = setting(
         "slow", "When the test set is scored; slow covers every update that tunes."
     )
+
+    @property
+    def tolerated_drop(self) -> float:
+        # `init` used to write 0 into every config.yaml, so that is nobody's choice.
+        return self.tolerance or _TOLERANCE
 
 
 class Moses(Section):

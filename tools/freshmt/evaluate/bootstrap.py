@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sacrebleu.metrics.bleu import BLEU
 
 from freshmt.evaluate.metrics import bleu_metric, segment_statistics
 
 # Resamples are drawn in blocks of about this many segments, which bounds the memory.
 _BLOCK = 1_000_000
+_SAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,14 @@ class Comparison:
     p_worse: float
     p_better: float
 
+    @property
+    def drop(self) -> float:
+        return self.baseline_bleu - self.candidate_bleu
+
+    def is_worse(self, significance: float, tolerance: float) -> bool:
+        """Both significantly and materially: chance alone often gives one of the two."""
+        return self.p_worse < significance and self.drop > tolerance
+
 
 def compare(
     candidate: Sequence[str],
@@ -28,20 +38,23 @@ def compare(
     lowercase: bool,
     language: str,
     seed: int,
-    samples: int = 1000,
+    samples: int = _SAMPLES,
 ) -> Comparison:
     """A tie counts against both claims, so identical outputs get p-values of 1."""
     metric = bleu_metric(lowercase=lowercase, language=language)
-    systems = np.array(
-        [segment_statistics(metric, output, references) for output in (candidate, baseline)], float
-    )
+    systems = [segment_statistics(metric, output, references) for output in (candidate, baseline)]
+    return resample(metric, np.array(systems, float), seed, samples)
+
+
+def resample(metric: BLEU, systems: np.ndarray, seed: int, samples: int = _SAMPLES) -> Comparison:
+    """`systems` holds the candidate's `segment_statistics`, then the baseline's."""
 
     def scores(totals: np.ndarray) -> np.ndarray:
         rows = totals.astype(int).tolist()
         return np.array([metric._compute_score_from_stats(row).score for row in rows])
 
     random = np.random.default_rng(seed)
-    size = len(references)
+    size = systems.shape[1]
     block = max(1, _BLOCK // size)
     not_worse = not_better = 1  # the observed sample counts too, so no p-value is 0
     for done in range(0, samples, block):

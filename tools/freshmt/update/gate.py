@@ -34,7 +34,7 @@ def plan_gate(planning: Planning, candidate: Candidate[Any], live: Manifest[Any]
         side: plan_translation(graph, f"gate, {side}", system, pairs)
         for side, system in (("candidate", candidate.system), ("live", live.system))
     }
-    limits = settings.gate.significance, settings.gate.tolerance
+    limits = settings.gate.significance, settings.gate.tolerated_drop
     return graph.add(
         gate, Comparing(size, ScoreOptions.of(settings), settings.tuning.seed, *limits), needs
     )

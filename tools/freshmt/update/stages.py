@@ -43,7 +43,7 @@ def gate(job: Job, spec: Comparing | Probing) -> Verdict:
         return Verdict(True, f"only a check that it translates, as {spec.reason}")
     found = compare_translations(job.input("candidate"), job.input("live"), spec.score, spec.seed)
     ours, theirs = found.candidate_bleu, found.baseline_bleu
-    passed = found.p_worse >= spec.significance or theirs - ours <= spec.tolerance
+    passed = not found.is_worse(spec.significance, spec.tolerance)
     note = f"BLEU {ours:.2f} against the live release's {theirs:.2f} on {spec.pairs:,} pairs"
     return Verdict(passed, note, spec.pairs, ours, theirs, found.p_worse)
 

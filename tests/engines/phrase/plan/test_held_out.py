@@ -11,7 +11,7 @@ def judged_on(history):
 
 @pytest.mark.parametrize(
     ("pairs", "dev", "gate"),
-    [(199, 0, 0), (200, 20, 0), (700, 20, 50), (3000, 200, 100), (50_000, 1000, 300)],
+    [(199, 0, 0), (200, 20, 0), (700, 20, 50), (3000, 200, 100), (50_000, 1000, 500)],
 )
 def test_sample_sizes(pairs, dev, gate):
     history = History()
@@ -32,11 +32,11 @@ def test_a_slow_update_renews_the_sample_and_is_judged_on_pairs_that_neither_rel
     assert judged_on(history) == set(first.gate)
     live_saw = history.trained() | set(first.dev)
     second = history.run("slow").lineage.sample
-    assert len(judged_on(history)) == 150
+    assert len(judged_on(history)) == 400
     assert not judged_on(history) & (live_saw | history.trained() | set(second.dev))
     assert set(first.dev) <= history.trained()
     history.add("next week", 1000)
-    assert set(first.gate[150:]) <= history.trained()
+    assert set(first.gate[400:]) <= history.trained()
     history.run("slow")
     assert judged_on(history) >= set(second.gate) - set(first.gate)
 
@@ -116,3 +116,15 @@ def test_dev_pairs_that_out_trained_on_wait_for_a_slow_update():
     with pytest.raises(InputError, match="trained on all the dev pairs"):
         history.run("tune")
     assert (history.run("slow").work("table"), history.work("tune")) == ({"OUT": 70}, {"": 30})
+
+
+@pytest.mark.parametrize(
+    ("gate", "tolerance"),
+    [({}, 1), ({"significance": 0.05, "tolerance": 0.0}, 1), ({"tolerance": 0.3}, 0.3)],
+)
+def test_the_tolerance_that_init_used_to_write_counts_as_the_default(gate, tolerance):
+    history = History(gate=gate)
+    history.add("in", 1000)
+    history.run("slow")
+    history.add("night", 10)
+    assert history.run("quick").gate.spec.tolerance == tolerance
