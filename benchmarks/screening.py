@@ -14,6 +14,7 @@ from freshmt.corpus.screening import fault
 from freshmt.engines.screen import live_screen
 from freshmt.files import read_lines
 from freshmt.formats.units import Pair
+from freshmt.text.markup import find_markup
 from freshmt.text.normalize import normalize
 
 SIZES = (1, 20, 200, 1000)
@@ -103,6 +104,7 @@ def versions(
         "untranslated": (sources, sources),
         "sorted": (sources, sorted(targets)),
         "shifted": (sources, shifted),
+        "placeholder or tag lost": (sources, list(map(less_markup, targets))),
         "a tenth shifted": (
             sources,
             [rng.choices(both, (9, 1))[0] for both in zip(targets, shifted, strict=True)],
@@ -112,6 +114,11 @@ def versions(
         columns["third language"] = sources, rng.choices(foreign, k=len(clean))
     for name, sides in columns.items():
         yield name, list(zip(*sides, strict=True))
+
+
+def less_markup(text: str) -> str:
+    found = [one for one in find_markup(text) if one[0] in "<%{$" and one != "%%"]
+    return normalize(text.replace(found[-1], "", 1)) if found else text
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from freshmt.config.settings import Cleaning
 from freshmt.corpus.evidence import Lexicon, weigh
 from freshmt.corpus.ledger import Ledger
 from freshmt.formats.units import Pair, Unit
-from freshmt.text.markup import BLOCK_TAGS, PLACEHOLDER, POSITIONAL, TAG, without_tags
+from freshmt.text.markup import BLOCK_TAGS, PLACEHOLDER, TAG, without_tags
 
 # Close to the tokeniser's count, but cheap enough to answer while `add` or a client waits.
 _TOKEN = re.compile(r"\w+(?:[.,]\d+)*|['’]\w+|\S")
@@ -105,7 +105,8 @@ def _markup_difference(source: str, target: str) -> str | None:
         for one, other in ((ours, theirs), (theirs, ours))
     )
     odd = missing + added
-    if len(odd) == 1 and _COUNT.fullmatch(odd[0]):  # A singular may spell its count out.
+    # A singular may spell its count out.
+    if len(odd) == 1 and _COUNT.fullmatch(odd[0]) and f"{source} {target}".count(odd[0]) == 1:
         is_singular = _ONE.search(source) if added else _SINGULAR.match(source.partition(odd[0])[2])
         if is_singular:
             return None
@@ -133,9 +134,7 @@ def _markup(text: str, both: str) -> dict[str, list[str]]:
         if placeholder.startswith(signs) and placeholder != "%%":
             key = re.sub(r"(?<=^%)\d+\$| ", "", placeholder)
             key = f"{{{next(numbers)}}}" if key == "{}" else key
-            # One with a name may be used more often or less.
-            if key not in found or POSITIONAL.fullmatch(key):
-                found.setdefault(key, []).append(placeholder)
+            found.setdefault(key, []).append(placeholder)
     return found
 
 
