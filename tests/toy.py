@@ -9,6 +9,12 @@ from itertools import product
 
 import yaml
 
+from freshmt.corpus.edits import record_edits
+from freshmt.corpus.memory import Memory
+from freshmt.corpus.project import open_project
+from freshmt.formats.units import Origin, Unit
+from freshmt.update.screening import screen_for
+
 _WORDS = ["".join(letters) for letters in product("bdgklmnprstv", "aeiou", "lmnrs")]
 _WORDS_IN_TOPIC = 24
 
@@ -51,7 +57,10 @@ def freshmt(folder, *args, stdin=None, check=0, env=None):
 
 def make_project(folder, **settings):
     folder.mkdir(parents=True, exist_ok=True)
-    configure(folder, **{"source": "en", "target": "fr", "tuning": {"iterations": 1}} | settings)
+    usual = {"source": "en", "target": "fr", "tuning": {"iterations": 1}}
+    # The toy words are in no language, and tests of the gate need bad pairs to get in.
+    cleaning = {"screen": False} | settings.get("cleaning", {})
+    configure(folder, **usual | settings | {"cleaning": cleaning})
     return folder
 
 
@@ -76,6 +85,20 @@ def add(folder, some_pairs, *flags):
     """Returns the batch's id."""
     done = freshmt(folder, "add", *write_pairs(folder, some_pairs), "--json", *flags)
     return json.loads(done.stdout)["batch"]
+
+
+def send(folder, source, target, **origin):
+    """As the server stores a post-edit. Returns the receipt."""
+    project = open_project(folder)
+    with project.ledger() as ledger:
+        edit = Unit(source, target, 0, origin=Origin(**origin))
+        return record_edits(project, ledger, [edit], screen_for(project))[0]
+
+
+def recall(folder, source):
+    """What the server's memory answers."""
+    with open_project(folder).ledger() as ledger:
+        return Memory(ledger).recall([source]).get(source)
 
 
 def ask(folder, *args, check=0):

@@ -94,7 +94,8 @@ class Server:
 
     def edits(self):
         with self.project.ledger() as ledger:
-            rows = ledger.db.execute("SELECT segment, source, target FROM edits ORDER BY id")
+            sent = "FROM pairs JOIN batches ON id = batch WHERE sent ORDER BY number"
+            rows = ledger.db.execute(f"SELECT segment, source, target {sent}")
             return [tuple(row) for row in rows]
 
     def workers(self):

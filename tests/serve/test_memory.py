@@ -29,12 +29,12 @@ def test_a_corrected_source_comes_back_exactly_among_others(shared, toolchain):
 def test_the_newest_edit_wins(server):
     steps = [
         ({"target": "un", "id": "m1"}, "added", "un"),
-        ({"target": "deux", "id": "m2"}, "added", "deux"),
-        ({"target": "un", "id": "m1"}, "replaced", "un"),
-        ({"target": "un", "id": "m1"}, "unchanged", "un"),
-        ({"target": " ", "id": "m1"}, "set_aside", "un"),
-        ({"source": "Another", "target": "autre", "id": "m1"}, "replaced", "deux"),
-        ({"target": "trois"}, "added", "trois"),
+        ({"target": "deux", "id": "m2"}, "replaced", "deux"),
+        ({"target": "un", "id": "m1", "document": "d"}, "replaced", "un"),
+        ({"target": "un", "id": "m1", "document": "d"}, "unchanged", "un"),
+        ({"target": " ", "id": "m1", "document": "d"}, "set_aside", "un"),
+        ({"source": "Another", "target": "autre", "id": "m1", "document": "d"}, "replaced", "deux"),
+        ({"target": "trois"}, "replaced", "trois"),
     ]
     for edit, status, answer in steps:
         assert server.correct(**{"source": "Newest"} | edit) == status
@@ -68,3 +68,36 @@ def test_every_raw_protocol_says_so(unusual):
         answer = proxy.translate({"text": "Xyzzy"})
     assert (answer["text"], answer["from_memory"]) == ("Plugh", True)
     assert unusual.metric("freshmt_segments_from_memory_total") == before + 3
+
+
+def test_post_edits_are_listed_searched_and_withdrawn(server):
+    http, sent = server.http, {"user": "ada", "document": "guide", "mt": "Wobbel"}
+    numbers = [
+        http.post(
+            "/v1/post-edits", json={"source": f"Wibble {n}", "target": "Wobble"} | sent
+        ).json()["number"]
+        for n in range(3)
+    ]
+    server.correct("Wibble on", "Wobble", user=7)
+
+    def listed(**query):
+        return http.get("/v1/post-edits", params=query).json()["edits"]
+
+    assert [edit["number"] for edit in listed(user="ada", since="2020-01-01")] == numbers[::-1]
+    assert [edit["source"] for edit in listed(containing="wibble", limit=2)] == [
+        "Wibble on",
+        "Wibble 2",
+    ]
+    (first,) = listed(user="ada", below=numbers[1])
+    assert first.items() >= (sent | {"state": "in force"}).items()
+    assert listed(since="2999-01-01") == []
+    assert http.get("/v1/post-edits", params={"since": "Monday"}).status_code == 422
+
+    assert http.delete(f"/v1/post-edits/{numbers[0]}").status_code == 200
+    assert (recalled(server, "Wibble 0"), recalled(server, "Wibble 1")) == (None, "Wobble")
+    assert server.correct("Wibble 0", "Wobble") == "retracted"
+    assert http.delete("/v1/post-edits/99999999").status_code == 404
+    assert http.delete("/v1/post-edits").status_code == 422
+    http.delete("/v1/post-edits", params={"user": "ada", "since": "2020-01-01"}).raise_for_status()
+    assert {edit["state"] for edit in listed(user="ada")} == {"retracted"}
+    assert (recalled(server, "Wibble 2"), recalled(server, "Wibble on")) == (None, "Wobble")

@@ -10,8 +10,6 @@ import tempfile
 from pathlib import Path
 
 import toy
-from freshmt.corpus.edits import Edit, record_edits
-from freshmt.corpus.project import open_project
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = toy.make_project(Path(scratch, "project"))
@@ -23,9 +21,7 @@ with tempfile.TemporaryDirectory() as scratch:
     toy.add(folder, toy.pairs(60, 1, topic=2))
     toy.freshmt(folder, "quick")
     toy.freshmt(folder, "retract", "--source", own[99][0])
-    project = open_project(folder)
-    with project.ledger() as ledger:
-        record_edits(ledger, [Edit("The zork.", "Le quux.")], project.settings.cleaning)
+    toy.send(folder, "The zork.", "Le quux.")
     shutil.rmtree(folder / ".snakemake")
     for spare in [*folder.glob("input.*"), *folder.rglob("*.log")]:
         spare.unlink()

@@ -1,10 +1,13 @@
+from contextlib import closing
+
 import pytest
 
 from freshmt.corpus.ledger import blame, pass_over
 from freshmt.corpus.project import open_project
 from freshmt.engines.interface import Request
 from freshmt.update.cycle import preview
-from toy import pairs
+from serve.harness import Server, until
+from toy import configure, pairs
 
 
 def harmful():
@@ -71,3 +74,26 @@ def test_one_engine_s_refusal_takes_nothing_from_the_other(project, cli):
         pass_over(ledger, "nmt", [batch], ["smt", "nmt"])
     status = cli("status", "--json")
     assert (status["refused"], status["pending_pairs"]) == ([batch], 30)
+
+
+def test_what_the_gate_refuses_leaves_the_memory_and_online_learning_at_once(project, cli):
+    probe = pairs(1, 9, topic=1)[0]
+    copies = [{"source": source, "target": source} for source, _ in pairs(900, 5, topic=1)]
+    with closing(Server(project)) as server:
+        server.ready().http.post("/v1/post-edits/bulk", json={"edits": copies}).raise_for_status()
+        assert server.text(copies[0]["source"]) == copies[0]["source"]
+        cli("quick", check=3)
+        assert not server.translate(copies[0]["source"]).json()["translations"][0]["from_memory"]
+        until(lambda: server.engine()["tier_pairs"] == 0)
+        assert server.text(probe[0]) == probe[1]
+
+
+def test_a_night_that_sets_much_aside_is_told_of(project, cli, notes):
+    configure(project, cleaning={"screen": True})
+    batch = cli.add([(f"Delete %s file {n}", f"Supprimer le fichier {n}") for n in range(12)])
+    assert "12 of the 12 pairs" in cli("quick", "--unattended", "--no-gate")
+    assert [(note["outcome"], note["exit_status"]) for note in notes()] == [("rejected", 0)]
+    assert f"freshmt set-aside {batch}" in cli("status", "--check", check=1)
+    assert len(cli("set-aside", batch, "--json")) == 12
+    cli("readmit", batch)
+    assert cli("status", "--check", "--json")["pending_pairs"] == 12

@@ -1,22 +1,16 @@
 import pytest
 
-from freshmt.corpus.edits import Edit, record_edits
 from freshmt.corpus.project import open_project
-from toy import freshmt, pairs
+from freshmt.engines.interface import Request
+from freshmt.update.cycle import updating
+from toy import freshmt, pairs, recall, send
 
 OUT, OWN = pairs(300, 1), pairs(300, 1, topic=1)
 WORD = ("Zorb", "Blarg")
 
 
-def send(folder, *edits):
-    project = open_project(folder)
-    with project.ledger() as ledger:
-        record_edits(ledger, edits, project.settings.cleaning)
-        return ledger.withdrawals()
-
-
 def test_a_post_edit_is_forgotten_by_the_next_quick_update(project, cli):
-    send(project, Edit(*WORD))
+    send(project, *WORD)
     cli("quick", "--no-gate")
     assert freshmt(project, "translate", stdin="Zorb\n").stdout == "Blarg\n"
     assert "knows it until the next quick update" in cli("retract", "--source", " zORB ")
@@ -58,12 +52,73 @@ def test_a_slow_update_plans_without_the_pair(cli):
 
 
 def test_an_edit_that_no_update_has_seen_and_its_replacement(project, cli):
-    before = send(project, Edit(*WORD, "7"), Edit("Other", "Autre"))
+    send(project, *WORD, segment="7")
+    send(project, "Other", "Autre")
     assert cli("retract", "--target", "Blarg", "--json")["forgotten_by"] == {"smt": None}
     assert cli("status", "--json")["pending_pairs"] == 1
-    assert send(project, Edit("Zorb", "Glorp", "7")) == before + 1
+    send(project, "Zorb", "Glorp", segment="7")
     cli("readmit", "--target", "Blarg")
     assert cli("status", "--json")["pending_pairs"] == 2
+
+
+def translated(project):
+    return freshmt(project, "translate", stdin="Zorb").stdout.strip()
+
+
+def test_no_switch_brings_retracted_text_back(project, cli):
+    send(project, *WORD)
+    cli("quick", "--no-gate")
+    cli("retract", "--source", "Zorb")
+    cli("quick", "--no-gate")
+    for command in (["rollback"], ["promote", "smt-0002"]):
+        assert "would bring back text that was retracted" in cli(*command, check=2)
+    assert (translated(project), recall(project, "Zorb")) == ("Zorb", None)
+
+
+def test_an_update_does_not_go_live_with_a_pair_that_was_retracted_meanwhile(project, cli):
+    send(project, *WORD)
+    send(project, "Other", "Autre")
+    with updating(open_project(project), Request("quick", gate=False)) as quick:
+        quick.begin()
+        cli("retract", "--source", "Zorb")
+        quick.build(lambda _: None)
+        assert [result.outcome for result in quick.finish(lambda _: None)] == ["live"]
+    assert translated(project) == "Zorb"
+
+
+@pytest.mark.parametrize("cure", ["readmit", "send"])
+def test_a_rollback_names_the_older_correction_that_returns(project, cli, cure):
+    for target in ("Glorp", "Blarg"):
+        send(project, "Zorb", target)
+        cli("quick", "--no-gate")
+    said = cli("rollback")
+    assert "takes out 1 post-edit." in said
+    assert "An older translation is back in force for: Zorb" in said
+    assert recall(project, "Zorb") == "Glorp"
+    if cure == "send":
+        assert send(project, *WORD).status == "replaced"
+    else:
+        cli("readmit", *cli("status", "--json")["quarantined"])
+    assert recall(project, "Zorb") == "Blarg"
+
+
+def test_an_edit_that_is_sent_again_after_a_rollback_is_in_force(project, cli):
+    send(project, *WORD, segment="1")
+    cli("quick", "--no-gate")
+    cli("rollback")
+    assert send(project, *WORD, segment="1").status == "added"
+    cli("quick", "--no-gate")
+    assert translated(project) == recall(project, "Zorb") == "Blarg"
+
+
+def test_a_good_edit_is_back_in_the_next_release_once_the_bad_one_goes(project, cli):
+    send(project, "Other", "Autre")
+    send(project, *WORD)
+    send(project, "Zorb", "Glorp")
+    cli("quick", "--no-gate")
+    cli("retract", "--target", "Glorp")
+    cli("quick", "--no-gate")
+    assert translated(project) == "Blarg"
 
 
 @pytest.mark.parametrize(

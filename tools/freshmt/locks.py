@@ -50,7 +50,7 @@ def is_locked(state: Path, name: str) -> bool:
 
 
 def _open(state: Path, name: str) -> IO[str]:
-    state.mkdir(parents=True, exist_ok=True)
+    state.mkdir(0o700, parents=True, exist_ok=True)
     return (state / f"{name}.lock").open("a")
 
 

@@ -106,7 +106,7 @@ def test_a_post_edit_adapts_the_served_model_survives_a_kill_and_can_be_withdraw
         until(lambda: translation(server) == POST_EDIT)
         with server.project.ledger() as ledger:
             seal_edits(server.project, ledger)
-            (batch,) = ledger.db.execute("SELECT batch FROM edits").fetchone()
+            (batch,) = ledger.db.execute("SELECT id FROM batches WHERE sent").fetchone()
         toy.freshmt(project, "retract", batch)
         until(lambda: translation(server) == static)
 
@@ -123,3 +123,14 @@ def test_the_server_learns_at_its_releases_share_of_the_rate(both_engines, tmp_p
         used = engine._learner._settings
     assert used.relative_rate == pytest.approx(0.0005 * 1000 / 1016)
     assert used.learning_rate == 0.003
+
+
+def test_erasure_rebuilds_the_neural_model_from_its_base(both_engines, tmp_path):
+    project = toy.copy_project(both_engines, tmp_path / "project")
+    add(project, [(SOURCE, POST_EDIT)])
+    freshmt(project, "quick", "--engine", "nmt", "--no-gate")
+    assert any(project.glob("models/adapt/*"))
+    freshmt(project, "erase", "--source", SOURCE, "--yes")
+    assert not any(project.glob("models/adapt/*"))
+    assert "nmt-0002" not in {release["id"] for release in ask(project, "releases")}
+    assert freshmt(project, "translate", "--engine", "nmt", stdin=SOURCE).stdout != f"{POST_EDIT}\n"

@@ -22,6 +22,7 @@ from freshmt.formats.reading import READERS, format_of, read_units
 from freshmt.formats.units import OtherFileError, Reading, Unit
 from freshmt.text.normalize import normalize
 from freshmt.textfile import EncodingError
+from freshmt.update.screening import screen_for
 
 Counts = dict[str, Any]
 
@@ -63,6 +64,7 @@ def add(
     settings = project.settings
     source, target = (settings.source, settings.target) if languages is None else _tags(languages)
     notes: list[str] = []
+    screen = screen_for(project)
     reading = Reading(
         source,
         target,
@@ -80,7 +82,7 @@ def add(
     def add_batch(units: Iterable[Unit], name: str, named_backwards: bool = False) -> Counts:
         notes.clear()
         try:
-            added = add_pairs(project, units, name, domain, role)
+            added = add_pairs(project, units, name, domain, role, screen)
         except EncodingError as error:
             cure = "Or name its encoding, as in --encoding windows-1252."
             raise InputError(f"{error} {cure}") from error

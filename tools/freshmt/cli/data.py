@@ -6,10 +6,9 @@ from pathlib import Path
 from freshmt.cli.common import HERE, Json, Where, print_records
 from freshmt.config.settings import Casing, Layout, Toolchain
 from freshmt.config.yaml_file import validate_settings
-from freshmt.corpus.batches import read_set_aside
-from freshmt.corpus.edits import set_aside_edits
 from freshmt.corpus.ledger import read_refusals
 from freshmt.corpus.project import create_project
+from freshmt.corpus.retraction import set_aside_rows
 
 
 def init(
@@ -38,24 +37,21 @@ def init(
 def batches(*, as_json: Json = False, where: Where = HERE) -> None:
     """List the batches."""
     with where.open().ledger() as ledger:
-        refusals = read_refusals(ledger)
+        refusals, screened = read_refusals(ledger), ledger.left_out("set_aside")
         rows = [
             asdict(batch)
             | {"pairs": batch.pairs, "refused_by": [t for t in refusals if batch.id in refusals[t]]}
-            for batch in ledger.batches()
+            | {"set_aside": batch.set_aside + len(screened.get(batch.id, ()))}
+            for batch in ledger.batches_in_force()
         ]
     keys = ["id", "added", "domain", "role", "pairs", "set_aside", "state", "refused_by", "name"]
     print_records(as_json, "Batches", keys, rows)
 
 
 def set_aside(batch: str | None = None, /, *, as_json: Json = False, where: Where = HERE) -> None:
-    """List the pairs that cleaning set aside, with the reasons."""
+    """List the pairs that cleaning and screening set aside, with the reasons."""
     project = where.open()
     with project.ledger() as ledger:
         chosen = [ledger.find_batch(batch)] if batch else ledger.batches()
-        rows = [
-            {"batch": b.id} | row for b in chosen for row in read_set_aside(project.store, b.id)
-        ]
-        if not batch:
-            rows += [{"batch": None} | row for row in set_aside_edits(ledger)]
+        rows = [{"batch": b.id} | row for b in chosen for row in set_aside_rows(project, ledger, b)]
     print_records(as_json, "Set aside", ["batch", "line", "reason", "source", "target"], rows)

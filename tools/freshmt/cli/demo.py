@@ -21,6 +21,7 @@ from freshmt.evaluate.metrics import evaluate
 from freshmt.formats.units import Pair
 from freshmt.translate.pipeline import open_release
 from freshmt.update.results import raise_for
+from freshmt.update.screening import screen_for
 
 _CUSTOMER = "pretix"
 _HELD_OUT = {"test": 500, "dev": 400, "gate": 200}
@@ -38,7 +39,7 @@ def demo(folder: Path = Path("demo"), /, *, where: Where = HERE) -> None:
         kind: Kind = "quick" if day else "slow"
         print(f"Running a {kind} update{f' with {len(day):,} new pairs' if day else ''}...")
         started = time.monotonic()
-        add_pairs(project, day, f"{_CUSTOMER}, day {len(rows)}", "in", "train")
+        add_pairs(project, day, f"{_CUSTOMER}, day {len(rows)}", "in", "train", screen_for(project))
         results, _ = run_update(project, Request(kind))
         raise_for(results)
         seconds = time.monotonic() - started

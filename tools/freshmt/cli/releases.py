@@ -7,6 +7,7 @@ from freshmt.engines import engine_named
 from freshmt.engines.release import live_id, read_manifest, release_ids
 from freshmt.errors import InputError, counted
 from freshmt.ops.gc import collect_garbage
+from freshmt.text.normalize import normalize
 from freshmt.update import switching
 
 
@@ -43,6 +44,10 @@ def rollback(*, engine: EngineName = None, where: Where = HERE) -> None:
     print(f"{done.live} is live again, in place of {done.undone}.")
     if done.quarantined:
         print(f"Its batches are quarantined until `freshmt readmit {' '.join(done.quarantined)}`.")
+    if done.taken_out:
+        print(f"That takes out {counted(done.taken_out, 'post-edit')}.")
+    for source in done.returned:
+        print(f"An older translation is back in force for: {normalize(source)}")
     if done.undid_import:
         print("The `import-moses` that came with it is undone too.")
 

@@ -1,21 +1,38 @@
-"""Commands that take batches and single pairs out, and let them back."""
+"""Commands that list post-edits, take data out, let it back, and erase it."""
 
-from collections.abc import Sequence
+import signal
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import chain
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from freshmt.cli.common import HERE, Json, Where, print_json, print_records
-from freshmt.corpus import retraction
-from freshmt.corpus.ledger import pardon
-from freshmt.corpus.retraction import StoredPair, Wanted, readmit_pairs, retract_pairs
+from freshmt.cli.progress import showing_progress
+from freshmt.corpus.edits import seal_edits
+from freshmt.corpus.erasure import PENDING, Erasure, find_erasure
+from freshmt.corpus.ledger import Ledger, pardon, read_refusals
+from freshmt.corpus.pairs import find_edits, numbered_edit, parse_moment
+from freshmt.corpus.retraction import (
+    StoredPair,
+    Wanted,
+    all_pairs,
+    left_out_pairs,
+    readmit_pairs,
+    retract_pairs,
+)
 from freshmt.corpus.slices import Slice
 from freshmt.engines import all_engines, engine_named
 from freshmt.engines.release import live_manifests
-from freshmt.errors import InputError
-from freshmt.locks import is_locked
+from freshmt.errors import InputError, counted
+from freshmt.ops import erasure
 from freshmt.text.normalize import normalize
+
+_User = Annotated[str | None, Parameter(help="Only this user's post-edits.")]
+_Since = Annotated[str | None, Parameter(help="Only those since this date, or time.")]
+_Text = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 
 @Parameter(name="*")
@@ -23,6 +40,14 @@ from freshmt.text.normalize import normalize
 class _Flags(Where):
     source: Annotated[str | None, Parameter(allow_leading_hyphen=True, help="Its pairs.")] = None
     target: Annotated[str | None, Parameter(allow_leading_hyphen=True, help="The same.")] = None
+    edit: Annotated[
+        int | None,
+        Parameter(
+            validator=validators.Number(gte=1, lt=2**62), help="The post-edit of this number."
+        ),
+    ] = None
+    user: _User = None
+    since: _Since = None
     as_json: Json = False
 
 
@@ -32,14 +57,19 @@ _Batches = Annotated[str, Parameter(help="Whole; or where to look for the text."
 
 def retract(*batch: _Batches, flags: _Flags = _NO_FLAGS) -> None:
     """Take batches, or single pairs, out of all later updates."""
-    project, wanted = flags.open(), _wanted(batch, flags.source, flags.target)
+    project = flags.open()
     with project.ledger() as ledger:
         batches = list(map(ledger.find_batch, batch))
-        if wanted:
-            pairs = _found(retract_pairs(project, ledger, wanted, [b.id for b in batches]), "pair")
+        ids = [one.id for one in batches]
+        if (
+            named := _named(ledger, flags, ids, lambda: all_pairs(project, ledger, ids))
+        ) is not None:
+            pairs = _found(retract_pairs(ledger, named), "pair")
             batches, data = [], [Slice(pair.batch, pair.row, pair.row + 1) for pair in pairs]
         else:
             pairs, data = [], [Slice(one.id, 0, one.size) for one in batches]
+            if not all(one.sealed for one in batches):
+                seal_edits(project, ledger)  # Later post-edits must not share its fate.
             with ledger.transaction():
                 for one in batches:
                     ledger.move_batches([one.id], one.state, "retracted")
@@ -59,20 +89,25 @@ def retract(*batch: _Batches, flags: _Flags = _NO_FLAGS) -> None:
     for engine, kind in forgotten_by.items():
         knows = f"knows it until the next {kind} update" if kind else "was not trained on it"
         print(f"The {engine_named(engine).title} release {knows}.")
-    if pairs and any(is_locked(project.state, kind) for kind in ("slow", "quick")):
-        print("The update that is running may still learn it. Ask again when that has ended.")
 
 
 def readmit(*batch: _Batches, flags: _Flags = _NO_FLAGS) -> None:
-    """Let refused, quarantined or retracted batches, or retracted pairs, back in."""
-    project, wanted, pairs = flags.open(), _wanted(batch, flags.source, flags.target), []
+    """Let batches back in, or pairs that were retracted or set aside.
+
+    For a batch that is in use already, that means its pairs that were set aside.
+    """
+    project = flags.open()
     with project.ledger() as ledger:
         batches = list(map(ledger.find_batch, batch))
-        ids = [one.id for one in batches]
-        if wanted:
-            batches = []
-            pairs = _found(readmit_pairs(project, ledger, wanted, ids), "retracted pair")
+        ids, blamed = [one.id for one in batches], set(chain(*read_refusals(ledger).values()))
+        out = partial(left_out_pairs, project, ledger, ids, "retracted", "set_aside")
+        if (named := _named(ledger, flags, ids, out)) is not None:
+            pairs = readmit_pairs(project, ledger, named)
+            batches, pairs = [], _found(pairs, "retracted pair, nor any set aside,")
         else:
+            in_use = [one.id for one in batches if one.state == "active" and one.id not in blamed]
+            aside = left_out_pairs(project, ledger, in_use, "set_aside") if in_use else ()
+            pairs = readmit_pairs(project, ledger, aside)
             with ledger.transaction():
                 for one in batches:
                     ledger.move_batches([one.id], one.state, "active")
@@ -83,27 +118,128 @@ def readmit(*batch: _Batches, flags: _Flags = _NO_FLAGS) -> None:
         return
     for one in batches:
         print(f"Batch {one.id} ({one.name}) is active.")
-    _print_pairs("Back in training by the next slow update", pairs)
+    _print_pairs("Back in, unless a newer pair replaces them", pairs)
+
+
+def edits(
+    *,
+    containing: _Text = None,
+    user: _User = None,
+    since: _Since = None,
+    as_json: Json = False,
+    where: Where = HERE,
+) -> None:
+    """List the in-domain pairs, from files and from the server, with what became of each.
+
+    Args:
+        containing: Only those with this text, on either side.
+    """
+    moment = None if since is None else parse_moment(since)
+    with where.open().ledger() as ledger:
+        found = list(find_edits(ledger, containing=containing, user=user, since=moment))[::-1]
+    if as_json:
+        print_json(found)
+    else:
+        keys = ["number", "time", "user", "state", "source", "target"]
+        print_records(False, "Post-edits", keys, list(map(asdict, found)))
+
+
+def erase(
+    batch: str | None = None,
+    /,
+    *,
+    source: _Text = None,
+    containing: _Text = None,
+    user: _User = None,
+    yes: bool = False,
+    where: Where = HERE,
+) -> None:
+    """Remove text for good: from the corpus, and from all that was built on it.
+
+    Args:
+        batch: All of this batch.
+        source: The pairs with this source.
+        containing: The pairs with this text anywhere.
+        yes: Do it. Without this, it only shows what would go.
+    """
+    project, given = (
+        where.open(),
+        [one for one in (batch, source, containing, user) if one is not None],
+    )
+    with project.ledger() as ledger:
+        if len(given) != 1 - bool(yes and not given and ledger.fact(PENDING)) or not all(
+            map(normalize, given)
+        ):
+            raise InputError("Give one of BATCH, --source, --containing and --user.")
+        batch = batch and ledger.find_batch(batch).id
+        find = partial(
+            find_erasure, project, batch=batch, source=source, containing=containing, user=user
+        )
+        if given and not _show_erasure(find(ledger), yes) and not ledger.fact(PENDING):
+            print("Nothing to erase: the project has no such text.")
+            return
+    if not yes:
+        print("Add --yes to erase this. Releases that may know it are then rebuilt, or deleted.")
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with showing_progress("erase") as tick:
+        releases = erasure.erase(project, find if given else None, tick)
+    print(" ".join(["Erased.", *(f"{release} is live." for release in releases)]))
+
+
+def _show_erasure(found: Erasure, briefly: bool) -> bool:
+    """Its output may go to a log, so the text is shown only beforehand."""
+    units = sum(map(len, found.units.values()))
+    if not briefly:
+        _print_pairs("Would erase", found.pairs)
+    if found.pairs or units:
+        print(f"{counted(len(found.pairs), 'pair')}, and {units:,} that cleaning set aside.")
+    for folder in found.folders:
+        print(f"The whole delivery in {folder}.")
+    return bool(found.pairs or units or found.folders)
 
 
 def retracted(*, as_json: Json = False, where: Where = HERE) -> None:
     """List the pairs that were retracted singly."""
     project = where.open()
     with project.ledger() as ledger:
-        rows = list(map(asdict, retraction.retracted(project, ledger)))
+        rows = list(map(asdict, left_out_pairs(project, ledger, (), "retracted")))
     print_records(as_json, "Retracted pairs", ["batch", "row", "source", "target"], rows)
 
 
-def _wanted(batches: Sequence[str], source: str | None, target: str | None) -> Wanted | None:
-    texts = [text for text in (source, target) if text is not None]
-    if not all(map(normalize, texts)) or not (texts or batches):
-        raise InputError("Name a BATCH, or give a pair's text with --source, --target or both.")
-    return Wanted(source, target) if texts else None
+def _named(
+    ledger: Ledger, flags: _Flags, batches: list[str], pairs: Callable[[], Iterator[StoredPair]]
+) -> list[StoredPair] | None:
+    """Those of the `pairs` that the flags name, or None if whole batches are meant."""
+    texts = [text for text in (flags.source, flags.target, flags.user) if text is not None]
+    by_origin = flags.edit is not None or flags.user is not None
+    if not all(map(normalize, texts)) or not (texts or batches or by_origin):
+        raise InputError(
+            "Name a BATCH; give a pair's text with --source, --target or both; or name post-edits "
+            "with --edit or --user."
+        )
+    if flags.since is not None and flags.user is None:
+        raise InputError("--since goes with --user.")
+    if not (texts or by_origin):
+        return None
+    wanted = Wanted(flags.source, flags.target)
+    found = [pair for pair in pairs() if wanted.matches((pair.source, pair.target))]
+    if flags.edit is not None:
+        places = {(e.batch, e.row) for e in numbered_edit(ledger, flags.edit)}
+        found = [pair for pair in found if (pair.batch, pair.row) in places]
+    if flags.user is not None:
+        since = None if flags.since is None else parse_moment(flags.since)
+        places = {(e.batch, e.row) for e in find_edits(ledger, user=flags.user, since=since)}
+        found = [pair for pair in found if (pair.batch, pair.row) in places]
+    return found
 
 
 def _found(pairs: list[StoredPair], what: str) -> list[StoredPair]:
     if not pairs:
-        raise InputError(f"No {what} has that text. Give the whole segment, with its punctuation.")
+        raise InputError(
+            f"No {what} has that text or origin. Give the whole segment, with its punctuation; "
+            "`freshmt edits` lists them."
+        )
     return pairs
 
 

@@ -18,7 +18,7 @@ from freshmt.cli.common import (
     read_segments,
     warn,
 )
-from freshmt.corpus.edits import StoredEdit
+from freshmt.corpus.pairs import StoredEdit
 from freshmt.corpus.screening import fault
 from freshmt.engines.phrase.online.learner import TierLearner
 from freshmt.engines.phrase.online.weights import has_tier

@@ -12,9 +12,11 @@ from cyclopts import Parameter
 from freshmt.cli.common import DryRun, Json, Where, print_json, warn
 from freshmt.cli.progress import showing_progress
 from freshmt.config.settings import Layout
+from freshmt.corpus.erasure import PENDING
 from freshmt.corpus.project import Project, open_project
 from freshmt.engines.interface import Request
 from freshmt.errors import BusyError, FreshmtError, as_freshmt_error
+from freshmt.ops.erasure import erase
 from freshmt.ops.gc import collect_garbage
 from freshmt.update.cycle import open_for_update, preview, updating
 from freshmt.update.notify import rejections
@@ -73,7 +75,7 @@ def run_update(
     with updating(project, request) as update:
         update.begin()
         early = list(update.plan.warnings)
-        for warning in _about_files(update.inbox) if quiet else early:
+        for warning in _about_files(update.inbox) + update.set_aside if quiet else early:
             warn(warning)
         with showing_progress(request.kind) as tick:
             update.build(tick)
@@ -102,6 +104,7 @@ def _update(request: Request, flags: _Flags, overrides: dict[str, str]) -> None:
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     project = open_for_update(flags.root, overrides, request.kind)
+    _finish_erasure(project)
     if flags.unattended:
         _free_space(project)
     results, reports = run_update(project, request, quiet=flags.unattended)
@@ -110,6 +113,15 @@ def _update(request: Request, flags: _Flags, overrides: dict[str, str]) -> None:
     elif not flags.unattended:
         print(summarize(results), end="")
     raise_for(results)
+
+
+def _finish_erasure(project: Project) -> None:
+    """If this fails, the update says that the erasure is unfinished, and tells `notify`."""
+    with suppress(FreshmtError, OSError, sqlite3.Error):
+        with project.ledger() as ledger:
+            pending = ledger.fact(PENDING)
+        if pending:
+            erase(project, None, lambda _: None)
 
 
 def _free_space(project: Project) -> None:

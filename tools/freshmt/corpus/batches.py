@@ -17,6 +17,17 @@ KEYS = "keys.bin"
 EXACT_KEYS = "exact-keys.bin"
 
 
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def pair_line(source: str, target: str) -> str:
+    return f"[{_to_json(source)}, {_to_json(target)}]"
+
+
+def exact_key(clean_source: str, clean_target: str) -> bytes:
+    return hashlib.blake2b(f"{clean_source}\t{clean_target}\n".encode(), digest_size=8).digest()
+
+
 def read_pairs(store: Path, batch: str) -> Iterator[Pair]:
     for line in read_lines(store / batch / PAIRS):
         source, target = json.loads(line)
@@ -31,6 +42,11 @@ def pair_keys(clean_source: str, clean_target: str) -> bytes:
     """Two 8-byte hashes, of the pair and of its target, that ignore letter case."""
     texts = f"{clean_source}\t{clean_target}", clean_target
     return b"".join(hashlib.blake2b(t.casefold().encode(), digest_size=8).digest() for t in texts)
+
+
+def folded_key(source: str, target: str) -> bytes:
+    """By which a retracted or erased pair is known when it comes again."""
+    return pair_keys(normalize(source), normalize(target))[:8]
 
 
 def keys_of(pairs: Iterable[Pair]) -> bytes:

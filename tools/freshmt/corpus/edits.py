@@ -1,157 +1,145 @@
-"""Single post-edits: recorded as they arrive, and sealed into a batch by the next update."""
+"""Post-edits that are sent to the server. They form a batch, which the next update seals."""
 
-from collections.abc import Generator, Iterable
-from contextlib import closing
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import starmap
-from typing import Literal, NamedTuple
+from functools import cache
+from typing import Literal
 
-from freshmt.config.settings import Cleaning
-from freshmt.corpus.intake import commit_draft, drafting, write_draft
-from freshmt.corpus.ledger import Ledger, now
+from freshmt.config.settings import Settings
+from freshmt.corpus.batches import (
+    EXACT_KEYS,
+    KEYS,
+    PAIRS,
+    SET_ASIDE,
+    exact_key,
+    keys_of,
+    pair_line,
+    read_pairs,
+)
+from freshmt.corpus.intake import Screen, drafting, move_to_store
+from freshmt.corpus.ledger import Batch, Ledger
+from freshmt.corpus.pairs import arrival_time, is_withdrawn, source_key, store_pair
 from freshmt.corpus.project import Project
 from freshmt.corpus.screening import fault
-from freshmt.formats.units import Pair
-from freshmt.records import content_name
+from freshmt.files import write_lines
+from freshmt.formats.units import Pair, Unit
 from freshmt.text.normalize import normalize
+from freshmt.text.tokenizer import Tokenizer
 
 BATCH_NAME = "post-edits from the server"
-
-_IN_FORCE = (
-    "NOT replaced AND set_aside IS NULL "
-    "AND NOT EXISTS (SELECT 1 FROM batches b WHERE b.id = edits.batch AND state != 'active') "
-    "AND NOT EXISTS (SELECT 1 FROM removed_pairs r WHERE r.batch = edits.batch "
-    "AND r.pair = edits.pair)"
-)
-# As the ledger's index has it.
-_SOURCE, _AROUND = "trim(source, char(9, 10, 13, 32))", "\t\n\r "
-
-
-@dataclass(frozen=True)
-class Edit:
-    source: str
-    target: str
-    # The client's name for the segment. A later edit with the same one replaces this.
-    segment: str | None = None
-
-
-class StoredEdit(NamedTuple):
-    number: int
-    source: str
-    target: str
-    # Its place, once an update has sealed it.
-    batch: str | None = None
-    row: int | None = None
 
 
 @dataclass(frozen=True)
 class Receipt:
-    status: Literal["added", "replaced", "unchanged", "set_aside"]
+    status: Literal["added", "replaced", "unchanged", "set_aside", "retracted"]
     reason: str | None = None
+    # By which it can be withdrawn.
+    number: int | None = None
 
 
-def record_edits(ledger: Ledger, edits: Iterable[Edit], limits: Cleaning) -> list[Receipt]:
+def record_edits(
+    project: Project, ledger: Ledger, edits: Sequence[Unit], screen: Screen | None = None
+) -> list[Receipt]:
     """On return, all the edits are on disk."""
+    limits = project.settings.cleaning
+    pairs = [(normalize(edit.source), normalize(edit.target)) for edit in edits]
+    reasons = [fault(*pair, limits) for pair in pairs]
+    sentences: dict[int, list[Pair]] = {}
+    for place, reason in enumerate(reasons):
+        if reason and reason.startswith("over "):
+            sentences[place] = _sentences(project.settings, pairs[place])
+            reasons[place] = None
+    if screen and (usable := [place for place, reason in enumerate(reasons) if not reason]):
+        for place, reason in zip(usable, screen([pairs[one] for one in usable]), strict=True):
+            reasons[place] = reason
     with ledger.transaction():
-        return [_record(ledger, edit, limits) for edit in edits]
+        return [_record(ledger, edit, reasons[n], sentences.get(n)) for n, edit in enumerate(edits)]
 
 
-def _record(ledger: Ledger, edit: Edit, limits: Cleaning) -> Receipt:
-    reason = fault(normalize(edit.source), normalize(edit.target), limits)
-    earlier = None
-    if reason is None:
-        earlier = ledger.db.execute(
-            "SELECT * FROM edits WHERE segment = ? AND NOT replaced AND set_aside IS NULL",
-            (edit.segment,),
-        ).fetchone()
-    if earlier:
-        same = (earlier["source"], earlier["target"]) == (edit.source, edit.target)
-        if same and not _overruled(ledger, earlier["id"], edit):
-            return Receipt("unchanged")
-        ledger.db.execute("UPDATE edits SET replaced = 1 WHERE id = ?", (earlier["id"],))
-        if earlier["batch"]:
-            ledger.db.execute(
-                "INSERT OR IGNORE INTO removed_pairs VALUES (?, ?, 'replaced')",
-                (earlier["batch"], earlier["pair"]),
-            )
-    ledger.db.execute(
-        "INSERT INTO edits (segment, source, target, received, set_aside) VALUES (?, ?, ?, ?, ?)",
-        (edit.segment, edit.source, edit.target, now(), reason),
-    )
-    return Receipt("set_aside" if reason else "replaced" if earlier else "added", reason)
-
-
-def _overruled(ledger: Ledger, number: int, edit: Edit) -> bool:
-    """Whether the same source has since been corrected otherwise, which makes this news again."""
-    later = f"SELECT 1 FROM edits WHERE {_SOURCE} = ? AND id > ? AND target != ? AND {_IN_FORCE}"
-    key = memory_keys(edit.source)[0]
-    return ledger.db.execute(later, (key, number, edit.target)).fetchone() is not None
-
-
-def unsealed_edits(ledger: Ledger) -> dict[int, Pair]:
-    rows = ledger.db.execute(
-        "SELECT id, source, target FROM edits "
-        "WHERE batch IS NULL AND NOT replaced AND set_aside IS NULL ORDER BY id"
-    )
-    return {number: (source, target) for number, source, target in rows}
-
-
-def edits_in_force(ledger: Ledger, after: int) -> Generator[StoredEdit, None, None]:
-    """Those with a higher number, newest first."""
-    query = f"SELECT id, source, target, batch, pair FROM edits WHERE id > ? AND {_IN_FORCE}"
-    with closing(ledger.db.execute(f"{query} ORDER BY id DESC", (after,))) as rows:
-        yield from starmap(StoredEdit, rows)
-
-
-def replaced_since(ledger: Ledger, after: int) -> set[int]:
-    """The edits that those with a higher number have replaced."""
+def _record(
+    ledger: Ledger, edit: Unit, reason: str | None, sentences: list[Pair] | None
+) -> Receipt:
+    if is_withdrawn(ledger, edit.source, edit.target):
+        return Receipt("retracted", "This pair was withdrawn, and stays out.")
+    place, key = edit.origin[:2], source_key(edit.source)
     query = (
-        "SELECT id FROM edits WHERE replaced "
-        "AND segment IN (SELECT segment FROM edits WHERE id > ?)"
+        "SELECT p.*, sent FROM in_force p JOIN batches ON id = batch WHERE use != 'training' AND {}"
     )
-    return {row[0] for row in ledger.db.execute(query, (after,))}
+    rivals = [
+        *ledger.db.execute(query.format("source_key = ?"), (key,)),
+        *ledger.db.execute(query.format("(document, segment) = (?, ?)"), place),
+    ]
+    others = [one for one in rivals if (one["source_key"], one["target"]) != (key, edit.target)]
+    for one in () if others else rivals:
+        if one["sent"] and (not edit.origin.document or (one["document"], one["segment"]) == place):
+            return Receipt("unchanged", number=one["number"])
+
+    (batch, row), moment = _open_batch(ledger), arrival_time(ledger)
+    use = "both" if sentences is None else "memory"
+    number = store_pair(ledger, batch, row, edit._replace(line=row + 1), moment, use)
+    for later, (source, target) in enumerate(sentences or (), row + 1):
+        sentence = edit._replace(source=source, target=target, line=row + 1, mt=None)
+        store_pair(ledger, batch, later, sentence, moment, "training", edit.source)
+    size = row + 1 + len(sentences or ())
+    ledger.db.execute("UPDATE batches SET size = ? WHERE id = ?", (size, batch))
+    if reason:
+        for each in range(row, size):
+            ledger.log("set_aside", batch, each, reason)
+        return Receipt("set_aside", reason, number)
+    for one in others:
+        if one["source_key"] != key:
+            ledger.log("replaced", one["batch"], one["row"])
+    return Receipt("replaced" if others else "added", number=number)
 
 
-def newest_correction(ledger: Ledger, source: str) -> str | None:
-    """The target of the newest edit in force with this source, but for the space around it."""
-    row = ledger.db.execute(
-        f"SELECT target FROM edits WHERE {_SOURCE} IN (?, ?) AND {_IN_FORCE} "
-        "ORDER BY id DESC LIMIT 1",
-        memory_keys(source),
-    ).fetchone()
-    return row[0] if row else None
+def _open_batch(ledger: Ledger) -> tuple[str, int]:
+    """Its id, and its next row."""
+    if found := ledger.db.execute("SELECT id, size FROM batches WHERE NOT sealed").fetchone():
+        return found["id"], found["size"]
+    batch = Batch(os.urandom(8).hex(), BATCH_NAME, "in", "train", 0, sent=True, sealed=False)
+    ledger.add_batch(batch)
+    return batch.id, 0
 
 
-def memory_keys(source: str) -> tuple[str, str]:
-    """An edit is remembered under the first, and a source is looked up under both."""
-    return source.strip(_AROUND), normalize(source)
+def _sentences(settings: Settings, pair: Pair) -> list[Pair]:
+    """Of a pair that is too long to train on; none unless both sides split alike."""
+    from freshmt.text.sentences import split_segments
+
+    sides = []
+    for text, language in zip(pair, (settings.source, settings.target), strict=True):
+        (segment,) = split_segments([text], _tokenizer(language))
+        if any(sentence.continues for sentence in segment.sentences):
+            return []
+        sides.append([sentence.text for sentence in segment.sentences])
+    if len(sides[0]) != len(sides[1]):
+        return []
+    return [(s, t) for s, t in zip(*sides, strict=True) if not fault(s, t, settings.cleaning)]
 
 
-def withdrawn_edits(ledger: Ledger) -> list[int]:
-    """Those that were retracted, quarantined or refused. Being replaced is not a withdrawal."""
-    query = (
-        "SELECT id FROM edits WHERE batch IN (SELECT id FROM batches WHERE state != 'active') OR "
-        "(batch, pair) IN (SELECT batch, pair FROM removed_pairs WHERE reason = 'retracted')"
-    )
-    return sorted(row[0] for row in ledger.db.execute(query))
-
-
-def set_aside_edits(ledger: Ledger) -> list[dict[str, object]]:
-    query = "SELECT id AS line, set_aside AS reason, source, target FROM edits WHERE reason NOTNULL"
-    return [dict(row) for row in ledger.db.execute(query)]
+@cache
+def _tokenizer(language: str) -> Tokenizer:
+    return Tokenizer(language, ["-a"])
 
 
 def seal_edits(project: Project, ledger: Ledger) -> None:
+    """Write the open batch to the store, where jobs can read it."""
     with ledger.transaction():
-        edits = unsealed_edits(ledger)
-        if not edits:
-            return
-        with drafting(project) as draft:
-            write_draft(draft, edits.values(), "in", "train", limits=None)
-            # The same words sent again later are a new batch: the first may have been replaced.
-            draft.id = content_name([draft.id, min(edits)])
-            commit_draft(project, ledger, draft, BATCH_NAME, "in", "train")
-        ledger.db.executemany(
-            "UPDATE edits SET batch = ?, pair = ? WHERE id = ?",
-            [(draft.id, pair, number) for pair, number in enumerate(edits)],
-        )
+        for batch in (batch for batch in ledger.batches() if not batch.sealed):
+            pairs = list(stored_pairs(project, ledger, batch))
+            with drafting(project) as draft:
+                write_lines(draft.folder / PAIRS, (pair_line(*pair) for pair in pairs))
+                (draft.folder / SET_ASIDE).touch()
+                (draft.folder / KEYS).write_bytes(keys_of(pairs))
+                exact = (exact_key(*map(normalize, pair)) for pair in pairs)
+                (draft.folder / EXACT_KEYS).write_bytes(b"".join(exact))
+                move_to_store(project, ledger, draft.folder, batch.id)
+            ledger.db.execute("UPDATE batches SET sealed = 1 WHERE id = ?", (batch.id,))
+
+
+def stored_pairs(project: Project, ledger: Ledger, batch: Batch) -> Iterator[Pair]:
+    """Row by row, whatever their state."""
+    if batch.sealed:
+        return read_pairs(project.store, batch.id)
+    query = "SELECT source, target FROM pairs WHERE batch = ? ORDER BY row"
+    return ((source, target) for source, target in ledger.db.execute(query, (batch.id,)).fetchall())

@@ -11,7 +11,7 @@ from typing import Any
 from freshmt.config.folder import Folder
 from freshmt.corpus.archive import REASON, REJECTED, TAKEN, ImmovableError, archive, tidy_archive
 from freshmt.corpus.deliveries import Delivery, find_deliveries, fingerprint, reason_to_wait
-from freshmt.corpus.intake import add_pairs
+from freshmt.corpus.intake import Screen, add_pairs
 from freshmt.corpus.project import Project
 from freshmt.errors import InputError
 from freshmt.formats.reading import read_units
@@ -27,7 +27,7 @@ class _ChangedError(Exception):
     pass
 
 
-def take_inbox(project: Project, report: Report, warn: Warn) -> None:
+def take_inbox(project: Project, report: Report, warn: Warn, screen: Screen | None = None) -> None:
     """Fills `report` as it goes, so that it is true even if the disk fills halfway."""
     inbox = project.inbox
     if not inbox.is_dir():
@@ -39,7 +39,7 @@ def take_inbox(project: Project, report: Report, warn: Warn) -> None:
             names = [normalize(str(file.relative_to(inbox))) for file in delivery.files]
             warnings: list[str] = []
             try:
-                fate, entry = _settle(project, delivery, ", ".join(names), warnings.append)
+                fate, entry = _settle(project, delivery, ", ".join(names), warnings.append, screen)
             except _ChangedError:
                 fate, entry = "waiting", {"reason": "It changed while it was being read."}
             except ImmovableError as error:
@@ -58,7 +58,7 @@ def rejected_folders(project: Folder) -> list[Path]:
 
 
 def _settle(
-    project: Project, delivery: Delivery, name: str, warn: Warn
+    project: Project, delivery: Delivery, name: str, warn: Warn, screen: Screen | None
 ) -> tuple[str, dict[str, Any]]:
     seen = {file: fingerprint(file) for file in delivery.files}
     if waiting := reason_to_wait(delivery, project.settings):
@@ -86,7 +86,7 @@ def _settle(
         check_unchanged()
 
     try:
-        added = add_pairs(project, pairs(), name, "in", "train")
+        added = add_pairs(project, pairs(), name, "in", "train", screen)
     except InputError as error:
         check_unchanged()
         reason = normalize(str(error).replace(f"{project.inbox}/", ""))

@@ -3,13 +3,12 @@
 import hashlib
 import json
 import shutil
-import struct
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 from freshmt.checksums import record_checksums
@@ -20,18 +19,26 @@ from freshmt.corpus.batches import (
     PAIRS,
     SET_ASIDE,
     duplicate_rows,
+    exact_key,
     pair_keys,
+    pair_line,
     read_pairs,
     read_set_aside,
 )
 from freshmt.corpus.ledger import Batch, Ledger
+from freshmt.corpus.pairs import arrival_time, store_file
 from freshmt.corpus.project import Project
 from freshmt.corpus.screening import SLIPPED, WordSample, fault, marking_slips
 from freshmt.errors import InputError
-from freshmt.files import atomically
-from freshmt.formats.units import UNCONFIRMED, Pair, Unit
+from freshmt.files import atomically, read_lines
+from freshmt.formats.units import UNCONFIRMED, Origin, Pair, Unit
 from freshmt.locks import writing_to_store
 from freshmt.text.normalize import normalize
+
+# For each normalised pair, a reason to set it aside, or None.
+Screen = Callable[[Sequence[Pair]], list[str | None]]
+
+_SCREENED_AT_ONCE = 5000
 
 
 @dataclass
@@ -47,6 +54,17 @@ class Draft:
     set_aside: Counter[str] = field(default_factory=Counter)
     words: WordSample = field(default_factory=WordSample)
 
+    @property
+    def origins(self) -> Path:
+        """Beside the batch: each row's line, MT and origin, on their way to the ledger."""
+        return self.folder.with_suffix(".origins")
+
+    def units(self) -> Iterator[Unit]:
+        pairs = read_pairs(self.folder.parent, self.folder.name)
+        for pair, more in zip(pairs, read_lines(self.origins), strict=True):
+            line, mt, origin = json.loads(more)
+            yield Unit(*pair, line, None, mt, Origin(*origin))
+
 
 @dataclass(frozen=True)
 class Added:
@@ -57,11 +75,13 @@ class Added:
     duplicates: int = 0
     unedited: int | None = None
     looks_swapped: bool = False
+    # Of the batch's rows, those that were screened out, or withdrawn before.
+    left_out: int = 0
 
     def counts(self) -> dict[str, object]:
         return {
             "batch": self.batch and self.batch.id,
-            "added": self.batch.size if self.batch and self.is_new else 0,
+            "added": self.batch.size - self.left_out if self.batch and self.is_new else 0,
             "duplicates": self.duplicates,
             "set_aside": self.set_aside,
             "unedited": self.unedited,
@@ -79,15 +99,23 @@ class Added:
 
 
 def add_pairs(
-    project: Project, pairs: Iterable[Pair | Unit], name: str, domain: str, role: str
+    project: Project,
+    pairs: Iterable[Pair | Unit],
+    name: str,
+    domain: str,
+    role: str,
+    screen: Screen | None = None,
 ) -> Added:
-    limits = project.settings.cleaning
+    limits, corrects = project.settings.cleaning, (domain, role) == ("in", "train")
     with project.ledger() as ledger, drafting(project) as draft:
-        write_draft(draft, pairs, domain, role, limits)
+        erased = {key for (key,) in ledger.db.execute("SELECT key FROM erased")}
+        write_draft(draft, pairs, domain, role, limits, erased)
         if not draft.size and draft.set_aside:
             raise _no_usable_pair(draft, name)
         known = {batch.id: batch for batch in ledger.batches()}
-        if draft.id in known:
+        if draft.id in known and not (
+            limits.skip_duplicates and known[draft.id].state == "retracted"
+        ):
             return Added(known[draft.id], False, dict(draft.set_aside), draft.size, draft.unedited)
         alike = (
             b for b in known.values() if (b.domain, b.role, b.state) == (domain, role, "active")
@@ -99,10 +127,18 @@ def add_pairs(
         added = Added(None, False, dict(draft.set_aside), flags.count(1), draft.unedited)
         if not draft.size:
             return added
+        reasons = _screened(draft, screen) if screen and corrects else {}
         with ledger.transaction():
             if all(batch.id != draft.id for batch in ledger.batches()):
                 _refuse_second_cleaning(ledger, draft, name)
-                commit_draft(project, ledger, draft, name, domain, role)
+                sizes = draft.size, draft.set_aside.total()
+                ledger.add_batch(Batch(draft.id, name, domain, role, *sizes, draft.input))
+                if corrects:
+                    store_file(ledger, draft.id, draft.units(), arrival_time(ledger))
+                left_out = _mark_rows(ledger, draft, reasons)
+                move_to_store(project, ledger, draft.folder, draft.id)
+                set_aside = dict(draft.set_aside + left_out)
+                added = replace(added, set_aside=set_aside, left_out=left_out.total())
                 swapped = role != "mono" and draft.words.contradicts(ledger)
                 added = replace(added, is_new=True, looks_swapped=swapped)
         return replace(added, batch=ledger.find_batch(draft.id))
@@ -129,8 +165,8 @@ def _no_usable_pair(draft: Draft, name: str) -> InputError:
 def _leave_out(draft: Draft, flags: bytearray, domain: str, role: str) -> None:
     rest = Draft(draft.folder.with_name("rest"))
     rest.folder.mkdir()
-    pairs = zip(read_pairs(draft.folder.parent, draft.folder.name), flags, strict=True)
-    write_draft(rest, (pair for pair, flag in pairs if not flag), domain, role, limits=None)
+    units = zip(draft.units(), flags, strict=True)
+    write_draft(rest, (unit for unit, flag in units if not flag), domain, role, None, set())
     (draft.folder / SET_ASIDE).replace(rest.folder / SET_ASIDE)
     draft.folder, draft.id, draft.size = rest.folder, rest.id, rest.size
 
@@ -157,7 +193,12 @@ def drafting(project: Project) -> Iterator[Draft]:
 
 
 def write_draft(
-    draft: Draft, pairs: Iterable[Pair | Unit], domain: str, role: str, limits: Cleaning | None
+    draft: Draft,
+    pairs: Iterable[Pair | Unit],
+    domain: str,
+    role: str,
+    limits: Cleaning | None,
+    erased: set[bytes],
 ) -> None:
     """The id comes from the normalised text, so a file saved another way is the same batch."""
     digest = hashlib.sha256(f"{domain} {role}\n".encode())
@@ -169,12 +210,16 @@ def write_draft(
         (draft.folder / SET_ASIDE).open("w", encoding="utf-8") as aside,
         (draft.folder / KEYS).open("wb") as keys,
         (draft.folder / EXACT_KEYS).open("wb") as exact_keys,
+        draft.origins.open("w", encoding="utf-8") as origins,
     ):
         for unit in marking_slips(units) if limits else units:
             source, target = normalize(unit.source), normalize(unit.target)
             if not source and not target:
                 continue
             text, reason = f"{source}\t{target}\n".encode(), unit.fault
+            hashes = pair_keys(source, target)
+            if hashes[:8] in erased:  # Its row stays, so that the batch keeps its id.
+                unit = Unit("", "", unit.line)
             if not reason:
                 whole.update(text)
                 reason = (
@@ -185,53 +230,51 @@ def write_draft(
                 record = {"line": unit.line, "reason": reason}
                 aside.write(to_json(record | {"source": unit.source, "target": unit.target}) + "\n")
                 continue
-            kept.write(f"[{to_json(unit.source)}, {to_json(unit.target)}]\n")
-            keys.write(pair_keys(source, target))
-            exact_keys.write(hashlib.blake2b(text, digest_size=8).digest())
+            kept.write(pair_line(unit.source, unit.target) + "\n")
+            origins.write(to_json([unit.line, unit.mt, unit.origin]) + "\n")
+            keys.write(hashes)
+            exact_keys.write(exact_key(source, target))
             digest.update(text)
-            draft.words.see(source, target)
+            draft.words.see(unit.source, unit.target)
             draft.size += 1
             if unit.mt is not None:
                 draft.unedited = (draft.unedited or 0) + (normalize(unit.mt) == target)
     draft.id, draft.input = digest.hexdigest()[:16], whole.hexdigest()[:16]
 
 
-def commit_draft(
-    project: Project, ledger: Ledger, draft: Draft, name: str, domain: str, role: str
-) -> None:
-    """Call inside a transaction. The files come first: the ledger never names what is absent."""
-    record_checksums(draft.folder)
-    home = project.store / draft.id
+def _screened(draft: Draft, screen: Screen) -> dict[int, str]:
+    """By row."""
+    pairs = read_pairs(draft.folder.parent, draft.folder.name)
+    clean = ((normalize(source), normalize(target)) for source, target in pairs)
+    groups = iter(lambda: list(islice(clean, _SCREENED_AT_ONCE)), [])
+    return {row: why for row, why in enumerate(chain.from_iterable(map(screen, groups))) if why}
+
+
+def _mark_rows(ledger: Ledger, draft: Draft, reasons: dict[int, str]) -> Counter[str]:
+    """Log the rows that stay out, and count them by reason. A withdrawn pair never comes back."""
+    barred = dict(
+        ledger.db.execute(
+            "SELECT key, state FROM left_out WHERE key NOT NULL "
+            "UNION ALL SELECT key, 'erased' FROM erased"
+        ).fetchall()
+    )
+    counts: Counter[str] = Counter()
+    keys = (draft.folder / KEYS).read_bytes() if barred else b""
+    for row in range(draft.size) if barred else reasons:
+        if state := barred.get(key := keys[16 * row : 16 * row + 8]):
+            ledger.log(state, draft.id, row, key=key if state == "retracted" else None)
+            counts[f"{state} before"] += 1
+        elif row in reasons:
+            ledger.log("set_aside", draft.id, row, reasons[row])
+            counts[reasons[row].partition(":")[0]] += 1
+    return counts
+
+
+def move_to_store(project: Project, ledger: Ledger, folder: Path, batch: str) -> None:
+    """Call inside the transaction that names the batch, which so never names what is absent."""
+    record_checksums(folder)
+    home = project.store / batch
     shutil.rmtree(home, ignore_errors=True)  # left by an import that was killed at this point
-    with atomically(home) as folder:
-        draft.folder.rename(folder)
-    set_aside = draft.set_aside.total()
-    ledger.add_batch(Batch(draft.id, name, domain, role, draft.size, set_aside, draft.input))
-    _retract_again(project.store, ledger, draft.id)
+    with atomically(home) as draft:
+        folder.rename(draft)
     ledger.set_fact("languages", [project.settings.source, project.settings.target])
-
-
-# A row of KEYS: the pair's hash, then its target's.
-_ROW = struct.Struct("8s8x")
-_BLOCK_BYTES = _ROW.size << 16
-
-
-def _retract_again(store: Path, ledger: Ledger, batch: str) -> None:
-    """A pair that was retracted stays out when a later batch brings it again."""
-    unwanted = set()
-    for earlier, rows in ledger.retracted_pairs().items():
-        with (store / earlier / KEYS).open("rb") as file:
-            for row in rows:
-                file.seek(row * _ROW.size)
-                unwanted.add(_ROW.unpack(file.read(_ROW.size)))
-    if unwanted:
-        ledger.db.executemany(
-            "INSERT OR IGNORE INTO removed_pairs VALUES (?, ?, 'retracted')",
-            ((batch, row) for row, key in enumerate(_keys(store / batch)) if key in unwanted),
-        )
-
-
-def _keys(folder: Path) -> Iterator[tuple[bytes]]:
-    with (folder / KEYS).open("rb") as file:
-        for block in iter(partial(file.read, _BLOCK_BYTES), b""):
-            yield from _ROW.iter_unpack(block)

@@ -1,11 +1,11 @@
-"""The SQLite ledger of batches, cycles and releases. Only the head process and server open it."""
+"""The SQLite ledger: the corpus's log, cycles and releases. Jobs never open it."""
 
 import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from msgspec import to_builtins
 from freshmt.errors import FreshmtError, InputError
 from freshmt.locks import locked
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,9 @@ class Batch:
     input: str = ""
     state: str = "active"
     added: str = ""
+    sent: bool = False
+    sealed: bool = True
+    # The rows that are not for training. Only `batches_in_force` fills it.
     removed: frozenset[int] = frozenset()
 
     @property
@@ -36,12 +39,16 @@ class Batch:
         return self.size - len(self.removed)
 
 
+def schema() -> str:
+    return Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+
+
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Ledger:
-    def __init__(self, path: Path, *, immutable: bool = False) -> None:
+    def __init__(self, path: Path, store: Path, *, immutable: bool = False) -> None:
         """An `immutable` ledger is read with no lock and no file beside it."""
         uri = f"{path.absolute().as_uri()}?immutable={immutable:d}"
         with locked(path.parent, "schema"):
@@ -51,8 +58,11 @@ class Ledger:
             version = self.db.execute("PRAGMA user_version").fetchone()[0]
             if version == 0:
                 self.db.execute("PRAGMA journal_mode = WAL")
-                schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-                self.db.executescript(f"BEGIN; {schema} COMMIT;")
+                self.db.executescript(f"BEGIN; {schema()} COMMIT;")
+            elif version == 1 and not immutable:
+                from freshmt.corpus.migration import migrate
+
+                migrate(self, store)
             elif version > SCHEMA_VERSION:
                 raise FreshmtError(f"{path} was written by a newer freshmt. Upgrade freshmt.")
 
@@ -60,8 +70,9 @@ class Ledger:
         self.db.close()
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        self.db.execute("BEGIN IMMEDIATE")
+    def transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:
+        """A DEFERRED one that only reads holds up no writer."""
+        self.db.execute(f"BEGIN {mode}")
         with self.db:
             yield
 
@@ -84,14 +95,18 @@ class Ledger:
 
     def batches(self) -> list[Batch]:
         """Every batch, oldest first."""
+        rows = self.db.execute("SELECT * FROM batches ORDER BY position")
+        return [Batch(**{key: row[key] for key in row.keys()[1:]}) for row in rows]
+
+    def batches_in_force(self) -> list[Batch]:
+        """The same, each with its `removed` rows."""
         removed = defaultdict(set)
-        for batch, pair in self.db.execute("SELECT batch, pair FROM removed_pairs"):
-            removed[batch].add(pair)
-        rows = self.db.execute(
-            "SELECT id, name, domain, role, size, set_aside, input, state, added "
-            "FROM batches ORDER BY position"
-        )
-        return [Batch(**row, removed=frozenset(removed[row["id"]])) for row in rows]
+        for batch, row in self.db.execute(
+            "SELECT batch, row FROM left_out UNION ALL SELECT batch, row FROM pairs p WHERE "
+            "use = 'memory' OR NOT EXISTS (SELECT 1 FROM unreplaced WHERE number = p.number)"
+        ):
+            removed[batch].add(row)
+        return [replace(batch, removed=frozenset(removed[batch.id])) for batch in self.batches()]
 
     def find_batch(self, prefix: str) -> Batch:
         found = [batch for batch in self.batches() if prefix and batch.id.startswith(prefix)]
@@ -102,27 +117,43 @@ class Ledger:
 
     def add_batch(self, batch: Batch) -> None:
         self.db.execute(
-            "INSERT INTO batches (id, name, domain, role, size, set_aside, input, added) "
-            "VALUES (:id, :name, :domain, :role, :size, :set_aside, :input, :added)",
+            "INSERT INTO batches (id, name, domain, role, size, set_aside, input, added, sent, "
+            "sealed) VALUES (:id, :name, :domain, :role, :size, :set_aside, :input, :added, :sent, "
+            ":sealed)",
             asdict(batch) | {"added": now()},
         )
+        self.log("added", batch.id)
+
+    def log(
+        self,
+        kind: str,
+        batch: str,
+        row: int | None = None,
+        reason: str | None = None,
+        key: bytes | None = None,
+    ) -> None:
+        """The one way in which the state of a batch or a pair changes."""
+        event = now(), kind, batch, row, reason, key
+        self.db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", event)
 
     def move_batches(self, ids: Iterable[str], old: str, new: str) -> None:
-        self.db.executemany(
-            "UPDATE batches SET state = ? WHERE id = ? AND state = ?", [(new, i, old) for i in ids]
-        )
+        states = {batch.id: batch.state for batch in self.batches()}
+        for batch in ids:
+            if states.get(batch) == old != new:
+                self.log("readmitted" if new == "active" else new, batch)
 
-    def retracted_pairs(self) -> dict[str, set[int]]:
-        """The rows that were retracted singly, by batch."""
+    def left_out(self, *states: str) -> dict[str, set[int]]:
+        """The rows in these states, by batch."""
         rows = defaultdict(set)
-        query = "SELECT batch, pair FROM removed_pairs WHERE reason = 'retracted'"
-        for batch, pair in self.db.execute(query):
-            rows[batch].add(pair)
+        for batch, row, state in self.db.execute("SELECT batch, row, state FROM left_out"):
+            if state in states:
+                rows[batch].add(row)
         return dict(rows)
 
-    def withdrawals(self) -> int:
-        """A count that rises whenever a batch or a pair is taken out or let back."""
-        return int(self.fact("withdrawals") or 0)
+    def changes(self) -> int:
+        """It rises whenever a pair may have come into force or left it, but by being sent."""
+        query = "SELECT number FROM events WHERE kind != 'set_aside' ORDER BY number DESC LIMIT 1"
+        return int((self.db.execute(query).fetchone() or [0])[0])
 
     def next_cycle(self, after: int) -> int:
         """The number that `start_cycle` would give."""
@@ -195,13 +226,16 @@ def read_refusals(ledger: Ledger) -> Refusals:
 
 
 def blame(ledger: Ledger, engine: str, batches: Iterable[str]) -> None:
+    """They leave the memory and online learning at once."""
     with ledger.transaction():
-        query = "INSERT OR IGNORE INTO refusals (batch, track) VALUES (?, ?)"
-        ledger.db.executemany(query, [(batch, engine) for batch in batches])
+        for batch in batches:
+            query = "INSERT OR IGNORE INTO refusals (batch, track) VALUES (?, ?)"
+            ledger.db.execute(query, (batch, engine))
+            ledger.log("blamed", batch, reason=engine)
 
 
 def pass_over(ledger: Ledger, engine: str, batches: Collection[str], engines: list[str]) -> None:
-    """A batch that all the `engines` in use have blamed leaves the server's memory too."""
+    """A batch that all the `engines` in use have blamed is refused for good."""
     with ledger.transaction():
         query = "UPDATE refusals SET passed_over = 1 WHERE batch = ? AND track = ?"
         ledger.db.executemany(query, [(batch, engine) for batch in batches])
@@ -211,6 +245,6 @@ def pass_over(ledger: Ledger, engine: str, batches: Collection[str], engines: li
 
 
 def pardon(ledger: Ledger, engine: str, batches: Iterable[str]) -> None:
-    blamed = read_refusals(ledger).get(engine, {}).keys() & set(batches)
-    query = "DELETE FROM refusals WHERE batch = ? AND track = ?"
-    ledger.db.executemany(query, [(batch, engine) for batch in blamed])
+    for batch in read_refusals(ledger).get(engine, {}).keys() & set(batches):
+        ledger.db.execute("DELETE FROM refusals WHERE batch = ? AND track = ?", (batch, engine))
+        ledger.log("pardoned", batch, reason=engine)

@@ -3,8 +3,8 @@
 import logging
 import sqlite3
 
-from freshmt.corpus.edits import newest_correction
 from freshmt.corpus.ledger import Ledger
+from freshmt.corpus.pairs import newest_correction
 
 _log = logging.getLogger(__name__)
 

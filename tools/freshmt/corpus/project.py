@@ -40,7 +40,7 @@ class Project(Folder):
                 f"{path} is missing, though {self.store} holds data. "
                 "Move the state folder there, or correct `state_dir` in config.yaml."
             )
-        with closing(Ledger(path)) as ledger:
+        with closing(Ledger(path, self.store)) as ledger:
             ledger.check_languages(self.settings.source, self.settings.target)
             if not self.state.resolve().is_relative_to(self.root):
                 self._claim(ledger)
@@ -75,6 +75,9 @@ def create_project(root: Path, settings: Settings) -> Project:
     project = Project(root.resolve(), settings)
     if project.config.exists():
         raise InputError(f"{project.config} already exists. Edit it, or choose another folder.")
+    # It holds keys and a client's text.
+    project.root.mkdir(parents=True, exist_ok=True)
+    project.root.chmod(0o700)
     with atomically(project.config) as draft:
         draft.write_text(render_config(settings), encoding="utf-8")
     project.inbox.mkdir(exist_ok=True)

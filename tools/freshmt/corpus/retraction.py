@@ -1,12 +1,15 @@
-"""Takes single pairs out by their text, and lets them back. No text is ever deleted."""
+"""Takes single pairs out, and lets them back. Only erasure deletes text."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from freshmt.corpus.batches import read_pairs
-from freshmt.corpus.edits import seal_edits, unsealed_edits
-from freshmt.corpus.ledger import Ledger
+from freshmt.corpus.batches import folded_key, read_set_aside
+from freshmt.corpus.edits import stored_pairs
+from freshmt.corpus.ledger import Batch, Ledger
+from freshmt.corpus.pairs import Listed, folded, pair_key
 from freshmt.corpus.project import Project
+from freshmt.corpus.screening import fault
 from freshmt.formats.units import Pair
 from freshmt.text.normalize import normalize
 
@@ -24,62 +27,83 @@ class Wanted:
 
     def __init__(self, source: str | None, target: str | None) -> None:
         self._sides = [
-            (side, _folded(text)) for side, text in enumerate((source, target)) if text is not None
+            (side, folded(text)) for side, text in enumerate((source, target)) if text is not None
         ]
 
     def matches(self, pair: Pair) -> bool:
-        return all(_folded(pair[side]) == text for side, text in self._sides)
+        return all(folded(pair[side]) == text for side, text in self._sides)
 
 
-def retract_pairs(
-    project: Project, ledger: Ledger, wanted: Wanted, batches: list[str]
-) -> list[StoredPair]:
-    """Looks in the `batches`, or else everywhere. Pairs retracted earlier are returned too."""
-    if not batches and any(map(wanted.matches, unsealed_edits(ledger).values())):
-        seal_edits(project, ledger)
-    found = [
-        pair
-        for batch in batches or [batch.id for batch in ledger.batches()]
-        for pair in _stored(project, batch)
-        if wanted.matches((pair.source, pair.target))
-    ]
+def all_pairs(project: Project, ledger: Ledger, batches: Collection[str]) -> Iterator[StoredPair]:
+    """Of these batches, or else of all. An erased row holds no pair."""
+    for batch in ledger.batches():
+        if not batches or batch.id in batches:
+            for row, pair in enumerate(stored_pairs(project, ledger, batch)):
+                if any(pair):
+                    yield StoredPair(batch.id, row, *pair)
+
+
+def with_sentences(ledger: Ledger, pairs: Iterable[StoredPair]) -> list[StoredPair]:
+    """A paragraph and its sentences come and go together."""
+    query = (
+        "SELECT q.batch, q.row, q.source, q.target FROM pairs p JOIN pairs q "
+        "USING (source_key, time, batch) WHERE (p.batch, p.row) = (?, ?) AND p.use != 'both'"
+    )
+    found = dict.fromkeys(pairs)
+    for pair in list(found):
+        rows = ledger.db.execute(query, (pair.batch, pair.row))
+        found |= dict.fromkeys(StoredPair(*row) for row in rows)
+    return list(found)
+
+
+def retract_pairs(ledger: Ledger, wanted: Iterable[StoredPair]) -> list[StoredPair]:
+    """With their in-domain copies, which would take their place; also any retracted before."""
+    pairs, copies = list(wanted), "SELECT batch, row, source, target FROM pairs WHERE pair_key = ?"
     with ledger.transaction():
-        ledger.db.executemany(
-            "INSERT OR IGNORE INTO removed_pairs VALUES (?, ?, 'retracted')",
-            [(pair.batch, pair.row) for pair in found],
-        )
-    return found
+        for key in {pair_key(pair.source, pair.target) for pair in pairs}:
+            pairs += (StoredPair(*row) for row in ledger.db.execute(copies, (key,)) if row[3])
+        pairs, out = with_sentences(ledger, pairs), ledger.left_out("retracted", "erased")
+        for one in pairs:
+            if one.row not in out.get(one.batch, ()):
+                ledger.log("retracted", one.batch, one.row, key=folded_key(one.source, one.target))
+    return pairs
 
 
-def retracted(project: Project, ledger: Ledger) -> Iterator[StoredPair]:
-    for batch, rows in ledger.retracted_pairs().items():
-        yield from (pair for pair in _stored(project, batch) if pair.row in rows)
+def retract_edits(ledger: Ledger, edits: Iterable[Listed]) -> list[StoredPair]:
+    return retract_pairs(ledger, [StoredPair(e.batch, e.row, e.source, e.target) for e in edits])
+
+
+def left_out_pairs(
+    project: Project, ledger: Ledger, batches: Collection[str], *states: str
+) -> Iterator[StoredPair]:
+    rows = {b: found for b, found in ledger.left_out(*states).items() if b in (batches or [b])}
+    pairs = all_pairs(project, ledger, rows) if rows else ()
+    return (pair for pair in pairs if pair.row in rows[pair.batch])
 
 
 def readmit_pairs(
-    project: Project, ledger: Ledger, wanted: Wanted, batches: list[str]
+    project: Project, ledger: Ledger, pairs: Iterable[StoredPair]
 ) -> list[StoredPair]:
-    found = [
-        pair
-        for pair in retracted(project, ledger)
-        if wanted.matches((pair.source, pair.target)) and (not batches or pair.batch in batches)
-    ]
-    places = [(pair.batch, pair.row) for pair in found]
+    """All but those that cleaning finds to be no pairs at all."""
+
+    def is_pair(pair: StoredPair) -> bool:
+        reason = fault(normalize(pair.source), normalize(pair.target), project.settings.cleaning)
+        return not reason or reason.startswith("over ") or pair.row not in aside.get(pair.batch, ())
+
+    aside = ledger.left_out("set_aside")
+    pairs = with_sentences(ledger, filter(is_pair, pairs))
     with ledger.transaction():
-        ledger.db.executemany("DELETE FROM removed_pairs WHERE batch = ? AND pair = ?", places)
-        # A post-edit that a later one has replaced meanwhile stays out.
-        ledger.db.executemany(
-            "INSERT INTO removed_pairs SELECT batch, pair, 'replaced' FROM edits "
-            "WHERE batch = ? AND pair = ? AND replaced",
-            places,
-        )
-    return found
+        for pair in pairs:
+            ledger.log("readmitted", pair.batch, pair.row)
+    return list(pairs)
 
 
-def _stored(project: Project, batch: str) -> Iterator[StoredPair]:
-    for row, (source, target) in enumerate(read_pairs(project.store, batch)):
-        yield StoredPair(batch, row, source, target)
-
-
-def _folded(text: str) -> str:
-    return normalize(text).casefold()
+def set_aside_rows(project: Project, ledger: Ledger, batch: Batch) -> list[dict[str, Any]]:
+    """By cleaning and by screening, in the order of their lines."""
+    query = (
+        "SELECT line, reason, source, target FROM left_out JOIN pairs USING (batch, row) "
+        "WHERE batch = ? AND state = 'set_aside' AND use != 'training'"
+    )
+    rows = list(map(dict, ledger.db.execute(query, (batch.id,))))
+    rows += read_set_aside(project.store, batch.id) if batch.set_aside else ()
+    return sorted(rows, key=lambda row: int(row["line"]))

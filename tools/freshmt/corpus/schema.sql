@@ -1,33 +1,95 @@
--- Version 1 of the ledger. A later version is reached by a migration, never by editing this file.
+-- Format 2 of the ledger. migration.py reaches it from format 1.
 
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
-CREATE TABLE batches (
+CREATE TABLE IF NOT EXISTS batches (
     position INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
     name TEXT NOT NULL,
     domain TEXT NOT NULL,
     role TEXT NOT NULL,
     size INTEGER NOT NULL,
+    -- Units of its file that are no pairs at all. They are in its set-aside.jsonl.
     set_aside INTEGER NOT NULL,
-    -- A hash of all the input, with the pairs that were set aside.
+    -- A hash of all the input, with those units.
     input TEXT NOT NULL,
-    -- active, refused (by the gate), quarantined (by a rollback) or retracted
+    -- Follows the log: active, refused (by the gate), quarantined (by a rollback) or retracted.
     state TEXT NOT NULL DEFAULT 'active',
-    added TEXT NOT NULL
+    added TEXT NOT NULL,
+    -- Its pairs were sent to the server.
+    sent INTEGER NOT NULL DEFAULT 0,
+    -- It has its files in the store. Until an update seals it, more pairs may be sent to it.
+    sealed INTEGER NOT NULL DEFAULT 1
 );
 
--- Single pairs that were retracted, or replaced by a later post-edit.
-CREATE TABLE removed_pairs (
+-- Every in-domain training pair, from a file or sent. Other batches are only in the store.
+CREATE TABLE pairs (
+    number INTEGER PRIMARY KEY,
     batch TEXT NOT NULL REFERENCES batches (id),
-    pair INTEGER NOT NULL,
-    -- retracted or replaced
-    reason TEXT NOT NULL,
-    PRIMARY KEY (batch, pair)
+    row INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
+    mt TEXT,
+    document TEXT,
+    segment TEXT,
+    user TEXT,
+    -- Its own date, or else that of its first arrival, in seconds since 1970.
+    time REAL NOT NULL,
+    -- Hashes of the normalised text.
+    source_key INTEGER NOT NULL,
+    pair_key INTEGER NOT NULL,
+    -- both; or, for a paragraph, memory, and training for its sentences, which share its
+    -- source_key and origin.
+    use TEXT NOT NULL,
+    UNIQUE (batch, row)
+);
+CREATE INDEX pairs_by_source ON pairs (source_key, time);
+CREATE INDEX pairs_by_text ON pairs (pair_key, time);
+CREATE INDEX pairs_by_segment ON pairs (document, segment, time) WHERE document NOT NULL;
+
+-- The log. An event with no row is about the whole batch.
+CREATE TABLE events (
+    number INTEGER PRIMARY KEY,
+    time TEXT NOT NULL,
+    -- added, set_aside, replaced, retracted, blamed, pardoned, refused, quarantined, readmitted
+    -- or erased
+    kind TEXT NOT NULL,
+    batch TEXT NOT NULL,
+    row INTEGER,
+    reason TEXT,
+    -- Of a retracted pair: its hash, whatever its letter case.
+    key BLOB
 );
 
--- Batches that a track's gate blamed for a refusal.
-CREATE TABLE refusals (
+-- Follows the log: the pairs that are set_aside, retracted or erased.
+CREATE TABLE left_out (
+    batch TEXT NOT NULL,
+    row INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    reason TEXT,
+    key BLOB,
+    PRIMARY KEY (batch, row)
+) WITHOUT ROWID;
+CREATE INDEX left_out_by_key ON left_out (key) WHERE key NOT NULL;
+
+CREATE TRIGGER batch_moved AFTER INSERT ON events
+WHEN new.row IS NULL AND new.kind IN ('retracted', 'refused', 'quarantined', 'readmitted') BEGIN
+    UPDATE batches SET state = replace(new.kind, 'readmitted', 'active') WHERE id = new.batch;
+END;
+CREATE TRIGGER pair_left AFTER INSERT ON events
+WHEN new.row NOT NULL AND new.kind IN ('set_aside', 'retracted', 'erased') BEGIN
+    REPLACE INTO left_out VALUES (new.batch, new.row, new.kind, new.reason, new.key);
+END;
+CREATE TRIGGER pair_readmitted AFTER INSERT ON events WHEN new.kind = 'readmitted' BEGIN
+    DELETE FROM left_out WHERE batch = new.batch AND row = new.row;
+END;
+
+-- All that is left of erased text: hashes, by which it stays out.
+CREATE TABLE erased (key BLOB PRIMARY KEY) WITHOUT ROWID;
+
+-- Batches that an engine's gate blamed for a refusal.
+CREATE TABLE IF NOT EXISTS refusals (
     batch TEXT NOT NULL REFERENCES batches (id),
     track TEXT NOT NULL,
     -- A later update has gone on without it, so it is not tried again.
@@ -35,32 +97,34 @@ CREATE TABLE refusals (
     PRIMARY KEY (batch, track)
 );
 
--- A running server watches this count to learn that data was taken out or let back.
-INSERT INTO facts VALUES ('withdrawals', 0);
-CREATE TRIGGER batch_moved AFTER UPDATE OF state ON batches WHEN old.state != new.state
-BEGIN UPDATE facts SET value = value + 1 WHERE name = 'withdrawals'; END;
-CREATE TRIGGER pair_retracted AFTER INSERT ON removed_pairs WHEN new.reason = 'retracted'
-BEGIN UPDATE facts SET value = value + 1 WHERE name = 'withdrawals'; END;
-CREATE TRIGGER pair_readmitted AFTER DELETE ON removed_pairs
-BEGIN UPDATE facts SET value = value + 1 WHERE name = 'withdrawals'; END;
+-- "In force" is defined here, and nowhere else. Being replaced is worked out and not stored, so
+-- that the older pair returns when the newer one goes.
+CREATE VIEW admitted AS SELECT * FROM pairs p
+WHERE EXISTS (SELECT 1 FROM batches WHERE id = p.batch AND state = 'active')
+AND NOT EXISTS (SELECT 1 FROM refusals WHERE batch = p.batch)
+AND NOT EXISTS (SELECT 1 FROM left_out WHERE batch = p.batch AND row = p.row);
 
--- Post-edits sent to the server. The next update seals them into a batch.
-CREATE TABLE edits (
-    id INTEGER PRIMARY KEY,
-    segment TEXT,
-    source TEXT NOT NULL,
-    target TEXT NOT NULL,
-    received TEXT NOT NULL,
-    replaced INTEGER NOT NULL DEFAULT 0,
-    set_aside TEXT,
-    batch TEXT REFERENCES batches (id),
-    pair INTEGER
+CREATE VIEW newest_of_segment AS SELECT * FROM pairs p
+WHERE p.document IS NULL OR NOT EXISTS (
+    SELECT 1 FROM admitted
+    WHERE document = p.document AND segment = p.segment AND time > p.time
 );
-CREATE INDEX edits_by_segment ON edits (segment);
-CREATE INDEX edits_by_batch ON edits (batch);
-CREATE INDEX edits_by_source ON edits (trim(source, char(9, 10, 13, 32)));
 
-CREATE TABLE cycles (
+CREATE VIEW unreplaced AS SELECT * FROM newest_of_segment p
+WHERE NOT EXISTS (
+    SELECT 1 FROM admitted q WHERE source_key = p.source_key AND time > p.time
+    AND EXISTS (SELECT 1 FROM newest_of_segment WHERE number = q.number)
+)
+-- A repeat has the time of what it repeats. A file's numbers run with its rows.
+AND NOT EXISTS (
+    SELECT 1 FROM admitted
+    WHERE pair_key = p.pair_key AND time = p.time AND number < p.number - p.row
+);
+
+CREATE VIEW in_force AS SELECT * FROM admitted p
+WHERE EXISTS (SELECT 1 FROM unreplaced WHERE number = p.number);
+
+CREATE TABLE IF NOT EXISTS cycles (
     id INTEGER PRIMARY KEY,
     kind TEXT NOT NULL,
     started TEXT NOT NULL,
@@ -68,7 +132,7 @@ CREATE TABLE cycles (
     report TEXT NOT NULL DEFAULT '{}'
 );
 
-CREATE TABLE releases (
+CREATE TABLE IF NOT EXISTS releases (
     id TEXT PRIMARY KEY,
     track TEXT NOT NULL,
     cycle INTEGER NOT NULL REFERENCES cycles (id),
@@ -78,4 +142,4 @@ CREATE TABLE releases (
     replaced TEXT
 );
 
-PRAGMA user_version = 1;
+PRAGMA user_version = 2;

@@ -8,15 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freshmt.corpus.batches import KEYS, keys_of
-from freshmt.corpus.edits import BATCH_NAME, unsealed_edits
+from freshmt.corpus.edits import stored_pairs
 from freshmt.corpus.imported import ImportedSystem, system_in_use
 from freshmt.corpus.ledger import Batch, Ledger, Refusals, read_refusals
 from freshmt.corpus.project import Project
 from freshmt.corpus.slices import Slice
 
 Keys = NDArray[np.uint64]
-
-_UNSEALED = "unsealed"
 
 
 @dataclass(frozen=True)
@@ -55,18 +53,18 @@ class Snapshot:
 
 
 def take_snapshot(project: Project, ledger: Ledger, *, with_unsealed: bool) -> Snapshot:
-    """`with_unsealed` shows waiting post-edits as the batch they will be: to count, not build."""
-    with ledger.transaction():
-        batches = ledger.batches()
-        edits = list(unsealed_edits(ledger).values()) if with_unsealed else []
+    """The batch that is still open can be counted, but not built on."""
+    with ledger.transaction("DEFERRED"):
+        batches = [batch for batch in ledger.batches_in_force() if batch.sealed or with_unsealed]
+        unsealed = {
+            b.id: keys_of(stored_pairs(project, ledger, b)) for b in batches if not b.sealed
+        }
         imported = system_in_use(ledger)
-        retracted, refusals = ledger.retracted_pairs(), read_refusals(ledger)
-    if edits:
-        batches.append(Batch(_UNSEALED, BATCH_NAME, "in", "train", len(edits)))
+        retracted, refusals = ledger.left_out("retracted", "erased"), read_refusals(ledger)
 
     @cache
     def keys(batch: str) -> Keys:
-        raw = keys_of(edits) if batch == _UNSEALED else (project.store / batch / KEYS).read_bytes()
+        raw = unsealed.get(batch) or (project.store / batch / KEYS).read_bytes()
         return np.frombuffer(raw, dtype="<u8").reshape(-1, 2)
 
     return Snapshot(batches, keys, imported, retracted, refusals)

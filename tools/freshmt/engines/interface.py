@@ -19,8 +19,8 @@ from freshmt.records import Record
 
 if TYPE_CHECKING:
     from freshmt.config.settings import Settings
-    from freshmt.corpus.edits import StoredEdit
     from freshmt.corpus.evidence import Lexicon
+    from freshmt.corpus.pairs import StoredEdit
     from freshmt.corpus.project import Project
     from freshmt.corpus.snapshot import Snapshot
     from freshmt.engines.release import Manifest
@@ -40,6 +40,8 @@ class Request(Record, frozen=True):
     hold: bool = False
     # One engine alone.
     engine: str | None = None
+    # It rebuilds the live release's data without erased text, and takes in nothing new.
+    erasing: bool = False
 
 
 class Planning(NamedTuple):

@@ -1,5 +1,6 @@
 """The checks of `freshmt doctor`."""
 
+import shlex
 import sqlite3
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ _NETWORKED = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "
 @dataclass(frozen=True)
 class Check:
     name: str
-    # "note" is something missing that these settings do not use.
+    # "note" is worth knowing, but stops no update.
     state: Literal["ok", "note", "fault"]
     found: str
     advice: str = ""
@@ -37,6 +38,7 @@ def examine(project: Project) -> list[Check]:
     return [
         _attempt("perl", find_perl),
         _attempt("state folder", lambda: _local_disk(project.state)),
+        _privacy(project),
         _attempt("ledger", lambda: _ledger(project)),
         _attempt("checksums", lambda: _checksums(project)),
         _attempt("live releases", lambda: _live(project)),
@@ -49,6 +51,15 @@ def _attempt(name: str, check: Callable[[], object]) -> Check:
         return Check(name, "ok", str(check()))
     except (FreshmtError, OSError, sqlite3.Error) as error:
         return Check(name, "fault", "", str(as_freshmt_error(error)))
+
+
+def _privacy(project: Project) -> Check:
+    outside = [] if project.state.resolve().is_relative_to(project.root) else [project.state]
+    folders = (folder for folder in (project.root, *outside) if folder.exists())
+    if exposed := [shlex.quote(str(f)) for f in folders if f.stat().st_mode & 0o005]:
+        cure = f"Run: chmod o-rwx {' '.join(exposed)}"
+        return Check("privacy", "note", "any user here can read its keys and text", cure)
+    return Check("privacy", "ok", "closed to other users")
 
 
 def _local_disk(folder: Path) -> str:

@@ -2,8 +2,8 @@
 
 import math
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -24,25 +24,45 @@ _LOGGED_CYCLES = 60
 _TRASH = ".trash-"
 
 
-def collect_garbage(project: Project, keep: int, dry_run: bool) -> list[Path]:
+@contextmanager
+def alone(project: Project) -> Iterator[None]:
+    """No update, comparison or switch runs meanwhile."""
     with ExitStack() as locks:
         locks.enter_context(locked(project.state, "gc"))
         for kind in _BUILDERS:
-            locks.enter_context(locked(project.state, kind, f"`{kind}` is running. Try gc later."))
+            locks.enter_context(
+                locked(project.state, kind, f"`{kind}` is running. Try again later.")
+            )
         locks.enter_context(switching(project))
+        yield
+
+
+def collect_garbage(project: Project, keep: int, dry_run: bool) -> list[Path]:
+    with alone(project):
         if not dry_run:
             sweep(project, (*_BUILDERS, LIVE_LOCK))
-        kept = _kept_releases(project, keep)
-        wanted = wanted_files(project)
-        cycles = map(project.cycle, project.cycle_numbers()[:-_LOGGED_CYCLES])
-        garbage = [
-            *(project.releases / name for name in release_ids(project) if name not in kept),
-            *_unneeded_models(project, kept, wanted),
-            *(cycle for cycle in cycles if cycle not in [file.parent for file in wanted]),
-        ]
+        garbage = _garbage(project, _kept_releases(project, keep))
         if not dry_run:
             _delete(project, garbage)
         return garbage
+
+
+def keep_only(project: Project, releases: set[str], also_delete: Iterable[Path]) -> None:
+    """Call while `alone`. Nothing stays for an unfinished update."""
+    sweep(project, (*_BUILDERS, LIVE_LOCK))
+    for file in wanted_files(project):
+        file.unlink()
+    _delete(project, list(dict.fromkeys([*_garbage(project, releases), *also_delete])))
+
+
+def _garbage(project: Project, kept: set[str]) -> list[Path]:
+    wanted = wanted_files(project)
+    cycles = map(project.cycle, project.cycle_numbers()[:-_LOGGED_CYCLES])
+    return [
+        *(project.releases / name for name in release_ids(project) if name not in kept),
+        *_unneeded_models(project, kept, wanted),
+        *(cycle for cycle in cycles if cycle not in [file.parent for file in wanted]),
+    ]
 
 
 def _delete(project: Project, garbage: list[Path]) -> None:
@@ -74,7 +94,7 @@ def _kept_releases(project: Project, keep: int) -> set[str]:
         # SQLite needs a little free space even to read, and gc is the way out of a full disk.
         if (wal := Path(f"{project.ledger_file}-wal")).exists() and wal.stat().st_size:
             raise
-        with closing(Ledger(project.ledger_file, immutable=True)) as ledger:
+        with closing(Ledger(project.ledger_file, project.store, immutable=True)) as ledger:
             return _kept(project, ledger, keep)
 
 

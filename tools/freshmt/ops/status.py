@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import to_builtins
 
 from freshmt.config.settings import Stale
+from freshmt.corpus.erasure import PENDING, UNFINISHED
 from freshmt.corpus.inbox import rejected_folders
 from freshmt.corpus.ledger import Ledger
 from freshmt.corpus.project import Project
@@ -18,6 +19,7 @@ from freshmt.engines.release import Manifest, live_id, live_manifests
 from freshmt.locks import is_locked
 from freshmt.update.handshake import server_state
 from freshmt.update.plan import require_known_batches, still_known
+from freshmt.update.screening import much_set_aside
 
 _RECENT_CYCLES = 10
 
@@ -48,6 +50,10 @@ def _status(project: Project, ledger: Ledger) -> dict[str, Any]:
             f"The inbox rejected the files in {', '.join(map(str, rejected))}. "
             "Read REASON there, then mend and move them back, or delete them."
         )
+    if night := next((cycle["night"] for cycle in history if cycle.get("night")), None):
+        due += much_set_aside(ledger, night)
+    if ledger.fact(PENDING) and not is_locked(project.state, "erase"):
+        due.append(UNFINISHED)
     stale = [] if releases else ["There is no live release."]
     for name, engine in all_engines().items():
         tried = any(name in cycle.get("engines", ()) for cycle in cycles)

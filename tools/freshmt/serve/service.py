@@ -3,23 +3,27 @@
 import asyncio
 import logging
 import sqlite3
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, suppress
 from http import HTTPStatus
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
-from freshmt.corpus.edits import Edit, Receipt, record_edits
+from freshmt.corpus.edits import Receipt, record_edits
 from freshmt.corpus.ledger import Ledger
 from freshmt.corpus.memory import Memory
+from freshmt.corpus.pairs import Listed
 from freshmt.corpus.project import Project
+from freshmt.corpus.retraction import retract_edits
 from freshmt.engines import all_engines, engine_named
+from freshmt.formats.units import Unit
 from freshmt.serve import metrics
 from freshmt.serve.queue import QueueLimit
 from freshmt.serve.replies import RefusalError
 from freshmt.serve.routing import Route
 from freshmt.text.normalize import primary_language
 from freshmt.update.handshake import record_server
+from freshmt.update.screening import screen_for
 
 if TYPE_CHECKING:
     EngineName = str
@@ -27,6 +31,9 @@ else:
     EngineName = Literal[tuple(all_engines())]
 
 _POLL_SECONDS = 0.1
+_MOST_SEARCHES = 4
+
+T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 
@@ -38,25 +45,29 @@ class Translated(NamedTuple):
 
 class Recorder:
     def __init__(self, project: Project) -> None:
-        self._cleaning = project.settings.cleaning
+        self._project, self._screen = project, screen_for(project)
         self._queue = QueueLimit("post-edits", project.settings.server.max_queue)
         self._thread = ThreadPoolExecutor(1)
         self._opened = ExitStack()
         self._ledger = self._thread.submit(self._opened.enter_context, project.ledger()).result()
+        if self._screen:  # Loads it, so that the first post-edit is as quick as any.
+            self._thread.submit(self._screen, [("a", "a")])
 
-    async def record(self, edits: list[Edit]) -> list[Receipt]:
-        """On return, they are on disk."""
+    async def record(self, edits: list[Unit]) -> list[Receipt]:
+        receipts = await self.run(lambda one: record_edits(self._project, one, edits, self._screen))
+        for receipt in receipts:
+            metrics.POST_EDITS.labels(receipt.status).inc()
+        return receipts
+
+    async def run(self, write: Callable[[Ledger], T]) -> T:
+        """On return, it is on disk."""
         with self._queue.place():
-            writing = self._thread.submit(record_edits, self._ledger, edits, self._cleaning)
             try:
-                receipts = await asyncio.wrap_future(writing)
+                return await asyncio.wrap_future(self._thread.submit(write, self._ledger))
             except sqlite3.Error as error:
                 message = f"Nothing was stored, for the ledger cannot be written: {error}."
                 _log.error("%s", message)
                 raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message) from error
-        for receipt in receipts:
-            metrics.POST_EDITS.labels(receipt.status).inc()
-        return receipts
 
     def close(self) -> None:
         self._thread.submit(self._opened.close).result()
@@ -69,7 +80,7 @@ class Service:
         self.settings = project.settings
         self.routes = {name: Route(project, name) for name in all_engines()}
         self._project, self._recorder, self._address = project, recorder, address
-        self._ledger = ledger
+        self._ledger, self._searches = ledger, QueueLimit("searches", _MOST_SEARCHES)
         self._memory = Memory(ledger) if self.settings.live.memory else None
 
     @property
@@ -109,13 +120,36 @@ class Service:
             for segment in segments
         ]
 
-    async def record(self, edits: list[Edit]) -> list[Receipt]:
+    async def record(self, edits: list[Unit]) -> list[Receipt]:
         self._check_count(edits)
         for edit in edits:
-            self.check_lengths(edit.source, edit.target, edit.segment or "")
+            self.check_lengths(
+                edit.source, edit.target, edit.mt or "", *filter(None, edit.origin[:3])
+            )
         receipts = await self._recorder.record(edits)
         await self._catch_up()
         return receipts
+
+    async def withdraw(self, find: Callable[[Ledger], list[Listed]]) -> list[Listed]:
+        """On return, they are out of the memory."""
+
+        def retract(ledger: Ledger) -> list[Listed]:
+            retract_edits(ledger, found := find(ledger))
+            return found
+
+        found = await self._recorder.run(retract)
+        await self._catch_up()
+        return found
+
+    async def search(self, find: Callable[[Ledger], list[Listed]]) -> list[Listed]:
+        """On a thread of its own, as it may read every pair."""
+
+        def search() -> list[Listed]:
+            with self._project.ledger() as ledger:
+                return find(ledger)
+
+        with self._searches.place():
+            return await asyncio.to_thread(search)
 
     def check_lengths(self, *segments: str) -> None:
         limit = self.settings.server.max_segment_chars
@@ -151,12 +185,12 @@ class Service:
         await asyncio.gather(*(route.catch_up() for route in self.routes.values()))
 
     async def _forget(self) -> None:
-        """Other commands retract and readmit post-edits, and say so only in the ledger."""
+        """Other commands add, retract and readmit pairs, and say so only in the ledger."""
         seen = None
         while True:
             with suppress(sqlite3.Error):
-                if (withdrawals := self._ledger.withdrawals()) != seen:
-                    seen = withdrawals
+                if (changes := self._ledger.changes()) != seen:
+                    seen = changes
                     await self._catch_up()
             await asyncio.sleep(_POLL_SECONDS)
 

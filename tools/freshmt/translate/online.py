@@ -3,8 +3,8 @@
 from contextlib import ExitStack, closing
 from itertools import chain, islice
 
-from freshmt.corpus.edits import edits_in_force, replaced_since, withdrawn_edits
 from freshmt.corpus.ledger import Ledger
+from freshmt.corpus.pairs import edits_in_force, replaced_since, withdrawn_edits
 from freshmt.corpus.project import Project
 from freshmt.engines.interface import Learner
 from freshmt.errors import FreshmtError
@@ -18,7 +18,7 @@ class OnlineLearning:
         self._ledger: Ledger | None = None
         self._opened = ExitStack()
         self._last = 0
-        self._withdrawals: int | None = None
+        self._changes: int | None = None
         # Whether the learner may know a post-edit that was withdrawn, and must be loaded again.
         self.outdated = False
 
@@ -26,9 +26,9 @@ class OnlineLearning:
         """Returns how many post-edits the learner then has."""
         self._ledger = ledger = self._ledger or self._opened.enter_context(self._project.ledger())
         learner = self._learner
-        # Read first: a withdrawal after this is seen by the next call.
-        withdrawals = ledger.withdrawals()
-        afresh = withdrawals != self._withdrawals
+        # Read first: a change after this is seen by the next call.
+        changes = ledger.changes()
+        afresh = changes != self._changes
         if afresh and learner.withdrawn is not None:
             self.outdated = self.outdated or withdrawn_edits(ledger) != learner.withdrawn
         if self.outdated:
@@ -45,7 +45,7 @@ class OnlineLearning:
         learner.forget(stale)
         learner.learn([wanted[number] for number in sorted(fresh)])
         self._last = max([self._last, *(edit.number for edit in newest)])
-        self._withdrawals = withdrawals
+        self._changes = changes
         return len(learner.numbers)
 
     def close(self) -> None:

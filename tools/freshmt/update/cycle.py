@@ -12,6 +12,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from freshmt.corpus.edits import seal_edits
+from freshmt.corpus.erasure import PENDING, UNFINISHED
 from freshmt.corpus.inbox import take_inbox
 from freshmt.corpus.ledger import Ledger, blame, pass_over
 from freshmt.corpus.project import Project, open_project
@@ -21,7 +22,7 @@ from freshmt.engines.interface import Request
 from freshmt.engines.release import Manifest, last_cycle, live_id, mend_pointers, read_manifest
 from freshmt.engines.steps import Environment, Ref, Step, read_built
 from freshmt.errors import BusyError, FreshmtError, as_freshmt_error
-from freshmt.locks import locked, locked_if_free
+from freshmt.locks import is_locked, locked, locked_if_free
 from freshmt.update.blame import Finding, find_blame
 from freshmt.update.frozen import FrozenPlan, Schedule
 from freshmt.update.gate import plan_release
@@ -30,6 +31,7 @@ from freshmt.update.plan import Plan, PlannedRelease, make_plan, requests_for
 from freshmt.update.recovery import sweep, want
 from freshmt.update.results import Result, conclude, error_for, with_blame, worst_outcome
 from freshmt.update.scheduler import Tick, run_plan
+from freshmt.update.screening import much_set_aside, screen_for, take_night
 from freshmt.update.switching import LIVE_LOCK, switching
 from freshmt.update.watchdog import watching
 
@@ -51,7 +53,9 @@ class Update:
         self.error: FreshmtError | None = None
         # The plan whose jobs are running.
         self.building: FrozenPlan | None = None
-        self._ledger = ledger
+        self.set_aside: list[str] = []
+        self._night: list[int] | None = None
+        self._ledger, self._erasing = ledger, request.erasing
         self._requests = requests_for(project, request)
         self._cycle: int | None = None
         self._steps: dict[Ref, Step] = {}
@@ -69,9 +73,14 @@ class Update:
         self._started, self._steps, self.plan = time.monotonic(), {}, Plan()
         self._cycle = ledger.start_cycle(self.kind, after=last_cycle(project))
         self.frozen = FrozenPlan(project, self._cycle)
-        if self.kind != "tune" and not self.reports:
+        takes_in = self.kind != "tune" and not self.reports and not self._erasing
+        if takes_in:
             self._take_inbox()
         seal_edits(project, ledger)
+        if takes_in:
+            self._night = take_night(ledger)
+            self.set_aside = much_set_aside(ledger, self._night)
+            self.plan.warnings += self.set_aside
         snapshot = take_snapshot(project, ledger, with_unsealed=False)
         warnings = self.plan.warnings
         self.plan = make_plan(project, snapshot, self._requests, self._cycle)
@@ -86,7 +95,7 @@ class Update:
             self._freeze(self.plan.steps)
 
     def _take_inbox(self) -> None:
-        take_inbox(self.project, self.inbox, self.plan.warnings.append)
+        take_inbox(self.project, self.inbox, self.plan.warnings.append, screen_for(self.project))
         self.plan.warnings += rejections(self.inbox)
 
     def _freeze(self, steps: dict[Ref, Step]) -> None:
@@ -132,6 +141,8 @@ class Update:
             "engines": list(self._requests),
             "warnings": self.plan.warnings,
             "inbox": self.inbox,
+            "night": self._night,
+            "set_aside": self.set_aside,
             "error": self.error and str(self.error),
         }
         self.reports.append({"id": cycle, "kind": self.kind, "outcome": outcome} | report)
@@ -227,6 +238,10 @@ def _opened(project: Project, request: Request, stack: ExitStack) -> Update:
         stack.enter_context(locked(project.state, request.kind, busy))
         sweep(project, [request.kind])
     ledger = stack.enter_context(project.ledger())
+    if ledger.fact(PENDING) and not request.erasing:
+        if is_locked(project.state, "erase"):
+            raise BusyError(f"An erasure is running in {project.root}.")
+        raise FreshmtError(UNFINISHED)
     # The lock is ours, so any such cycle that is still open was killed.
     for killed in ledger.unended_cycles(request.kind):
         ledger.end_cycle(killed, "interrupted", {})

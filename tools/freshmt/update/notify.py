@@ -27,7 +27,7 @@ def notify(
     cycle: dict[str, Any] | None = None,
 ) -> None:
     """A command that fails earns a warning; it never changes what became of the update."""
-    rejected = rejections(cycle["inbox"]) if cycle else []
+    rejected = rejections(cycle["inbox"]) + cycle["set_aside"] if cycle else []
     if not command or not (error or rejected):
         return
     outcome = "refused" if isinstance(error, GateRefusedError) else "failed"

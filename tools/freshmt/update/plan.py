@@ -122,11 +122,14 @@ def _plan_engine(
     # could pass unnoticed among the week's pairs.
     retried = {"quick": nightly, "slow": recent - nightly, "tune": set()}[request.kind]
     left_out = blamed.keys() - (set() if request.gate else recent)
+    if request.erasing and live:
+        left_out = {batch.id for batch in snapshot.active("train", "mono")} - live.batches.keys()
+        retried = set()
     new = planned(left_out)
     if not is_new(new) and left_out & retried:
         left_out -= retried  # They hold nothing else up.
         new = planned(left_out)
-    if not request.hold:
+    if not request.hold and not request.erasing:
         passed = left_out & {"quick": nightly, "slow": recent, "tune": set()}[request.kind]
         plan.passed_over[engine.name] = sorted(passed)
         plan.warnings += [

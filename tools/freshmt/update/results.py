@@ -16,7 +16,7 @@ from freshmt.update.frozen import FrozenPlan
 from freshmt.update.plan import NOTHING, PlannedRelease
 from freshmt.update.scheduler import explain_failure
 from freshmt.update.stages import read_scores
-from freshmt.update.switching import go_live, probe, switching, withdrawn_batches
+from freshmt.update.switching import go_live, probe, retracted_in, switching, withdrawn_batches
 
 # `overtaken`: the live release changed meanwhile. `withdrawn`: some of its data was taken out.
 Outcome = Literal["failed", "refused", "withdrawn", "overtaken", "held", "live"]
@@ -64,7 +64,8 @@ def conclude(
             ledger.hold_release(release, engine, manifest.cycle)
             return result("held", f"{release} is held for `freshmt promote {release}`.")
         with switching(project):
-            if withdrawn_batches(ledger, active & set(manifest.used_batches)):
+            in_use = active & set(manifest.used_batches)
+            if withdrawn_batches(ledger, in_use) or retracted_in(ledger, manifest, planned.live):
                 return result("withdrawn", f"Data of {release} was taken out.")
             if live_id(project, engine) != before:
                 return result("overtaken", f"Another release went live before {release}.")

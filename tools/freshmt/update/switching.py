@@ -8,7 +8,9 @@ from typing import Any
 
 from freshmt.corpus.imported import swap_system
 from freshmt.corpus.ledger import Ledger, blame, pardon, read_refusals
+from freshmt.corpus.pairs import in_force_of, newest_correction
 from freshmt.corpus.project import Project
+from freshmt.corpus.slices import Slice, overlap
 from freshmt.engines.release import (
     Manifest,
     chosen_manifest,
@@ -31,6 +33,9 @@ class RolledBack:
     live: str
     quarantined: list[str]
     undid_import: bool
+    # How many pairs in force it took out, and the sources whose older translation is back.
+    taken_out: int
+    returned: list[str]
 
 
 def switching(project: Project) -> AbstractContextManager[None]:
@@ -67,6 +72,24 @@ def withdrawn_batches(ledger: Ledger, batches: Collection[str]) -> list[str]:
     return [b.id for b in ledger.batches() if b.id in batches and b.state != "active"]
 
 
+def retracted_in(ledger: Ledger, release: Manifest[Any], live: Manifest[Any] | None) -> list[str]:
+    """The batches whose retracted text the release knows, and the live one does not."""
+    pieces = [Slice(b.id, 0, b.size) for b in ledger.batches() if b.state == "retracted"]
+    for batch, rows in ledger.left_out("retracted", "erased").items():
+        pieces += [Slice(batch, row, row + 1) for row in rows]
+    ours, theirs = release.lineage.slices(), live.lineage.slices() if live else []
+    return sorted({p.batch for p in pieces if overlap(ours, [p]) and not overlap(theirs, [p])})
+
+
+def _refuse_retracted(ledger: Ledger, release: Manifest[Any], live: Manifest[Any] | None) -> None:
+    if batches := retracted_in(ledger, release, live):
+        raise InputError(
+            f"{release.id} would bring back text that was retracted from batch "
+            f"{', '.join(batches)}. To undo an update, `freshmt retract` its batches and run "
+            "`freshmt quick`; or `freshmt readmit` that text first."
+        )
+
+
 def promote(project: Project, release: str) -> bool:
     """False if it was live already."""
     manifest = read_manifest(project, release)
@@ -80,6 +103,7 @@ def promote(project: Project, release: str) -> bool:
                 f"{release} was made from batches that have been taken out. "
                 f"If they are sound, run `freshmt readmit {' '.join(withdrawn)}` first."
             )
+        _refuse_retracted(ledger, manifest, live)
         go_live(project, ledger, manifest)
         if live:
             swap_system(ledger, live.lineage.imported_system(), manifest.lineage.imported_system())
@@ -93,10 +117,12 @@ def roll_back(project: Project, engine: str) -> RolledBack:
         if earlier is None or not (project.releases / earlier).is_dir():
             raise InputError(f"There is no release before {undone.id} to roll back to.")
         restored = read_manifest(project, earlier)
+        _refuse_retracted(ledger, restored, undone)
         active = {batch.id for batch in ledger.batches() if batch.state == "active"}
         known = restored.used_batches
         brought = [batch for batch in undone.used_batches if batch in active and batch not in known]
         probe(project, earlier)
+        taken_out = in_force_of(ledger, brought)
         # Quarantine first: after a crash in between, no update can bring the batches back.
         with ledger.transaction():
             ledger.move_batches(brought, "active", "quarantined")
@@ -116,7 +142,10 @@ def roll_back(project: Project, engine: str) -> RolledBack:
                             undone.lineage.imported_system(),
                         )
             raise
-        return RolledBack(undone.id, restored.id, brought, undid_import)
+        returned = {s: None for s, t in taken_out if newest_correction(ledger, s) not in (None, t)}
+        return RolledBack(
+            undone.id, restored.id, brought, undid_import, len(taken_out), list(returned)
+        )
 
 
 def _switch(project: Project, release: Manifest[Any]) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from msgspec import to_builtins
 
 from freshmt.config.neural import NeuralSettings
-from freshmt.corpus.edits import StoredEdit, withdrawn_edits
+from freshmt.corpus.pairs import StoredEdit, withdrawn_edits
 from freshmt.corpus.project import Project
 from freshmt.corpus.selection import Selection
 from freshmt.corpus.slices import pairs_in, size_of

@@ -67,7 +67,9 @@ def plan_slow(planning: Planning, live: PhraseLineage | None) -> PhraseLineage:
 
 def plan_quick(planning: Planning, selection: Selection, base: PhraseLineage) -> PhraseLineage:
     recipes, settings = Recipes(planning, base.text.options), planning.settings
-    new = selection.trainable(base.parts[NEW]) + selection.arrivals(base.slices())
+    # Its rows are chosen afresh, as one that was replaced or retracted may be back in force.
+    new = selection.trainable(piece._replace(skip=()) for piece in base.parts[NEW])
+    new += selection.arrivals(base.slices())
     alignments = base.alignments
     if updates_quickly(settings, "table"):
         in_domain = selection.parallel(joined(selection.trainable(base.parts[IN]) + new))

@@ -1,15 +1,14 @@
 """freshmt's own JSON API, with health and metrics."""
 
 from http import HTTPStatus
-from typing import Annotated, Literal
+from typing import Literal
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from freshmt import __version__
-from freshmt.corpus.edits import Edit, Receipt
 from freshmt.engines import all_engines
 from freshmt.serve.access import Access
 from freshmt.serve.replies import RELEASE_HEADER, RefusalError, Text
@@ -17,11 +16,11 @@ from freshmt.serve.service import EngineName, Service
 from freshmt.update.handshake import Failure
 
 
-class _Body(BaseModel):
+class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class TranslationRequest(_Body):
+class TranslationRequest(Body):
     text: Text | list[Text] = Field(
         description="One segment or several, as raw text.", examples=["Save the <b>file</b>."]
     )
@@ -36,34 +35,6 @@ class Translation(BaseModel):
 class Translations(BaseModel):
     release: str
     translations: list[Translation] = Field(description="One for each segment.")
-
-
-# CAT tools number their segments.
-_SegmentId = Annotated[
-    Text,
-    Field(min_length=1),
-    BeforeValidator(lambda name: str(name) if type(name) is int else name, str | int),
-]
-
-
-class PostEdit(_Body):
-    source: Text
-    target: Text
-    id: _SegmentId | None = Field(
-        default=None,
-        description="Your name for the segment. A later edit with the same one replaces this.",
-    )
-
-    def as_edit(self) -> Edit:
-        return Edit(self.source, self.target, self.id)
-
-
-class PostEdits(_Body):
-    edits: list[PostEdit]
-
-
-class Receipts(BaseModel):
-    receipts: list[Receipt] = Field(description="One for each edit.")
 
 
 class EngineStatus(BaseModel):
@@ -93,10 +64,7 @@ def routes(service: Service, access: Access) -> APIRouter:
     async def may_read(request: Request) -> None:
         access.check_read(request)
 
-    async def may_write(request: Request) -> None:
-        access.check_write(request)
-
-    reading, writing = [Depends(may_read)], [Depends(may_write)]
+    reading = [Depends(may_read)]
 
     @router.post("/v1/translate", dependencies=reading)
     async def translate(asked: TranslationRequest, response: Response) -> Translations:
@@ -106,16 +74,6 @@ def routes(service: Service, access: Access) -> APIRouter:
         response.headers[RELEASE_HEADER] = release
         translations = [Translation(text=one.text, from_memory=one.from_memory) for one in found]
         return Translations(release=release, translations=translations)
-
-    @router.post("/v1/post-edits", dependencies=writing)
-    async def store_post_edit(edit: PostEdit) -> Receipt:
-        """Before the reply it is on disk and, unless it is set aside, in use."""
-        return (await service.record([edit.as_edit()]))[0]
-
-    @router.post("/v1/post-edits/bulk", dependencies=writing)
-    async def store_post_edits(bulk: PostEdits) -> Receipts:
-        """All are stored, in order, or none is."""
-        return Receipts(receipts=await service.record([edit.as_edit() for edit in bulk.edits]))
 
     @router.get("/v1/status", dependencies=reading)
     async def status() -> Status:

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, ValidationError
 
-from freshmt.corpus.edits import Edit
+from freshmt.formats.units import Unit
 from freshmt.serve.access import Access
 from freshmt.serve.replies import RELEASE_HEADER, RefusalError, Text, invalid
 from freshmt.serve.service import EngineName, Service
@@ -84,7 +84,9 @@ def routes(service: Service, access: Access) -> APIRouter:
         asked = await _read(request, _Suggest)
         access.check_write(request, asked.api_key)
         service.check_languages(asked.source, asked.target)
-        (receipt,) = await service.record([Edit(asked.q, asked.s)])
+        (receipt,) = await service.record([Unit(asked.q, asked.s, 0)])
+        if receipt.status == "retracted":
+            raise RefusalError(HTTPStatus.BAD_REQUEST, str(receipt.reason))
         if receipt.status == "set_aside":
             raise RefusalError(HTTPStatus.BAD_REQUEST, f"It is set aside: {receipt.reason}.")
         return Success(success=True)

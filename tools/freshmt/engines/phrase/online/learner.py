@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from freshmt.corpus.edits import StoredEdit
+from freshmt.corpus.pairs import StoredEdit
 from freshmt.corpus.slices import Slice
 from freshmt.engines.interface import Learner
 from freshmt.engines.phrase.decode.embedded import EmbeddedDecoder

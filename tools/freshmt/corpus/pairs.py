@@ -1,0 +1,205 @@
+"""The ledger's in-domain pairs: storing one, and asking which are in force."""
+
+import hashlib
+import time
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+from typing import NamedTuple
+
+import msgspec
+
+from freshmt.corpus.batches import exact_key, folded_key
+from freshmt.corpus.ledger import Ledger
+from freshmt.errors import InputError
+from freshmt.formats.units import Pair, Unit
+from freshmt.text.normalize import normalize
+
+_SENT = "batch IN (SELECT id FROM batches WHERE sent)"
+
+
+class StoredEdit(NamedTuple):
+    number: int
+    source: str
+    target: str
+    batch: str | None = None
+    row: int | None = None
+
+
+@dataclass(frozen=True)
+class Listed:
+    number: int
+    time: str
+    user: str | None
+    document: str | None
+    id: str | None
+    source: str
+    target: str
+    mt: str | None
+    batch: str
+    row: int
+    # in force, replaced, set aside, retracted, refused or quarantined
+    state: str
+
+
+def source_key(source: str) -> int:
+    digest = hashlib.blake2b(normalize(source).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def pair_key(source: str, target: str) -> int:
+    return int.from_bytes(exact_key(normalize(source), normalize(target)), signed=True)
+
+
+def arrival_time(ledger: Ledger) -> float:
+    """Later than any before it, whatever the clock has done."""
+    moment: float = max(time.time(), (ledger.fact("last_arrival") or 0) + 1e-5)
+    ledger.set_fact("last_arrival", moment)
+    return moment
+
+
+def store_pair(
+    ledger: Ledger,
+    batch: str,
+    row: int,
+    unit: Unit,
+    moment: float,
+    use: str = "both",
+    whole: str | None = None,
+    number: int | None = None,
+) -> int:
+    """`whole` is the source of the paragraph that it is a sentence of. Returns its number."""
+    document, segment, user, _ = unit.origin
+    texts = unit.source, unit.target
+    keys = source_key(whole or unit.source), pair_key(*texts)
+    values = number, batch, row, unit.line, *texts, unit.mt, document, segment, user, moment
+    query = f"INSERT INTO pairs VALUES ({', '.join('?' * 14)})"
+    return ledger.db.execute(query, (*values, *keys, use)).lastrowid or 0
+
+
+def store_file(ledger: Ledger, batch: str, units: Iterable[Unit], arrival: float) -> None:
+    for row, unit in enumerate(units):
+        store_pair(ledger, batch, row, unit, _time_in_file(ledger, unit, arrival))
+
+
+def _time_in_file(ledger: Ledger, unit: Unit, arrival: float) -> float:
+    """A memory that is delivered again must never beat a later correction."""
+    key, own = pair_key(unit.source, unit.target), unit.origin.time
+    first, last = ledger.db.execute(
+        "SELECT (SELECT min(time) FROM pairs WHERE pair_key = ?1), "
+        "(SELECT max(time) FROM pairs WHERE pair_key = ?1)",
+        (key,),
+    ).fetchone()
+    if own is None:
+        return arrival if first is None else float(min(first, arrival))
+    # A new date on the same text is news only if the source was translated otherwise meanwhile.
+    later = "SELECT 1 FROM pairs WHERE source_key = ? AND time > ?"
+    if last is None or ledger.db.execute(later, (source_key(unit.source), last)).fetchone():
+        return min(own, arrival)
+    return float(last)
+
+
+def is_withdrawn(ledger: Ledger, source: str, target: str) -> bool:
+    """Whether this pair was erased or retracted, singly or with other post-edits."""
+    query = (
+        "SELECT 1 FROM erased WHERE key = ?1 UNION ALL SELECT 1 FROM left_out WHERE key = ?1 "
+        "UNION ALL SELECT 1 FROM pairs JOIN batches ON id = batch "
+        "WHERE pair_key = ?2 AND sent AND state = 'retracted'"
+    )
+    keys = folded_key(source, target), pair_key(source, target)
+    return ledger.db.execute(query, keys).fetchone() is not None
+
+
+def newest_correction(ledger: Ledger, source: str) -> str | None:
+    row = ledger.db.execute(
+        "SELECT target FROM in_force WHERE source_key = ? AND use != 'training' "
+        "ORDER BY time DESC, number DESC LIMIT 1",
+        (source_key(source),),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def edits_in_force(ledger: Ledger, after: int) -> Generator[StoredEdit, None, None]:
+    """Those for online learning that have a higher number, newest first."""
+    query = (
+        "SELECT number, source, target, batch, row FROM in_force "
+        f"WHERE number > ? AND use != 'memory' AND +{_SENT} ORDER BY number DESC"
+    )
+    with closing(ledger.db.execute(query, (after,))) as rows:
+        yield from (StoredEdit(*row) for row in rows)
+
+
+def replaced_since(ledger: Ledger, after: int) -> set[int]:
+    """The pairs of the same source that those with a higher number have replaced."""
+    query = (
+        "SELECT number FROM pairs p "
+        "WHERE source_key IN (SELECT source_key FROM pairs WHERE number > ?) "
+        "AND NOT EXISTS (SELECT 1 FROM unreplaced WHERE number = p.number)"
+    )
+    return {row[0] for row in ledger.db.execute(query, (after,))}
+
+
+def withdrawn_edits(ledger: Ledger) -> list[int]:
+    """Those that were taken out after they may have been learnt. Being replaced does not count."""
+    query = (
+        f"SELECT number FROM pairs p WHERE {_SENT} "
+        "AND NOT EXISTS (SELECT 1 FROM admitted WHERE number = p.number) AND NOT EXISTS "
+        "(SELECT 1 FROM left_out WHERE (batch, row, state) = (p.batch, p.row, 'set_aside'))"
+    )
+    return sorted(row[0] for row in ledger.db.execute(query))
+
+
+def in_force_of(ledger: Ledger, batches: Iterable[str]) -> list[Pair]:
+    query = "SELECT source, target FROM in_force WHERE batch = ? AND use != 'training'"
+    return [(row[0], row[1]) for batch in batches for row in ledger.db.execute(query, (batch,))]
+
+
+def find_edits(
+    ledger: Ledger,
+    *,
+    containing: str | None = None,
+    user: str | None = None,
+    since: float | None = None,
+    below: int | None = None,
+) -> Generator[Listed, None, None]:
+    """Highest number first. Text is matched whatever its letter case and spacing."""
+    query = (
+        "SELECT p.*, coalesce(o.state, nullif(b.state, 'active'), "
+        "(SELECT 'refused' FROM refusals WHERE batch = p.batch), "
+        "(SELECT 'in force' FROM unreplaced WHERE number = p.number), 'replaced') AS state "
+        "FROM pairs p CROSS JOIN batches b ON id = p.batch LEFT JOIN left_out o USING (batch, row) "
+        "WHERE number < ?1 AND use != 'training' AND o.state IS NOT 'erased' "
+        "AND (?2 IS NULL OR user = ?2) AND (?3 IS NULL OR time >= ?3) ORDER BY number DESC"
+    )
+    wanted = folded(containing or "")
+    with closing(ledger.db.execute(query, (below or 2**63 - 1, user, since))) as rows:
+        for row in rows:
+            if not wanted or any(wanted in folded(row[side]) for side in ("source", "target")):
+                moment = datetime.fromtimestamp(row["time"], UTC).isoformat(timespec="seconds")
+                own = {
+                    "time": moment,
+                    "id": row["segment"],
+                    "state": row["state"].replace("_", " "),
+                }
+                yield msgspec.convert(dict(row) | own, Listed)
+
+
+def numbered_edit(ledger: Ledger, number: int) -> list[Listed]:
+    """None or one."""
+    return [one for one in islice(find_edits(ledger, below=number + 1), 1) if one.number == number]
+
+
+def folded(text: str) -> str:
+    return normalize(text).casefold()
+
+
+def parse_moment(text: str) -> float:
+    """A date, or a time. One that names no zone is this machine's."""
+    try:
+        return datetime.fromisoformat(text.strip()).timestamp()
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"'{text}' is not a date such as 2026-03-31 or 2026-03-31T14:00Z."
+        ) from None
