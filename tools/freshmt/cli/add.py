@@ -228,13 +228,13 @@ def _summary(added: Added, mono: bool, skipping: bool) -> list[str]:
     if batch and not added.is_new:
         return [f"Nothing to add: this is already batch {batch.id}."]
     if batch:
-        lines = [f"Added {counted(batch.size, kind)} as batch {batch.id}."]
+        lines = [f"Added {counted(batch.size - added.left_out, kind)} as batch {batch.id}."]
     else:
         lines = [
             f"Nothing to add: there {'are only duplicates' if added.duplicates else 'is no text'}."
         ]
     if added.duplicates:
-        fate = "left out" if skipping else "kept; `cleaning.skip_duplicates` leaves them out"
+        fate = "left out" if skipping else "which count once"
         lines.append(f"Duplicates: {added.duplicates:,}, {fate}.")
     if added.unedited is not None:
         lines.append(f"MT that the translator left as it was: {added.unedited:,}.")

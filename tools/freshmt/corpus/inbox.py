@@ -14,7 +14,6 @@ from freshmt.corpus.deliveries import Delivery, find_deliveries, fingerprint, re
 from freshmt.corpus.intake import Screen, add_pairs
 from freshmt.corpus.project import Project
 from freshmt.errors import InputError
-from freshmt.formats.reading import read_units
 from freshmt.formats.units import Reading, Unit
 from freshmt.locks import locked
 from freshmt.text.normalize import normalize
@@ -72,17 +71,10 @@ def _settle(
         return str(archive(project.inbox, seen, reason).relative_to(project.root))
 
     def pairs() -> Iterator[Unit]:
-        if delivery.fault:
-            raise InputError(f"{name}: {delivery.fault}")
         settings = project.settings
         drafts = settings.inbox.unconfirmed
         reading = Reading(settings.source, settings.target, warn, unconfirmed=drafts)
-        try:
-            yield from read_units(delivery.files, reading)
-        except (InputError, ImportError, MemoryError):
-            raise
-        except Exception as error:  # One odd file must not stop every night from now on.
-            raise InputError(f"{name}: cannot be read: {error!r}.") from error
+        yield from delivery.units(reading, name)
         check_unchanged()
 
     try:

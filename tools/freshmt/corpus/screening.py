@@ -11,7 +11,14 @@ from freshmt.config.settings import Cleaning
 from freshmt.corpus.evidence import Lexicon, weigh
 from freshmt.corpus.ledger import Ledger
 from freshmt.formats.units import Pair, Unit
-from freshmt.text.markup import BLOCK_TAGS, PLACEHOLDER, TAG, without_tags
+from freshmt.text.markup import (
+    BLOCK_TAGS,
+    PLACEHOLDER,
+    TAG,
+    has_words,
+    is_only_placeholders,
+    without_tags,
+)
 
 # Close to the tokeniser's count, but cheap enough to answer while `add` or a client waits.
 _TOKEN = re.compile(r"\w+(?:[.,]\d+)*|['’]\w+|\S")
@@ -24,6 +31,10 @@ def fault(source: str | None, target: str, limits: Cleaning) -> str | None:
     sides = [target] if source is None else [source, target]
     if not all(sides):
         return "empty target" if source else "empty source"
+    # Tools fill a new target with the source's codes, which may look like placeholders.
+    for side, text, other in (("target", target, source), ("source", source, target)):
+        if text and other and is_only_placeholders(text) and has_words(other):
+            return f"only codes in the {side}"
     if "<" in "".join(sides) and max(map(len, sides)) <= _MAX_WITH_TAGS:
         # Training never sees a tag.
         bare = [without_tags(side).strip() for side in sides]

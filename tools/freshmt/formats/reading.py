@@ -7,7 +7,6 @@ from pathlib import Path
 from freshmt.errors import InputError
 from freshmt.formats.aligned_text import aligned_lines
 from freshmt.formats.units import OtherFileError, Reading, Unit
-from freshmt.text.markup import has_words, is_only_placeholders
 from freshmt.textfile import unpacked_name, user_lines
 
 READERS = {
@@ -75,8 +74,6 @@ def _read(name: str, file: Path, reading: Reading) -> Iterator[Unit]:
     for unit in getattr(import_module(f"{__package__}.{module}"), function)(file, reading):
         if unit.source in _CREDITS or unit.target in _CREDITS:
             continue
-        if not unit.fault and (fault := _codes_fault(unit)):
-            unit = unit._replace(fault=fault)
         if unit.origin.document and unit.origin.segment:
             # An id that comes twice must not make one pair of a file replace another.
             if (place := hash(unit.origin[:2])) in places:
@@ -87,15 +84,6 @@ def _read(name: str, file: Path, reading: Reading) -> Iterator[Unit]:
 
 def _without_id(unit: Unit) -> Unit:
     return unit._replace(origin=unit.origin._replace(segment=None))
-
-
-def _codes_fault(unit: Unit) -> str | None:
-    """Tools fill a new target with the source's codes, which may look like placeholders."""
-    if is_only_placeholders(unit.target) and has_words(unit.source):
-        return "only codes in the target"
-    if is_only_placeholders(unit.source) and has_words(unit.target):
-        return "only codes in the source"
-    return None
 
 
 def _lone_text(file: Path, reading: Reading) -> Iterator[Unit]:
