@@ -135,6 +135,10 @@ class Shop:
         sample = (stored[b][row] for role in ("dev", "gate") for b, row in lineage["sample"][role])
         return {"trained on": set(map(key, trained)), "held out": set(map(key, sample))}
 
+    def replaced(self) -> set[tuple[str, ...]]:
+        edits = self.ask("edits")
+        return {key([e["source"], e["target"]]) for e in edits if e["state"] == "replaced"}
+
     def account(self, **other_fates: Iterable[Pair]) -> Counter[str]:
         """Every delivered pair is looked for by its text. One that is nowhere fails the run."""
         fates = self.in_live_release()
@@ -146,6 +150,7 @@ class Shop:
             for pair in read_pairs(self.root / "store", batch)
         }
         fates |= {name.replace("_", " "): set(map(key, of)) for name, of in other_fates.items()}
+        fates["replaced"] = self.replaced()
         fates["blank"] = {("", "")}
         counts = Counter(
             next((fate for fate, keys in fates.items() if pair in keys), "lost")

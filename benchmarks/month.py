@@ -29,10 +29,17 @@ def main() -> None:
     parser.add_argument("--days", type=int, default=28)
     parser.add_argument("--week", type=int, default=7, help="days between slow updates")
     parser.add_argument("--iterations", type=int, default=2, help="of tuning")
+    parser.add_argument("--no-screen", action="store_true", help="leave bad rows to the gate")
     args = parser.parse_args()
 
     tuning = {"iterations": args.iterations, "nbest": 50}
-    shop = Shop(args.work / "project", args, tuning=tuning, held_out={"dev": 200, "gate": 300})
+    shop = Shop(
+        args.work / "project",
+        args,
+        tuning=tuning,
+        held_out={"dev": 200, "gate": 300},
+        cleaning={"screen": not args.no_screen},
+    )
     test = list(islice(read_corpus([args.test], args.languages), args.test_pairs))
     test_files = shop.write(shop.work / "test", test)
     gate = list(islice(read_corpus([args.gate], args.languages), GATE_PAIRS)) if args.gate else []
@@ -115,7 +122,9 @@ class Month:
         outcome = json.loads(self.shop.finish(process, 0, 3))["outcome"]
         live = self.shop.in_live_release()
         unlearnt = self.learnt - live["trained on"] - live["held out"]
-        expect(unlearnt <= self.retracted, f"pairs were unlearnt: {unlearnt}")
+        expect(
+            unlearnt <= self.retracted | self.shop.replaced(), f"pairs were unlearnt: {unlearnt}"
+        )
         self.learnt = live["trained on"]
         release = (self.shop.root / "live/smt").readlink().name
         print(

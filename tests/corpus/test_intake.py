@@ -193,10 +193,14 @@ def test_three_files_are_source_mt_and_post_edit(add, run, tmp_path):
     assert "a.src has 2 lines, but a.mt has 1" in run.err
 
 
-def test_two_bilingual_files_are_not_taken_for_two_sides(add, run):
-    add("a\tb", "c\td", names=("x.tsv", "y.tsv"), check=2)
-    assert "add it by itself" in run.err
+def test_two_tables_can_be_read_as_two_sides(add):
     assert add("a\tb", "c\td", "--format", "text", names=("x.tsv", "y.tsv"))["added"] == 1
+
+
+def test_a_side_of_codes_alone_is_set_aside(add):
+    added = add("%d files\n{0}\n%s of %s", "<b>%d</b> \nErreur {0}\n%s/%s")
+    aside = {"only codes in the target": 1, "only codes in the source": 1}
+    assert (added["added"], added["set_aside"]) == (1, aside)
 
 
 def test_tags_do_not_count_as_words(add):
@@ -212,7 +216,7 @@ def test_the_report_in_words(run, tmp_path):
     assert lines == [
         "Read a.csv below the header on line 2: en from column 2, fr from column 1.",
         f"Added 2 pairs as batch {batch}.",
-        "Duplicates: 1, kept; `cleaning.skip_duplicates` leaves them out.",
+        "Duplicates: 1, which count once.",
         f"Set aside: 1 empty target. `freshmt set-aside {batch}` lists them.",
     ]
     assert run("set-aside", "--json")[0]["line"] == 5

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from freshmt.config.settings import Cleaning
+from freshmt.corpus.screening import fault
 from freshmt.errors import InputError
 
 TEA = [("Tea & milk", "Thé au lait")]
@@ -251,7 +253,7 @@ def test_a_broken_file_is_refused(read, name, text, message):
 
 CASES = {
     "placeholder-only-target.xlf": [
-        ("{1}Spare parts{2}", "{1}{2}", "only codes in the target"),
+        ("{1}Spare parts{2}", "{1}{2}"),
         ("Close the lid.", "Deckel schließen."),
     ],
     "mnemonic-as-key.po": [("Pr_int", "Dr_ucken"), ("Close the lid", "Deckel schließen")],
@@ -264,11 +266,13 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_files_that_were_once_misread(read, name):
     content = (Path(__file__).parent / "cases" / name).read_bytes()
-    assert read(name, content, ("en", "de")) == CASES[name]
+    pairs = read(name, content, ("en", "de"))
+    assert pairs == CASES[name]
+    assert [bool(fault(*pair, Cleaning())) for pair in pairs] == [t == "{1}{2}" for _, t in pairs]
 
 
 @pytest.mark.parametrize(
-    ("source", "target", "fault"),
+    ("source", "target", "reason"),
     [
         ("Cance_l", "_Annuler", None),
         ("E-_mail", "_Courriel", None),
@@ -276,15 +280,11 @@ def test_files_that_were_once_misread(read, name):
         ("label_save", "_Enregistrer", "a key, not source text"),
         ("MENU_SAVE", "_Enregistrer", "a key, not source text"),
         ("Save_button", "Enregistrer", "a key, not source text"),
-        ("%d files", "<b>%d</b> ", "only codes in the target"),
-        ("{0}", "Erreur {0}", "only codes in the source"),
-        ("%s of %s", "%s/%s", None),
-        ("%s: %s", "%s %s", None),
     ],
 )
-def test_words_are_told_from_keys_and_codes(read, source, target, fault):
+def test_words_are_told_from_keys(read, source, target, reason):
     read("a.po", po(f'msgid "{source}"\nmsgstr "{target}"'))
-    assert [each.fault for each in read.units] == [fault]
+    assert [each.fault for each in read.units] == [reason]
 
 
 def test_escapes_are_in_the_catalogues_own_encoding(read):

@@ -18,9 +18,10 @@ from freshmt.engines.release import point
 from freshmt.update.handshake import await_server
 
 OLD, NEW = "smt-0001", "smt-0002"
-# Both releases know the first sentence. Only the new one knows the second.
-SOURCE, TARGET = "The bis bem bur the bal.", "Le mebet sibet rubet le labet."
-NEW_SOURCE, NEW_TARGET = "The dim den dor the dal.", "Le nedet midet rodet le ladet."
+# Both releases know the words of the first sentence, and only the new one those of the second.
+# Neither sentence is in the memory.
+SOURCE, TARGET = "The bis bem bur the bam.", "Le mebet sibet rubet le mabet."
+NEW_SOURCE, NEW_TARGET = "The dim den dor the dam.", "Le nedet midet rodet le madet."
 
 
 def until(condition):
@@ -74,8 +75,9 @@ class Server:
         assert reply.status_code == 200, reply.text
         return reply.json()["translations"][0]["text"]
 
-    def correct(self, source, target, **fields):
-        reply = self.http.post("/v1/post-edits", json={"source": source, "target": target} | fields)
+    def correct(self, source, target, headers=None, **fields):
+        edit = {"source": source, "target": target} | fields
+        reply = self.http.post("/v1/post-edits", json=edit, headers=headers)
         assert reply.status_code == 200, reply.text
         return reply.json()["status"]
 

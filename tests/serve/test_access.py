@@ -45,9 +45,10 @@ def locked(trained, tmp_path_factory):
 def test_each_route_needs_its_key(locked, route, key, reading, writing):
     method, path, sent = ROUTES[route]
     before = len(locked.edits())
+    locked.correct("a", f"other {before}", headers={"X-API-Key": WRITE.encode()})
     reply = locked.http.request(method, path, headers={"X-API-Key": key.encode()}, **sent)
     assert reply.status_code == (writing if route in WRITING else reading)
-    assert len(locked.edits()) - before == (route in WRITING and writing == 200)
+    assert len(locked.edits()) - before - 1 == (route in WRITING and writing == 200)
     assert "secret" not in reply.text
 
 
@@ -98,6 +99,7 @@ def test_open_routes(locked, path):
     ],
 )
 def test_other_sites_cannot_write(server, headers, status):
+    server.correct("a", f"other {len(server.edits())}")
     before = len(server.edits())
     assert server.http.post("/suggest", data=SUGGESTION, headers=headers).status_code == status
     assert len(server.edits()) - before == (status == 200)

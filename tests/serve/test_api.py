@@ -18,7 +18,7 @@ JSON = {"Content-Type": "application/json"}
         ("", ""),
         (f"{SOURCE} {SOURCE}\n{SOURCE}", f"{TARGET} {TARGET}\n{TARGET}"),
         ("The <b>bis</b> bem bur the bal.", "Le mebet <b>sibet</b> rubet le labet."),
-        ('The bis bem bur the bal.<x id="1"/>', f'{TARGET}<x id="1"/>'),
+        (f'{SOURCE}<x id="1"/>', f'{TARGET}<x id="1"/>'),
         ("%s", "%s"),
         (f" {SOURCE}\r\n{SOURCE}\x85{SOURCE} ", f" {TARGET}\r\n{TARGET}\x85{TARGET} "),
         ("a|b\x00", "a|b"),
@@ -100,12 +100,13 @@ def test_post_edits_reach_the_next_update_and_the_later_one_wins(copied, serve):
     assert server.http.post("/v1/post-edits", json=first).json() == {
         "status": "added",
         "reason": None,
+        "number": 401,
     }
     bulk = {"edits": [second, second | {"id": 7}, {"source": "a", "target": " "}]}
     assert server.http.post("/v1/post-edits/bulk", json=bulk).json()["receipts"] == [
-        {"status": "replaced", "reason": None},
-        {"status": "unchanged", "reason": None},
-        {"status": "set_aside", "reason": "empty target"},
+        {"status": "replaced", "reason": None, "number": 402},
+        {"status": "unchanged", "reason": None, "number": 402},
+        {"status": "set_aside", "reason": "empty target", "number": 403},
     ]
     assert server.text(source) == "Le zork rubet le labet."
     assert toy.ask(server.folder, "status")["pending_pairs"] == 1
@@ -146,4 +147,4 @@ def test_schemathesis_finds_no_fault(server, tmp_path):
     options += ["--max-examples", "5", "--seed", "1"]
     done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 16" in done.stdout
+    assert "Tested: 19" in done.stdout

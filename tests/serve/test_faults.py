@@ -66,7 +66,7 @@ def test_kill_9_loses_no_acknowledged_edit_and_leaves_no_process(toolchain, copi
         with suppress(httpx.TransportError):
             while True:
                 names = [str(next(numbers)) for _ in range(size)]
-                edits = [{"id": name, "source": SOURCE, "target": TARGET} for name in names]
+                edits = [{"id": name, "source": f"Row {name}", "target": "Rang"} for name in names]
                 path, body = ("/bulk", {"edits": edits}) if size > 1 else ("", edits[0])
                 server.http.post(f"/v1/post-edits{path}", json=body).raise_for_status()
                 acknowledged.extend(names)
@@ -124,7 +124,7 @@ def test_a_request_is_dropped_once_its_client_hangs_up(server):
 
 def test_post_edits_on_a_full_disk_are_refused_until_there_is_room(server):
     own, before = psutil.Process(server.process.pid), server.edits()
-    edits = {"edits": [{"id": f"full {n}", "source": "a", "target": "b"} for n in range(3)]}
+    edits = {"edits": [{"source": f"full {n}", "target": "b"} for n in range(3)]}
     room = own.rlimit(resource.RLIMIT_FSIZE)
     # Less than a page of the ledger.
     own.rlimit(resource.RLIMIT_FSIZE, (4000, room[1]))

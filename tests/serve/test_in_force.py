@@ -157,6 +157,7 @@ def test_the_server_answers_with_what_is_in_force(copied, serve, seed):
     actions = [name for name, count in ACTIONS.items() for _ in range(count)]
     try:
         for action in rng.sample(actions, len(actions)):
+            print(action)  # shown if it fails
             getattr(history, action)()
             history.check()
     finally:

@@ -5,7 +5,7 @@ from libretranslatepy import LibreTranslateAPI
 
 from serve.harness import NEW, SOURCE, TARGET
 
-TOKENS, TRANSLATED = "the bis bem bur the bal .", "le mebet sibet rubet le labet ."
+TOKENS, TRANSLATED = "the bis bem bur the bam .", "le mebet sibet rubet le mabet ."
 PAIR = {"source": "en", "target": "fr"}
 JSON = {"Content-Type": "application/json"}
 

@@ -37,6 +37,8 @@ def test_a_stored_project_goes_on(project):
     assert (night["outcome"], night["warnings"]) == ("live", [])
     assert night["stages"]["table"]["pairs"] == night["stages"]["lm"]["pairs"] == 110
     assert "tune" not in night["stages"]
+    assert "retracted" in toy.freshmt(project, "rollback", check=2).stderr
+    toy.freshmt(project, "readmit", "--source", toy.ask(project, "retracted")[0]["source"])
     toy.freshmt(project, "rollback")
     assert toy.ask(project, "status")["live_release"] == "smt-0002"
 

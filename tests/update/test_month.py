@@ -28,7 +28,7 @@ def test_a_short_month(tmp_path):
     for name, text in corpora.items():
         (tmp_path / name).mkdir()
         command += [f"--{name}", write_pairs(tmp_path / name, text)[0].with_suffix("")]
-    sizes = "--first 900 --night 50 --misaligned 900 --days 5 --week 3 --iterations 1"
+    sizes = "--first 900 --night 50 --misaligned 900 --days 5 --week 3 --iterations 1 --no-screen"
     done = subprocess.run([*command, *sizes.split()], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "notified: rejected, refused\n" in done.stdout

@@ -40,7 +40,8 @@ def test_a_retracted_pair_stays_out_when_it_is_delivered_again(cli):
     assert {(p["batch"], p["row"]) for p in cli("retracted", "--json")} == {(first, 1), (again, 2)}
     assert cli("status", "--json")["pending_pairs"] == 3
     cli("readmit", "--target", "Blarg")
-    assert cli("status", "--json")["pending_pairs"] == 5
+    # The third translation of "Zorb" has replaced the first.
+    assert cli("status", "--json")["pending_pairs"] == 4
 
 
 def test_a_slow_update_plans_without_the_pair(cli):

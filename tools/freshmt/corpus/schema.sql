@@ -117,8 +117,9 @@ WHERE NOT EXISTS (
 )
 -- A repeat has the time of what it repeats. A file's numbers run with its rows.
 AND NOT EXISTS (
-    SELECT 1 FROM admitted
+    SELECT 1 FROM admitted q
     WHERE pair_key = p.pair_key AND time = p.time AND number < p.number - p.row
+    AND EXISTS (SELECT 1 FROM newest_of_segment WHERE number = q.number)
 );
 
 CREATE VIEW in_force AS SELECT * FROM admitted p

@@ -68,3 +68,14 @@ def take_snapshot(project: Project, ledger: Ledger, *, with_unsealed: bool) -> S
         return np.frombuffer(raw, dtype="<u8").reshape(-1, 2)
 
     return Snapshot(batches, keys, imported, retracted, refusals)
+
+
+def before_batches(project: Project, snapshot: Snapshot, absent: Collection[str]) -> Snapshot:
+    """As if these batches had never come: the pairs that they replaced are back."""
+    kept = {batch.id for batch in snapshot.batches} - set(absent)
+    with project.ledger() as ledger, ledger.transaction():
+        ledger.move_batches({b.id for b in ledger.batches()} - kept, "active", "refused")
+        removed = {batch.id: batch.removed for batch in ledger.batches_in_force()}
+        ledger.db.rollback()
+    batches = [replace(batch, removed=removed[batch.id]) for batch in snapshot.batches]
+    return replace(snapshot, batches=batches).without(absent)

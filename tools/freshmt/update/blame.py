@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from freshmt.corpus.project import Project
+from freshmt.corpus.snapshot import before_batches
 from freshmt.engines import engine_named
 from freshmt.engines.interface import Candidate, Planning, Request
 from freshmt.engines.release import Verdict
@@ -45,7 +46,7 @@ def find_blame(
     )
 
     def planned(group: list[str]) -> tuple[Planning, Candidate[Any]]:
-        seen = snapshot.without(set(nightly) - set(group))
+        seen = before_batches(project, snapshot, set(nightly) - set(group))
         in_force = live.lineage.settings_in_force(project.settings)
         planning = Planning(graph, seen, in_force, Request("quick"))
         return planning, engine_named(live.engine).plan(planning, live)
