@@ -162,7 +162,7 @@ cluster:
 
 # Online learning: what the server learns between updates.
 live:
-  # Answer a source that was post-edited with its newest post-edit.
+  # Answer an in-domain source with its newest translation in force.
   memory: true
   # Let the phrase-based engine learn from each post-edit at once.
   tier: true

@@ -429,7 +429,7 @@ $defs:
     properties:
       memory:
         default: true
-        description: Answer a source that was post-edited with its newest post-edit.
+        description: Answer an in-domain source with its newest translation in force.
         title: Memory
         type: boolean
       tier:

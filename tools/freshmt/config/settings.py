@@ -48,7 +48,7 @@ class Inbox(Section):
 
 
 class Online(Section):
-    memory: bool = setting(True, "Answer a source that was post-edited with its newest post-edit.")
+    memory: bool = setting(True, "Answer an in-domain source with its newest translation in force.")
     tier: bool = setting(True, "Let the phrase-based engine learn from each post-edit at once.")
     max_pairs: int = setting(
         20_000,
