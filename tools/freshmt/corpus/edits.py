@@ -61,7 +61,7 @@ def _record(
     ledger: Ledger, edit: Unit, reason: str | None, sentences: list[Pair] | None
 ) -> Receipt:
     if is_withdrawn(ledger, edit.source, edit.target):
-        return Receipt("retracted", "This pair was withdrawn, and stays out.")
+        return Receipt("retracted", "this pair is retracted, and stays out")
     place, key = edit.origin[:2], source_key(edit.source)
     query = (
         "SELECT p.*, sent FROM in_force p JOIN batches ON id = batch WHERE use != 'training' AND {}"

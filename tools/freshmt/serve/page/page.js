@@ -52,7 +52,7 @@ async function translate() {
 
 async function save() {
   if (element("save").disabled) return;
-  const edit = { id: `page:${translated}`, source: translated, target: target.value };
+  const edit = { source: translated, target: target.value };
   const receipt = await ask("v1/post-edits", edit);
   const saved = RECEIPTS[receipt.status];
   say(saved ?? `This will not be learned: ${receipt.reason}.`, !saved);
