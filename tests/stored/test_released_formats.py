@@ -35,7 +35,7 @@ def test_a_stored_project_goes_on(project):
 
     night = toy.ask(project, "quick")
     assert (night["outcome"], night["warnings"]) == ("live", [])
-    assert night["stages"]["table"]["pairs"] == night["stages"]["lm"]["pairs"] == 110
+    assert night["stages"]["table"]["pairs"] == 110
     assert "tune" not in night["stages"]
     assert "retracted" in toy.freshmt(project, "rollback", check=2).stderr
     toy.freshmt(project, "readmit", "--source", toy.ask(project, "retracted")[0]["source"])

@@ -38,14 +38,21 @@ class Selection:
         self._held_out_keys = np.sort(keys_in(snapshot, held_out), axis=0)
 
     def held_out(self, role: str) -> list[Slice]:
-        """The user's own set for the role, or else the sample."""
+        """The user's own set for the role, or else the sample.
+
+        A sampled pair stays when it is replaced, or a bad file could do away with its own judges.
+        """
         if given := self.snapshot.active(role):
             return whole(given)
         rows = defaultdict(set)
         for batch, row in getattr(self.sample, role, []):
             rows[batch].add(row)
-        runs = [Slice(batch, row, row + 1) for batch in sorted(rows) for row in sorted(rows[batch])]
-        return self.still_there(runs)
+        return [
+            Slice(batch, row, row + 1)
+            for batch in sorted(rows)
+            if self._batches[batch].state == "active"
+            for row in sorted(rows[batch].difference(self.snapshot.retracted.get(batch, ())))
+        ]
 
     def trainable(self, slices: Iterable[Slice]) -> list[Slice]:
         """Less what was retracted, replaced or quarantined, and what equals a held-out pair."""
