@@ -22,6 +22,7 @@ from sacrebleu.metrics.bleu import BLEU
 from sample_project import corpus_lines, freshmt
 
 from freshmt.config.settings import Gate, HeldOut
+from freshmt.corpus.pairs import conventions_of
 from freshmt.corpus.project import open_project
 from freshmt.engines.phrase.decode.ini import read_ini
 from freshmt.engines.steps import Environment
@@ -88,7 +89,8 @@ class Trials:
         freshmt(project, command, "--no-gate")
 
     def _translate(self, name: str, system: Path) -> float:
-        with closing(open_system(system.resolve(), Environment.of(self.opened))) as translator:
+        environment, conventions = Environment.of(self.opened), conventions_of(self.opened)
+        with closing(open_system(system.resolve(), environment, conventions)) as translator:
             output = translator.translate(self.sources)
         write_lines(self.work / f"{name}.txt", output)
         return bleu(output, self.references, lowercase=False, language=self.opened.settings.target)

@@ -9,9 +9,9 @@ from pathlib import Path
 if "freshmt.serve.worker_main" in sys.orig_argv:
     from freshmt.translate.pipeline import Translator
 
-    translate = Translator.translate
+    translate = Translator.translations
 
-    def translate_or_misbehave(self, segments):
+    def translate_or_misbehave(self, segments, *rest):
         for segment in segments:
             if segment == "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -20,6 +20,6 @@ if "freshmt.serve.worker_main" in sys.orig_argv:
                 signal_file.with_suffix(".reached").touch()
                 while not signal_file.exists():
                     time.sleep(0.05)
-        return translate(self, segments)
+        return translate(self, segments, *rest)
 
-    Translator.translate = translate_or_misbehave
+    Translator.translations = translate_or_misbehave

@@ -3,12 +3,14 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from freshmt.cli.common import HERE, Json, Where, print_records
+from freshmt.cli.common import HERE, Json, Where, print_records, warn
 from freshmt.config.settings import Casing, Layout, Toolchain
 from freshmt.config.yaml_file import validate_settings
 from freshmt.corpus.ledger import read_refusals
 from freshmt.corpus.project import create_project
 from freshmt.corpus.retraction import set_aside_rows
+from freshmt.errors import InputError
+from freshmt.text.segmenter import require_segmenter
 
 
 def init(
@@ -32,6 +34,10 @@ def init(
     settings = validate_settings({"source": source, "target": target} | chosen, "init", {})
     project = create_project(where.root / folder, settings)
     print(f"Made {project.config}. Next: `freshmt -C {folder} add FILE`.")
+    try:
+        require_segmenter(source, target)
+    except InputError as error:
+        warn(str(error))
 
 
 def batches(*, as_json: Json = False, where: Where = HERE) -> None:

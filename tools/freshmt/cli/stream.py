@@ -18,7 +18,7 @@ from freshmt.cli.common import (
     read_segments,
     warn,
 )
-from freshmt.corpus.pairs import StoredEdit
+from freshmt.corpus.pairs import StoredEdit, conventions_of
 from freshmt.corpus.screening import fault
 from freshmt.engines.phrase.online.learner import TierLearner
 from freshmt.engines.phrase.online.weights import has_tier
@@ -57,7 +57,7 @@ def stream(
     sources, targets = ([pair[side] for pair in pairs] for side in (0, 1))
     translations, skipped, console = [], [], Console(stderr=True)
     learner = TierLearner(system, manifest.lineage, project.threads, settings.live.max_pairs)
-    with closing(Translator(learner.about, learner)) as translator:
+    with closing(Translator(learner.about, learner, conventions_of(project))) as translator:
         shown = track(pairs, "Sentences", console=console, disable=not console.is_terminal)
         for line, pair in enumerate(shown, 1):
             translations += translator.translate([pair[0]])

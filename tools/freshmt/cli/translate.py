@@ -1,6 +1,8 @@
 """translate and evaluate."""
 
+from collections.abc import Iterable
 from contextlib import closing
+from itertools import chain, count
 from pathlib import Path
 
 from freshmt.cli.common import (
@@ -12,19 +14,37 @@ from freshmt.cli.common import (
     print_json,
     print_table,
     read_segments,
+    warn,
 )
 from freshmt.engines.release import chosen_manifest
-from freshmt.text.normalize import normalize
+from freshmt.text.structure import Format
 from freshmt.textfile import line_groups
 from freshmt.translate.pipeline import open_release
 
 
-def translate(*, engine: EngineName = None, release: ReleaseId = None, where: Where = HERE) -> None:
-    """Translate standard input, line for line."""
-    project = where.open()
+def translate(
+    *,
+    format: Format = "text",
+    engine: EngineName = None,
+    release: ReleaseId = None,
+    where: Where = HERE,
+) -> None:
+    """Translate standard input.
+
+    Args:
+        format: Text goes line for line; html and markdown as one document.
+    """
+    project, number = where.open(), count(1)
+    groups: Iterable[list[str]] = line_groups(0, "standard input")
     with closing(open_release(project, chosen_manifest(project, engine, release).id)) as translator:
-        for lines in line_groups(0, "standard input"):
-            print(*translator.translate(list(map(normalize, lines))), sep="\n", flush=True)
+        if format != "text":
+            groups = [["\n".join(chain.from_iterable(groups))]]
+        for lines in groups:
+            found = translator.translations(lines, format)
+            print(*(one.text for one in found), sep="\n", flush=True)
+            for one, line in zip(found, number, strict=False):
+                for note in one.repairs:
+                    warn(f"line {line}: {note}." if format == "text" else f"{note}.")
 
 
 def evaluate(

@@ -1,8 +1,9 @@
 """Every setting of config.yaml, with its default and its explanation."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, SecretStr, model_validator
+from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from freshmt.config.neural import NeuralSettings
 from freshmt.config.section import Section, setting
@@ -117,6 +118,17 @@ class Stages(Section):
     tune: Toolchain | None = setting(None, "moses is kbmira.")
 
 
+def _check_pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression: {error}") from error
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_check_pattern)]
+
+
 class Cleaning(Section):
     max_tokens: int = setting(80, "Most words and marks on either side.", ge=1, le=100)
     max_ratio: float = setting(9, "Most tokens on one side for each on the other.", ge=1)
@@ -218,6 +230,9 @@ class Settings(Section):
         "A slow update leaves the newest half of the in-domain pairs, up to this "
         "many, in NEW, so that NEW has tuned weights before the first quick update.",
         ge=0,
+    )
+    protected: list[Pattern] = setting(
+        [], "Regular expressions for more text that is never translated, such as 'SKU-\\w+'."
     )
     threads: int = setting(0, "Cores to use; 0 is all.", ge=0)
     memory_mb: int = setting(4000, "Memory for building one table or LM.", ge=100)

@@ -13,10 +13,13 @@ import msgspec
 
 from freshmt.corpus.batches import exact_key, folded_key
 from freshmt.corpus.ledger import Ledger
+from freshmt.corpus.project import Project
 from freshmt.errors import InputError
 from freshmt.formats.units import Pair, Unit
 from freshmt.text.normalize import normalize
+from freshmt.text.style import Conventions, Style, learn_style
 
+_STYLE_PAIRS = 2000
 _SENT = "batch IN (SELECT id FROM batches WHERE sent)"
 
 
@@ -203,3 +206,13 @@ def parse_moment(text: str) -> float:
         raise InputError(
             f"'{text}' is not a date such as 2026-03-31 or 2026-03-31T14:00Z."
         ) from None
+
+
+def client_style(ledger: Ledger) -> Style:
+    query = "SELECT source, target FROM in_force ORDER BY number DESC LIMIT ?"
+    return learn_style([(row[0], row[1]) for row in ledger.db.execute(query, (_STYLE_PAIRS,))])
+
+
+def conventions_of(project: Project) -> Conventions:
+    with project.ledger() as ledger:
+        return Conventions(client_style(ledger), project.settings.protected)

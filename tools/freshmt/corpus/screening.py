@@ -19,9 +19,10 @@ from freshmt.text.markup import (
     is_only_placeholders,
     without_tags,
 )
+from freshmt.text.segmenter import IDEOGRAPHIC, THAI
 
 # Close to the tokeniser's count, but cheap enough to answer while `add` or a client waits.
-_TOKEN = re.compile(r"\w+(?:[.,]\d+)*|['’]\w+|\S")
+_TOKEN = re.compile(rf"[{IDEOGRAPHIC}]{{1,2}}|[{THAI}]{{1,5}}|\w+(?:[.,]\d+)*|['’]\w+|\S")
 MAX_CHARACTERS = 4000
 _MAX_WITH_TAGS = 4 * MAX_CHARACTERS
 
@@ -108,7 +109,7 @@ _ICU_CHOICE = re.compile(r"\{ ?\w+, ?(?:plural|select)")
 def _markup_difference(source: str, target: str) -> str | None:
     """Names the tags and placeholders that only one side has. Their order is free."""
     both = f"{source} {target}".lower()
-    if not any(sign in both for sign in "<%{"):
+    if not any(sign in both for sign in "<%{$["):
         return None
     ours, theirs = _markup(source, both), _markup(target, both)
     missing, added = (
@@ -139,7 +140,7 @@ def _markup(text: str, both: str) -> dict[str, list[str]]:
         key = "<>" if is_word else f"</{name}>" if tag[0][1] == "/" else f"<{name}>"
         found.setdefault(key, []).append(tag[0])
     # Not addresses, which are localised, nor entities, which are characters.
-    signs = ("%",) if _ICU_CHOICE.search(both) else ("%", "{", "${", "#{")
+    signs = ("%",) if _ICU_CHOICE.search(both) else ("%", "{", "$", "#{", "[")
     numbers = count()
     for placeholder in PLACEHOLDER.findall(text):
         if placeholder.startswith(signs) and placeholder != "%%":

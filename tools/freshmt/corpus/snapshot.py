@@ -11,8 +11,10 @@ from freshmt.corpus.batches import KEYS, keys_of
 from freshmt.corpus.edits import stored_pairs
 from freshmt.corpus.imported import ImportedSystem, system_in_use
 from freshmt.corpus.ledger import Batch, Ledger, Refusals, read_refusals
+from freshmt.corpus.pairs import client_style
 from freshmt.corpus.project import Project
 from freshmt.corpus.slices import Slice
+from freshmt.text.style import Style
 
 Keys = NDArray[np.uint64]
 
@@ -28,6 +30,7 @@ class Snapshot:
     # The rows that were retracted singly, by batch. A batch's `removed` covers them too.
     retracted: dict[str, set[int]] = field(default_factory=dict)
     refusals: Refusals = field(default_factory=dict)
+    style: Style = field(default_factory=Style)
 
     def active(self, *roles: str, domain: str | None = None) -> list[Batch]:
         return [
@@ -61,13 +64,14 @@ def take_snapshot(project: Project, ledger: Ledger, *, with_unsealed: bool) -> S
         }
         imported = system_in_use(ledger)
         retracted, refusals = ledger.left_out("retracted", "erased"), read_refusals(ledger)
+        style = client_style(ledger)
 
     @cache
     def keys(batch: str) -> Keys:
         raw = unsealed.get(batch) or (project.store / batch / KEYS).read_bytes()
         return np.frombuffer(raw, dtype="<u8").reshape(-1, 2)
 
-    return Snapshot(batches, keys, imported, retracted, refusals)
+    return Snapshot(batches, keys, imported, retracted, refusals, style)
 
 
 def before_batches(project: Project, snapshot: Snapshot, absent: Collection[str]) -> Snapshot:

@@ -109,8 +109,11 @@ class Model(ABC):
     """A loaded system. Several threads may translate at once."""
 
     @abstractmethod
-    def translate(self, sentences: Sequence[Sentence]) -> list[list[Word]] | list[str]:
-        """Words that are linked to each sentence's tokens, or else text with its inline tags."""
+    def translate(self, sentences: Sequence[Sentence]) -> list[list[Word]]:
+        """Spaced words, linked to each sentence's tokens. `text.plain` reads them from text."""
+
+    def link(self, sentence: Sentence, words: list[Word]) -> None:  # noqa: B027
+        """Give the words better links, if that was too costly to do for every sentence."""
 
     def decode(self, tokens: str, nbest: int, distinct: bool) -> list[Any]:
         """The best translations of tokenised text, for mosesserver's clients."""

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Self
 from msgspec import to_builtins
 
 from freshmt.corpus.slices import Slice, size_of
+from freshmt.engines.interface import Planning
 from freshmt.engines.release import Metrics
-from freshmt.engines.steps import Graph, Job, Ref
+from freshmt.engines.steps import Job, Ref
 from freshmt.files import read_lines, write_lines
 from freshmt.records import Record
+from freshmt.text.style import Conventions
 
 if TYPE_CHECKING:
     from freshmt.config.settings import Settings
@@ -30,6 +32,7 @@ class ScoreOptions(Record, frozen=True):
 
 class Translating(Record, frozen=True, omit_defaults=True):
     data: list[Slice]
+    conventions: Conventions
     score: ScoreOptions | None = None
 
 
@@ -38,7 +41,7 @@ def translate(job: Job, spec: Translating) -> Metrics | None:
 
     pairs = job.pairs(spec.data)
     references = [target for _, target in pairs]
-    with closing(open_system(job.input("system"), job.environment)) as translator:
+    with closing(open_system(job.input("system"), job.environment, spec.conventions)) as translator:
         outputs = translator.translate([source for source, _ in pairs])
     write_lines(job.out / _OUTPUT, outputs)
     write_lines(job.out / _REFERENCE, references)
@@ -50,9 +53,15 @@ def translate(job: Job, spec: Translating) -> Metrics | None:
 
 
 def plan_translation(
-    graph: Graph, label: str, system: Ref, data: list[Slice], score: ScoreOptions | None = None
+    planning: Planning,
+    label: str,
+    system: Ref,
+    data: list[Slice],
+    score: ScoreOptions | None = None,
 ) -> Ref:
-    spec, stored = Translating(data, score), (piece.batch for piece in data)
+    graph, snapshot, settings, _ = planning
+    spec = Translating(data, Conventions(snapshot.style, settings.protected), score)
+    stored = (piece.batch for piece in data)
     return graph.add(translate, spec, {"system": system}, label, size_of(data), stored=stored)
 
 

@@ -16,6 +16,8 @@ from freshmt.serve import metrics
 from freshmt.serve.instance import Instance
 from freshmt.serve.queue import QueueLimit
 from freshmt.serve.replies import RefusalError
+from freshmt.text.structure import Format
+from freshmt.translate.pipeline import Translation
 from freshmt.update.handshake import Failure
 
 # A long request goes to the decoder in pieces, so that others get their turn in between.
@@ -79,15 +81,17 @@ class Route:
             _log.info("Serving %s.", self.serving or f"no {self.name} release")
             self._announced = self.serving
 
-    async def translate(self, segments: list[str]) -> tuple[str, list[str]]:
+    async def translate(
+        self, segments: list[str], format: Format | None = None
+    ) -> tuple[str, list[Translation]]:
         """The release that answered, and its translations."""
 
-        async def in_pieces(instance: Instance) -> list[str]:
+        async def in_pieces(instance: Instance) -> list[Translation]:
             translations = []
             for piece in _pieces(segments):
                 # One segment can outgrow a piece. That must not pass for a frozen decoder.
                 deadlines = math.ceil(sum(map(_size, piece)) / _PIECE_CHARS)
-                translations += await instance.call("translate", piece, deadlines=deadlines)
+                translations += await instance.call("translate", piece, format, deadlines=deadlines)
             return translations
 
         answer = await self._ask(in_pieces)

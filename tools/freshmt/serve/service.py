@@ -22,6 +22,7 @@ from freshmt.serve.queue import QueueLimit
 from freshmt.serve.replies import RefusalError
 from freshmt.serve.routing import Route
 from freshmt.text.normalize import primary_language
+from freshmt.text.structure import Format
 from freshmt.update.handshake import record_server
 from freshmt.update.screening import screen_for
 
@@ -41,6 +42,7 @@ _log = logging.getLogger(__name__)
 class Translated(NamedTuple):
     text: str
     from_memory: bool
+    repairs: tuple[str, ...] = ()
 
 
 class Recorder:
@@ -105,18 +107,18 @@ class Service:
             await asyncio.gather(*(route.close() for route in self.routes.values()))
 
     async def translate(
-        self, engine: str | None, segments: list[str]
+        self, engine: str | None, segments: list[str], format: Format | None = None
     ) -> tuple[str, list[Translated]]:
         """The release that answered, and its translations."""
         self._check_count(segments)
         self.check_lengths(*segments)
         known = self._memory.recall(segments) if self._memory else {}
         others = [segment for segment in segments if segment not in known]
-        release, texts = await self.route(engine).translate(others)
+        release, texts = await self.route(engine).translate(others, format)
         metrics.RECALLED.inc(len(segments) - len(others))
-        made = iter(texts)
+        made = (Translated(one.text, False, one.repairs) for one in texts)
         return release, [
-            Translated(known[segment], True) if segment in known else Translated(next(made), False)
+            Translated(known[segment], True) if segment in known else next(made)
             for segment in segments
         ]
 

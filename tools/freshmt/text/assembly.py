@@ -3,36 +3,29 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from freshmt.text.sentences import Segment, Sentence, Tag, as_written
+from freshmt.text.segmenter import WIDE_MARKS
+from freshmt.text.sentences import Segment, Sentence, Tag
 from freshmt.text.tags import PlacedTag, place_tags
+from freshmt.text.tokenizer import QUOTE_ENTITIES
 from freshmt.text.words import Word
 
 _XML_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;"})
 
 
-def join_sentences(segment: Segment, translations: Sequence[str]) -> str:
-    """Of translations that hold their own inline tags."""
-    text, taken = "", 0
-    for sentence, translation in zip(segment.sentences, translations, strict=True):
-        before = sentence.tokens[0].before
-        gap = as_written(before[taken : len(before) - len(sentence.opening)])
-        # Chinese and Japanese sources have no space between sentences.
-        text += (gap or (" " if text and text[-1].isascii() else "")) + translation
-        taken = len(sentence.closing)
-    return text + as_written(segment.ending[taken:])
-
-
 def assemble(segment: Segment, sentences: list[list[Word]]) -> str:
     """Of words that are linked to the source's, which tells where each tag belongs."""
     placed = place_tags(segment, sentences) if segment.tags else {}
-    text, slot = [], 0
+    text: list[str] = []
+    slot = 0
     for part, words in zip(segment.sentences, sentences, strict=True):
         for j, word in enumerate(words):
             tags = placed.get(slot, ())
             if j == 0:
                 before = part.tokens[0].before
                 # The tag that parted two sentences may have moved into one of them.
-                text.append(_as_in_source(before, tags) or (" " if slot and before else ""))
+                gap = _as_in_source(before, tags)
+                is_unspaced = WIDE_MARKS.match(text[-1][-1:]) if slot else True
+                text.append(gap or ("" if is_unspaced else " "))
             else:
                 text.append(_between(part, words[j - 1], word, tags) if tags else word.gap)
             text.append(word.text)
@@ -46,7 +39,7 @@ def keep_well_formed(segment: Segment, sentences: list[list[Word]]) -> None:
     tokens = (token for part in segment.sentences for token in part.tokens)
     if has_elements and all(token.text not in ("&", "<") for token in tokens):
         for word in chain.from_iterable(sentences):
-            if not word.is_placeholder:
+            if not word.kind and word.text not in QUOTE_ENTITIES:
                 word.text = word.text.translate(_XML_ENTITIES)
 
 

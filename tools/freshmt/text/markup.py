@@ -21,8 +21,11 @@ BLOCK_TAGS = frozenset(
     | {"tr", "ul", "h1", "h2", "h3", "h4", "h5", "h6"}
 )
 
+# For a character class. Chinese and Japanese put no space round such words, so `\w` will not do.
+LATIN = "0-9A-Za-zÀ-ÖØ-öø-ɏ_"
+
 _CONVERSION = r"[-+\#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:(?:hh?|ll?|z)[diufx]|[a-z@])"
-_IN_URL = r"""[^\s<>"()“”«»、。，]"""
+_IN_URL = r"""[^\s<>"()“”«»\u3000-\u9fff\uff00-\uffef]"""
 
 # Filled in by their order in the string, so a translation must keep that order.
 POSITIONAL = re.compile(rf"%{_CONVERSION}|\{{(?:[:!][^{{}}]*)?\}}", re.IGNORECASE)
@@ -31,20 +34,24 @@ PLACEHOLDER = re.compile(
     rf"""
       (?:https?://|ftp://|(?<![\w.@-])www\.)
       (?:{_IN_URL}|\({_IN_URL}*\))+ (?<![.,;:!?'’…\]])
-    | (?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+
+    | (?<![{LATIN}.+-])[{LATIN}.+-]+@[{LATIN}-]+(?:\.[{LATIN}-]+)+
+    | (?-i:%[A-Z][A-Z0-9_]{{2,80}}%|\[X\d{{1,6}}X\])
     | (?!(?<=\d)%-?[^\W\d_]{{2}})  # "50%ig" is a word
       %(?:\([\w.-]{{1,80}}\)|\d{{1,2}}\$)?{_CONVERSION}
     | %% | %[1-9](?!\d)
     | \{{\{{[^{{}}<>]{{1,200}}\}}\}}
     | \{{%[^{{}}<>]{{1,200}}%\}}
     | [$%\#]?\{{[^\s{{}}<>]{{0,100}}\}}
+    | \{{\ ?(?:[$-][\w.-]{{1,80}}|(?-i:[A-Z]{{2,20}})\([^{{}}<>]{{1,200}}\)|(?<=\ )[\w.-]{{1,80}}(?=\ ))\ ?\}}
+    | (?<![{LATIN}$])\$(?:[a-z_][a-z0-9_]*+\$?|\(\w{{1,80}}\))
+    | (?<![^\s("'“„«>]):[a-z_][a-z0-9_]++
     | &(?:[a-z][a-z0-9]{{1,31}}|\#\d{{1,7}}|\#x[0-9a-f]{{1,6}});
     | @-@
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 
-_PLACEHOLDER_SIGN = re.compile(r"[%{&@/]|[wW]\.")
+_PLACEHOLDER_SIGN = re.compile(r"[%{&@/$\[]|[wW]\.|:[^\W\d]")
 _STARTS_AS_MARKUP = re.compile(r"\s*[<%{$#&]")
 _TAG_RUN = re.compile(f"(?:{TAG.pattern})+", re.VERBOSE)
 _MARKUP = re.compile(f"{TAG.pattern}|{PLACEHOLDER.pattern}", PLACEHOLDER.flags)

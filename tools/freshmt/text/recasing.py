@@ -1,13 +1,9 @@
 """From the model's case to the case that a reader expects."""
 
-import re
-
 from freshmt.text.casing import Caser
 from freshmt.text.sentences import Sentence, Token
 from freshmt.text.tokenizer import unescape
 from freshmt.text.words import Word
-
-_JOINS_A_NAME = re.compile(r"[\\/_|=@#:]")
 
 
 def recase(sentence: Sentence, words: list[Word], caser: Caser) -> None:
@@ -18,22 +14,22 @@ def recase(sentence: Sentence, words: list[Word], caser: Caser) -> None:
     for word in words:
         i = word.copy_of
         in_run = i is not None and i - 1 == last_copy
-        is_fixed = word.is_placeholder
+        is_fixed = word.kind is not None
         usual = caser.usual_form(word.model_form) if restores_case and not is_fixed else None
         if usual:
             word.text = unescape(usual)
         if i is not None and not is_fixed:
             token = source[i]
-            is_fixed = _is_in_name(source, i) or (in_run and not token.gap)
+            is_fixed = in_run and not token.gap
             is_known = usual is not None or caser.mode == "truecase"
             only_initial = token.at_start and token.text.istitle() and not in_run
             says_nothing = token.text.islower() or (only_initial and is_known)
             is_unchanged = caser.mode == "lower" or word.model_form == token.model_form
-            if is_unchanged and (_is_in_name(source, i) or not says_nothing):
+            if is_unchanged and not says_nothing:
                 word.text = token.text
             elif "’" in token.text:
                 word.text = word.text.replace("'", "’")
-        if word.is_placeholder or word.text[:1].isalnum():
+        if _is_word(word):
             if at_start and capitalizes and not is_fixed and word.text.islower():
                 word.text = word.text[0].title() + word.text[1:]
             at_start = False
@@ -47,15 +43,11 @@ def recase(sentence: Sentence, words: list[Word], caser: Caser) -> None:
         last_copy = i
 
 
+def _is_word(item: Token | Word) -> bool:
+    return item.kind not in (None, "symbol") or item.text[:1].isalnum()
+
+
 def _starts_with_capital(source: list[Token]) -> bool:
     """A letter of a script with no case counts as one."""
-    first = next((t.text[0] for t in source if t.is_placeholder or t.text[0].isalnum()), "")
+    first = next((t.text[0] for t in source if _is_word(t)), "")
     return first.isalpha() and not first.islower()
-
-
-def _is_in_name(source: list[Token], i: int) -> bool:
-    """Whether the token is part of a path or an identifier, where case is not a matter of style."""
-    if i > 0 and not source[i].before and _JOINS_A_NAME.fullmatch(source[i - 1].text):
-        return True
-    joined = [token.text for token in source[i + 1 : i + 3] if not token.before]
-    return len(joined) == 2 and _JOINS_A_NAME.fullmatch(joined[0]) is not None

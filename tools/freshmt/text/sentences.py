@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 
 from freshmt.text.casing import sentence_starts
-from freshmt.text.markup import BLOCK_TAGS, PLACEHOLDER, TAG, may_hold_placeholder, spell_out
+from freshmt.text.markup import BLOCK_TAGS, TAG, spell_out
 from freshmt.text.normalize import clean
-from freshmt.text.tokenizer import HYPHEN, Tokenizer, token_text
+from freshmt.text.spans import Kind
+from freshmt.text.tokenizer import HYPHEN, Piece, Tokenizer
 
 MAX_SENTENCE_TOKENS = 100
 
-_TAG_OR_BREAK = re.compile(rf"{TAG.pattern}|(?P<newline>[\n\r\x85\u2028\u2029])", re.VERBOSE)
+_TAG_OR_BREAK = re.compile(rf"{TAG.pattern}|(?P<newline>[\t\n\r\x85\u2028\u2029])", re.VERBOSE)
 _SENTENCE_END = re.compile(r"\.+|[?!…।؟]")
 _UNSPACED_ENDS = frozenset("。！？")
 _QUOTES_AND_BRACKETS = frozenset("\"'“”„‘’‚«»‹›()[]¿¡「」")
@@ -35,7 +36,8 @@ class Token:
     # As the user wrote it, and as the decoder gets it.
     text: str
     model_form: str
-    is_placeholder: bool
+    # None unless it is a protected span.
+    kind: Kind | None
     # The whitespace and tags between the last token and this one.
     before: list[str | Tag]
     at_start: bool = False
@@ -52,16 +54,13 @@ class Sentence:
     continues: bool
     # Whether the whole segment has small letters and no capital.
     in_lower_case: bool
-    # The inline tags that touch its first and its last token.
-    opening: list[Tag] = field(default_factory=list)
-    closing: list[Tag] = field(default_factory=list)
+    # Whether a tag stands between two of its tokens.
+    has_tags: bool = False
 
     @property
     def text(self) -> str:
-        """As the user wrote it, with its inline tags."""
-        first, *rest = self.tokens
-        inner = "".join(as_written(token.before) + token.text for token in rest)
-        return as_written(self.opening) + first.text + inner + as_written(self.closing)
+        """As the user wrote it, less its tags."""
+        return self.tokens[0].text + "".join(token.gap + token.text for token in self.tokens[1:])
 
 
 @dataclass(frozen=True)
@@ -76,19 +75,15 @@ class Segment:
 def split_segments(segments: Sequence[str], tokenizer: Tokenizer) -> list[Segment]:
     texts = [spell_out(clean(segment)) for segment in segments]
     lines = [_hard_lines(text) for text in texts]
-    tokenized = iter(tokenizer.tokenize([line for own in lines for line in own]))
+    tokenized = iter(tokenizer.split([line for own in lines for line in own]))
     return [
         _take_apart(text, list(islice(tokenized, len(own))))
         for text, own in zip(texts, lines, strict=True)
     ]
 
 
-def as_written(pieces: Sequence[str | Tag]) -> str:
-    return "".join(piece if isinstance(piece, str) else piece.text for piece in pieces)
-
-
 def _hard_lines(text: str) -> list[str]:
-    """The stretches between line breaks and block tags."""
+    """The stretches between line breaks, tabs and block tags."""
     lines, start = [], 0
     for found in _TAG_OR_BREAK.finditer(text):
         if found["newline"] or (found["name"] or "").lower() in BLOCK_TAGS:
@@ -97,11 +92,11 @@ def _hard_lines(text: str) -> list[str]:
     return [line for line in [*lines, text[start:]] if line.strip()]
 
 
-def _take_apart(text: str, token_lines: list[str]) -> Segment:
+def _take_apart(text: str, token_lines: list[list[Piece]]) -> Segment:
     """`token_lines` are the tokenised `_hard_lines` of the clean text."""
     reader = _Reader(text)
-    lines = [[reader.token(form) for form in line.split()] for line in token_lines]
-    lower = "".join(t.text for line in lines for t in line if not t.is_placeholder).islower()
+    lines = [[reader.token(piece) for piece in line] for line in token_lines]
+    lower = "".join(t.text for line in lines for t in line if not t.kind).islower()
     sentences = []
     for tokens in chain.from_iterable(map(_sentences, lines)):
         starts = sentence_starts(token.model_form for token in tokens)
@@ -110,28 +105,9 @@ def _take_apart(text: str, token_lines: list[str]) -> Segment:
         pieces = enumerate(_short_pieces(tokens))
         sentences += [Sentence(piece, i > 0, lower) for i, piece in pieces]
     ending = reader.between()
-    if reader.tags:
-        _attach_tags(sentences, ending)
+    for one in sentences if reader.tags else ():
+        one.has_tags = any(isinstance(p, Tag) for token in one.tokens[1:] for p in token.before)
     return Segment(sentences, reader.tags, ending)
-
-
-def _attach_tags(sentences: list[Sentence], ending: list[str | Tag]) -> None:
-    for earlier, later in pairwise([None, *sentences, None]):
-        between = later.tokens[0].before if later else ending
-        if earlier:
-            earlier.closing = list(_inline_tags(between))
-            between = between[len(earlier.closing) :]
-        if later:
-            later.opening = list(_inline_tags(between[::-1]))[::-1]
-
-
-def _inline_tags(pieces: list[str | Tag]) -> Iterator[Tag]:
-    """Up to the first space or block tag."""
-    for piece in pieces:
-        found = isinstance(piece, Tag) and TAG.match(piece.text)
-        if isinstance(piece, str) or (found and (found["name"] or "").lower() in BLOCK_TAGS):
-            return
-        yield piece
 
 
 class _Reader:
@@ -141,12 +117,11 @@ class _Reader:
         self.tags: list[Tag] = []
         self._text = text
         self._tag_ends = {tag.start(): tag.end() for tag in TAG.finditer(text)}
-        self._has_placeholders = may_hold_placeholder(text)
         self._offset = 0
         self._count = 0
 
-    def token(self, form: str) -> Token:
-        before, plain = self.between(), token_text(form)
+    def token(self, piece: Piece) -> Token:
+        before, plain = self.between(), piece.text
         if self._text.startswith(plain, self._offset):
             written = plain
             self._offset += len(plain)
@@ -154,16 +129,15 @@ class _Reader:
             # It holds a curly apostrophe, a space (`{{ name }}`) or a tag, which moves before it.
             written = ""
             for _ in plain:
-                for piece in self.between():
-                    if isinstance(piece, Tag):
-                        before.append(piece)
+                for inside in self.between():
+                    if isinstance(inside, Tag):
+                        before.append(inside)
                     else:
-                        written += piece
+                        written += inside
                 written += self._text[self._offset]
                 self._offset += 1
         self._count += 1
-        is_placeholder = self._has_placeholders and PLACEHOLDER.fullmatch(plain) is not None
-        return Token(written, form, is_placeholder, before)
+        return Token(written, piece.form, piece.kind, before)
 
     def between(self) -> list[str | Tag]:
         """Read the whitespace and tags up to the next character of text."""
@@ -197,7 +171,7 @@ def _sentences(tokens: list[Token]) -> Iterator[list[Token]]:
                 cut = i
             if not is_mark:
                 first = token.text[0]
-                can_start = token.is_placeholder or (first.isalnum() and not first.islower())
+                can_start = token.kind == "placeholder" or (first.isalnum() and not first.islower())
                 if cut and can_start and has_word:
                     yield tokens[start:cut]
                     start, has_word = cut, False
@@ -221,6 +195,16 @@ def _short_pieces(tokens: list[Token]) -> list[list[Token]]:
         places = range(start + margin, start + min(MAX_SENTENCE_TOKENS, left - margin) + 1)
         cuts.append(max((_cut_worth(tokens, i), -abs(i - even), i) for i in places)[2])
     return [tokens[start:end] for start, end in pairwise([*cuts, len(tokens)])]
+
+
+def clauses(tokens: list[Token]) -> list[list[Token]]:
+    """Two halves, if there is punctuation to cut at."""
+    places = range(2, len(tokens) - 1)
+    middle = len(tokens) // 2
+    worth, _, cut = max(
+        ((_cut_worth(tokens, i), -abs(i - middle), i) for i in places), default=(0, 0, 0)
+    )
+    return [tokens[:cut], tokens[cut:]] if worth > 0 else [tokens]
 
 
 def _cut_worth(tokens: list[Token], i: int) -> int:

@@ -1,4 +1,4 @@
-"""Raw text to Moses's escaped tokens, with tags left out and placeholders kept whole."""
+"""Raw text to Moses's escaped tokens, with tags left out and protected spans kept whole."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,11 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from freshmt.errors import InputError
-from freshmt.text.markup import PLACEHOLDER, may_hold_placeholder, spell_out, without_tags
+from freshmt.text.markup import TAG, spell_out, without_tags
 from freshmt.text.normalize import normalize
 from freshmt.text.perl import PerlFilter
+from freshmt.text.segmenter import UNSPACED, is_unspaced, require_segmenter, segment
+from freshmt.text.spans import Kind, SpanFinder, kind_of_token
+from freshmt.text.structure import training_text
 
 # The ampersand comes first, so that it is escaped first and restored last.
 _ENTITIES = {
@@ -49,30 +53,51 @@ def escape_bare(text: str) -> str:
 HYPHEN = "@-@"
 _LITERAL_HYPHEN = "&#64;-&#64;"
 
+# Rises when the same text gets other tokens, so that a slow update tokenises it again.
+REVISION = 2
+
 # Stands in for what the script must not see. It is a letter (of Linear B), so that the text
 # around it splits as it would around a word.
 _MASK = "\U00010000"
 # The script's own markers, and runs of dots, on which it takes quadratic time.
-_TRAPS = re.compile(rf"{_MASK}|DOTMULTI|THISISPROTECTED|\.{{30,}}")
-_MASKED = re.compile(f"{PLACEHOLDER.pattern}|(?-i:{_TRAPS.pattern})", PLACEHOLDER.flags)
+_TRAPS = rf"{_MASK}|DOTMULTI|THISISPROTECTED|\.{{30,}}"
+_PLAIN_NUMBER = re.compile(r"[A-Za-z\d]+|\d+(?:[.,]\d+)+")
 _CURLY_APOSTROPHE = re.compile(r"’(?<=\w’)(?=\w)")
+QUOTE_ENTITIES = frozenset({"&quot;", "&#34;", "&#x22;"})
 _LINES_AT_ONCE = 1000
 
 
+class Piece(NamedTuple):
+    """A token, and the characters that it stands for, less any spaces."""
+
+    form: str
+    text: str
+    kind: Kind | None
+
+
 def tokenize_corpus(
-    lines: Iterable[str], language: str, *, options: Sequence[str] = ("-a",)
+    lines: Iterable[str],
+    language: str,
+    *,
+    options: Sequence[str] = ("-a",),
+    patterns: Sequence[str] = (),
 ) -> Iterator[str]:
     """Raw lines to escaped token lines, line for line, with case untouched."""
-    normalized = map(spell_out, map(normalize, lines))
+    rest = iter(lines)
     # Two blocks are under way, so that Perl works on one while Python works on the other.
-    with closing(Tokenizer(language, options)) as tokenizer, ThreadPoolExecutor(2) as pool:
-        blocks = iter(lambda: list(islice(normalized, _LINES_AT_ONCE)), [])
-        jobs = (pool.submit(tokenizer.tokenize, block) for block in blocks)
+    with closing(Tokenizer(language, options, patterns)) as one, ThreadPoolExecutor(2) as pool:
+        blocks = iter(lambda: list(islice(rest, _LINES_AT_ONCE)), [])
+        jobs = (pool.submit(one.tokenize, block) for block in blocks)
         current = next(jobs, None)
         while current:
             following = next(jobs, None)
             yield from current.result()
             current = following
+
+
+def training_line(raw: str) -> str:
+    """One side of a pair as an engine would be given it, but with its tags."""
+    return spell_out(normalize(training_text(raw)))
 
 
 def check_options(options: Sequence[str]) -> None:
@@ -100,47 +125,87 @@ def token_text(token: str) -> str:
 
 
 class Tokenizer:
-    def __init__(self, language: str, options: Sequence[str]) -> None:
+    def __init__(self, language: str, options: Sequence[str], patterns: Sequence[str] = ()) -> None:
         check_options(options)
+        require_segmenter(language)
+        self._language, self._spans = language, SpanFinder(patterns)
+        self._masked = re.compile(
+            f"{_TRAPS}|({UNSPACED.pattern})" if is_unspaced(language) else _TRAPS
+        )
         self._bare_quotes = "-no-escape" in options
         self._has_patterns = "-protected" in options
         escaping = [option for option in options if option != "-no-escape"]
         self._script = PerlFilter("tokenizer-v1.1.perl", language, escaping)
 
-    def tokenize(self, lines: Sequence[str]) -> list[str]:
-        """Token lines for lines whose characters are normalised already."""
-        masked = [_mask(line) for line in lines]
+    def tokenize(self, raw_lines: Sequence[str]) -> list[str]:
+        """For training: line for line, not split into sentences."""
+        return [
+            " ".join(piece.form for piece in _pieces(line, hidden)) if hidden else line
+            for line, hidden in self._run(list(map(training_line, raw_lines)))
+        ]
+
+    def split(self, lines: Sequence[str]) -> list[list[Piece]]:
+        """Of lines whose characters are normalised already."""
+        return [_pieces(line, hidden) for line, hidden in self._run(lines)]
+
+    def close(self) -> None:
+        self._script.close()
+
+    def _run(self, lines: Sequence[str]) -> list[tuple[str, list[list[Piece]]]]:
+        masked = [self._mask(line) for line in lines]
         answers = self._script.run([text for text, _ in masked])
         if self._has_patterns:
             answers = list(map(_unless_garbled, answers, (text for text, _ in masked)))
         if self._bare_quotes:
             answers = [_with_bare_quotes(answer) for answer in answers]
-        return [
-            _unmask(_split_ending(answer), hidden)
-            for answer, (_, hidden) in zip(answers, masked, strict=True)
-        ]
+        return [(_split_ending(a), hidden) for a, (_, hidden) in zip(answers, masked, strict=True)]
 
-    def close(self) -> None:
-        self._script.close()
+    def _mask(self, line: str) -> tuple[str, list[list[Piece]]]:
+        """The text for the script, and the tokens that each of its masks stands for."""
+        hidden: list[list[Piece]] = []
+
+        def hide(found: re.Match[str]) -> str:
+            if found.lastindex:
+                hidden.append([Piece(w, w, None) for w in segment(found[0], self._language)])
+            else:
+                hidden.append([Piece(found[0], found[0], None)])
+            return _MASK
+
+        def between(text: str) -> str:
+            """Nothing is masked inside a tag."""
+            tags = [tag.span() for tag in TAG.finditer(text)] if "<" in text else []
+            if not tags:
+                return self._masked.sub(hide, text)
+            starts, ends = [0, *(end for _, end in tags)], [*(start for start, _ in tags), None]
+            return "<x>".join(
+                self._masked.sub(hide, text[a:b]) for a, b in zip(starts, ends, strict=True)
+            )
+
+        parts: list[str] = []
+        done = 0
+        for start, end, kind in self._spans.find(line):
+            if kind != "number" or not _PLAIN_NUMBER.fullmatch(line, start, end):
+                parts += between(line[done:start]), _MASK
+                hidden.append([_span_piece("".join(line[start:end].split()), kind)])
+                done = end
+        text = " ".join(without_tags("".join(parts) + between(line[done:])).split())
+        return _CURLY_APOSTROPHE.sub("'", text), hidden
 
 
-def _mask(line: str) -> tuple[str, list[str]]:
-    text = " ".join(without_tags(line).split())
-    hidden: list[str] = []
-    if may_hold_placeholder(text) or _TRAPS.search(text):
-        hidden = _MASKED.findall(text)
-        text = _MASKED.sub(_MASK, text) if hidden else text
-    return _CURLY_APOSTROPHE.sub("'", text), hidden
+def _span_piece(text: str, kind: Kind) -> Piece:
+    if text in QUOTE_ENTITIES:
+        return Piece(escape('"'), text, None)
+    return Piece(_LITERAL_HYPHEN if text == HYPHEN else escape(text), text, kind)
 
 
-def _unmask(line: str, hidden: list[str]) -> str:
-    if not hidden:
-        return line
-    tokens = [
-        _LITERAL_HYPHEN if text == HYPHEN else escape(text.replace(" ", "")) for text in hidden
-    ]
-    pieces = zip(line.split(_MASK), [*tokens, ""], strict=True)
-    return " ".join(" ".join(f"{before} {token}" for before, token in pieces).split())
+def _pieces(line: str, hidden: list[list[Piece]]) -> list[Piece]:
+    pieces, rest = [], iter(hidden)
+    for form in line.replace(_MASK, f" {_MASK} ").split():
+        if form == _MASK:
+            pieces += next(rest)
+        else:
+            pieces.append(Piece(form, text := token_text(form), kind_of_token(text)))
+    return pieces
 
 
 def _split_ending(line: str) -> str:

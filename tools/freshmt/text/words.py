@@ -1,4 +1,4 @@
-"""The words of one translated sentence: which copy the source, and which are placeholders."""
+"""The words of one translated sentence: what each translates, and which repeat the source."""
 
 import re
 from collections import defaultdict
@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from freshmt.text.markup import POSITIONAL, find_markup
 from freshmt.text.sentences import Token
+from freshmt.text.spans import Kind, span_key
 from freshmt.text.tokenizer import token_text
 
 _TOKEN = re.compile(r"[^ \t\r\n]+")
@@ -20,7 +20,8 @@ class Word:
     # The source tokens that it translates, and the one that it repeats.
     sources: list[int] = field(default_factory=list)
     copy_of: int | None = None
-    is_placeholder: bool = False
+    # That of the protected span which it repeats.
+    kind: Kind | None = None
     # The whitespace before it.
     gap: str = " "
 
@@ -28,18 +29,15 @@ class Word:
 def read_words(
     source: list[Token], translation: str, links: Sequence[tuple[int, int]]
 ) -> list[Word]:
-    """The decoder's words, with exactly the source's placeholders among them."""
+    """Of a decoder's line of tokens."""
     words = [Word(form, token_text(form)) for form in _TOKEN.findall(translation)]
     for i, j in links:
         if 0 <= i < len(source) and 0 <= j < len(words):
             words[j].sources.append(i)
-    _find_copies(source, words)
-    _uncross_repeated_marks(words)
+    find_copies(source, [token_text(token.model_form) for token in source], words)
     if not links:
-        _guess_links(len(source), words)
-    words = _mend_placeholders(source, words)
-    # An empty word keeps the place of a sentence that the decoder dropped.
-    return words or [Word("", "")]
+        guess_links(len(source), words)
+    return words
 
 
 def slot_before(words: list[Word], i: int) -> int:
@@ -56,10 +54,9 @@ def slot_after(words: list[Word], i: int) -> int:
     return max(preceding)[1] + 1 if preceding else 0
 
 
-def _find_copies(source: list[Token], words: list[Word]) -> None:
-    """Pair equal tokens one to one: linked ones first, then those that make a run."""
-    theirs = [token.model_form.lower() for token in source]
-    ours = [word.model_form.lower() for word in words]
+def find_copies(source: list[Token], shown: list[str], words: list[Word]) -> None:
+    """Pair words with the tokens as the engine saw them: linked ones first, then those in a run."""
+    theirs, ours = list(map(span_key, shown)), [span_key(word.text) for word in words]
     free: defaultdict[str, list[int]] = defaultdict(list)
     for i, form in enumerate(theirs):
         free[form].append(i)
@@ -71,10 +68,17 @@ def _find_copies(source: list[Token], words: list[Word]) -> None:
             if choices:
                 last = words[j - 1].copy_of if j else None
                 word.copy_of = -max(
-                    (i - 1 == last, theirs[i + 1 : i + 2] == ours[j + 1 : j + 2], -i)
+                    (
+                        shown[i] == word.text,
+                        i - 1 == last,
+                        theirs[i + 1 : i + 2] == ours[j + 1 : j + 2],
+                        -i,
+                    )
                     for i in choices
-                )[2]
+                )[-1]
                 free[ours[j]].remove(word.copy_of)
+                word.kind = source[word.copy_of].kind
+    _uncross_repeated_marks(words)
 
 
 def _uncross_repeated_marks(words: list[Word]) -> None:
@@ -86,7 +90,7 @@ def _uncross_repeated_marks(words: list[Word]) -> None:
                 word.copy_of = i
 
 
-def _guess_links(source_length: int, words: list[Word]) -> None:
+def guess_links(source_length: int, words: list[Word]) -> None:
     """Link each copy to its original, and spread the words between two copies evenly."""
     copies = [(j, word.copy_of) for j, word in enumerate(words) if word.copy_of is not None]
     copied = {i for _, i in copies}
@@ -102,33 +106,14 @@ def _guess_links(source_length: int, words: list[Word]) -> None:
         words[j].sources = [i]
 
 
-def _mend_placeholders(source: list[Token], words: list[Word]) -> list[Word]:
-    """A phrase table can drop a placeholder, double it, or bring another from its training text."""
-    copied = {word.copy_of for word in words}
-    lost = [i for i, token in enumerate(source) if token.is_placeholder and i not in copied]
-    kept = []
-    for word in words:
-        if word.copy_of is not None:
-            kept.append(
-                _placeholder(source, word.copy_of) if source[word.copy_of].is_placeholder else word
-            )
-        elif word.text.isalnum() or not find_markup(word.text):
-            kept.append(word)
-        elif lost:
-            meant = next((i for i in lost if i in word.sources), lost[0])
-            lost.remove(meant)
-            kept.append(_placeholder(source, meant))
-    for i in lost:
-        linked = next((j for j, word in enumerate(kept) if i in word.sources), None)
-        slot = slot_after(kept, i) if linked is None else linked
-        kept.insert(slot, _placeholder(source, i))
-    in_order = (i for i, token in enumerate(source) if _is_positional(token))
-    return [_placeholder(source, next(in_order)) if _is_positional(word) else word for word in kept]
+def insert_word(words: list[Word], slot: int, word: Word) -> None:
+    """Between spaces, unless a mark follows."""
+    if slot < len(words) and (slot == 0 or words[slot].text[:1].isalnum()):
+        words[slot].gap = " "
+    words.insert(slot, word)
 
 
-def _placeholder(source: list[Token], i: int) -> Word:
-    return Word(source[i].model_form, source[i].text, [i], i, is_placeholder=True)
-
-
-def _is_positional(item: Token | Word) -> bool:
-    return item.is_placeholder and POSITIONAL.fullmatch(item.text) is not None
+def remove_word(words: list[Word], j: int) -> None:
+    gone = words.pop(j)
+    if j < len(words) and (words[j].text[:1].isalnum() or words[j].kind):
+        words[j].gap = words[j].gap or gone.gap

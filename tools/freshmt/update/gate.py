@@ -31,7 +31,7 @@ def plan_gate(planning: Planning, candidate: Candidate[Any], live: Manifest[Any]
             f"and a comparison needs {MIN_GATE}"
         )
     needs = {
-        side: plan_translation(graph, f"gate, {side}", system, pairs)
+        side: plan_translation(planning, f"gate, {side}", system, pairs)
         for side, system in (("candidate", candidate.system), ("live", live.system))
     }
     limits = settings.gate.significance, settings.gate.tolerated_drop
@@ -49,6 +49,6 @@ def plan_release(
     wanted = {"always": True, "slow": candidate.retuned, "never": False}[settings.gate.report_test]
     if wanted and (pairs := Selection(snapshot, candidate.lineage.sample).held_out("test")):
         score = ScoreOptions.of(settings)
-        needs["test"] = plan_translation(graph, "test", candidate.system, pairs, score)
+        needs["test"] = plan_translation(planning, "test", candidate.system, pairs, score)
     given = {need: ref for need, ref in needs.items() if ref}
     return graph.add(release, manifest, given, manifest.id, name=manifest.id)

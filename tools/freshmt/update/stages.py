@@ -14,6 +14,7 @@ from freshmt.errors import FreshmtError
 from freshmt.evaluate.stages import ScoreOptions, compare_translations
 from freshmt.files import share
 from freshmt.records import Record, write_record
+from freshmt.text.style import Conventions
 
 
 class Comparing(Record, frozen=True, tag="compare"):
@@ -38,7 +39,9 @@ def gate(job: Job, spec: Comparing | Probing) -> Verdict:
     if isinstance(spec, Probing):
         from freshmt.translate.pipeline import open_system
 
-        with closing(open_system(job.input("system"), job.environment)) as translator:
+        with closing(
+            open_system(job.input("system"), job.environment, Conventions())
+        ) as translator:
             translator.probe()
         return Verdict(True, f"only a check that it translates, as {spec.reason}")
     found = compare_translations(job.input("candidate"), job.input("live"), spec.score, spec.seed)

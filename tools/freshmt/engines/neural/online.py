@@ -60,7 +60,7 @@ class OnlineLearner:
             checkpoint.load(state, self._trainer)
         self._loss = self._probe_loss() if self.last_number else self._first_loss
         self._saved_number, self._saved_at = self.last_number, time.monotonic()
-        self._serving = model.frozen_copy()
+        self._serving, self.subwords = model.frozen_copy(), model.subwords
         self._worker = ThreadPoolExecutor(1, "nmt-learner")
 
     def translate(self, segments: Sequence[str]) -> list[str]:

@@ -37,7 +37,8 @@ def plan_neural(
 
     def training(fixed: ModelChoice, data: list[Slice], epochs: int) -> Training:
         optimizing = msgspec.convert(neural, Optimizing, from_attributes=True)
-        return Training(fixed, (settings.source, settings.target), optimizing, data, epochs)
+        languages = settings.source, settings.target
+        return Training(fixed, languages, optimizing, data, epochs, settings.protected)
 
     if request.kind == "quick" and base:
         old, system = base.lineage, base.system

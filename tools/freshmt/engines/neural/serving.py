@@ -26,8 +26,10 @@ from freshmt.engines.neural.static import Translator
 from freshmt.engines.release import ABOUT, Manifest
 from freshmt.engines.steps import Environment
 from freshmt.records import content_name, read_record
-from freshmt.text.normalize import normalize
+from freshmt.text.plain import PlainSentence, training_pairs
 from freshmt.text.sentences import Sentence
+from freshmt.text.spans import SpanFinder
+from freshmt.text.words import Word
 
 _PROBE_PAIRS = 16
 _REPLAY_PAIRS = 5000
@@ -35,7 +37,16 @@ _HALF_RATE_PAIRS = 1000
 _LEAST_RATE_SHARE = 0.2
 
 
-class StaticModel(Model):
+class _NeuralModel(Model):
+    _translator: Translator | OnlineLearner
+
+    def translate(self, sentences: Sequence[Sentence]) -> list[list[Word]]:
+        plain = [PlainSentence(one, self._translator.subwords.can_copy) for one in sentences]
+        texts = self._translator.translate([one.text for one in plain])
+        return [one.words(text) for one, text in zip(plain, texts, strict=True)]
+
+
+class StaticModel(_NeuralModel):
     def __init__(self, system: Path, environment: Environment) -> None:
         about = read_record(system / ABOUT, NeuralAbout)
         # The machine that translates need not have the GPU of the one that trains.
@@ -43,11 +54,8 @@ class StaticModel(Model):
         settings = NeuralSettings(**to_builtins(about.neural) | {"device": device})
         self._translator = Translator(system / MODEL, settings, (about.source, about.target))
 
-    def translate(self, sentences: Sequence[Sentence]) -> list[str]:
-        return self._translator.translate([sentence.text for sentence in sentences])
 
-
-class NeuralLearner(Learner):
+class NeuralLearner(_NeuralModel, Learner):
     def __init__(self, project: Project, release: Manifest[NeuralLineage]) -> None:
         self._release, lineage, settings = release, release.lineage, project.settings
         with project.ledger() as ledger:
@@ -59,20 +67,19 @@ class NeuralLearner(Learner):
         for stale in set(state.parent.glob("[!.]*")) - {state}:
             stale.unlink(missing_ok=True)
         older = pairs_in(project.store, selection.trainable(lineage.trained))
-        self._learner = OnlineLearner(
+        dev = pairs_in(project.store, selection.held_out("dev"))
+        self._plain = plain = partial(training_pairs, finder=SpanFinder(settings.protected))
+        self._translator = self._learner = OnlineLearner(
             project.releases / release.id / MODEL,
             settings.neural.model_copy(update=to_builtins(lineage.fixed) | {"relative_rate": rate}),
             (settings.source, settings.target),
             state=state,
-            probe=list(islice(pairs_in(project.store, selection.held_out("dev")), _PROBE_PAIRS)),
-            older=list(islice(older, _REPLAY_PAIRS * bool(settings.neural.replay))),
+            probe=list(plain(islice(dev, _PROBE_PAIRS))),
+            older=list(plain(islice(older, _REPLAY_PAIRS * bool(settings.neural.replay)))),
         )
         # None for a post-edit that the saved state has.
         self._updates: dict[int, Future[Outcome] | None] = {}
         self.numbers = self._updates.keys()
-
-    def translate(self, sentences: Sequence[Sentence]) -> list[str]:
-        return self._learner.translate([sentence.text for sentence in sentences])
 
     def in_release(self, edit: StoredEdit) -> bool:
         return edit.batch in self._release.batches
@@ -81,7 +88,7 @@ class NeuralLearner(Learner):
         for number, source, target, *_ in edits:
             update = None
             if number > self._learner.last_number:
-                update = self._learner.learn(number, normalize(source), normalize(target))
+                update = self._learner.learn(number, *next(self._plain([(source, target)])))
                 update.add_done_callback(partial(_report, number))
             self._updates[number] = update
 

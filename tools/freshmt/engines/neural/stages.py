@@ -14,6 +14,7 @@ from freshmt.corpus.slices import Slice
 from freshmt.engines.neural.engine import ModelChoice, NeuralEngine
 from freshmt.engines.release import ABOUT, About
 from freshmt.engines.steps import Job
+from freshmt.formats.units import Pair
 from freshmt.records import Record, write_record
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Training(Record, frozen=True):
     optimizing: Optimizing
     data: list[Slice]
     epochs: int
+    patterns: list[str]
 
 
 class FineTuning(Record, frozen=True):
@@ -65,7 +67,7 @@ def finetune(job: Job, spec: FineTuning) -> "Progress":
     training = spec.training
     base = os.path.expanduser(training.fixed.model)  # noqa: PTH111 (it may be a hub name)
     settings = _begin(job, training, patience=spec.patience)
-    pairs, dev = job.pairs(training.data), job.pairs(spec.dev)
+    pairs, dev = _pairs(job, training, training.data), _pairs(job, training, spec.dev)
     return fine_tune(base, job.out / MODEL, settings, training.languages, pairs, dev)
 
 
@@ -74,8 +76,15 @@ def adapt(job: Job, spec: Adapting) -> "Progress":
 
     training, start = spec.training, job.input("start") / MODEL
     settings = _begin(job, training, quick_replay=spec.replay)
-    pairs, older = job.pairs(training.data), job.pairs(spec.older)
+    pairs, older = _pairs(job, training, training.data), _pairs(job, training, spec.older)
     return adapt(start, job.out / MODEL, settings, training.languages, pairs, older)
+
+
+def _pairs(job: Job, training: Training, data: list[Slice]) -> list[Pair]:
+    from freshmt.text.plain import training_pairs
+    from freshmt.text.spans import SpanFinder
+
+    return list(training_pairs(job.pairs(data), SpanFinder(training.patterns)))
 
 
 def _begin(job: Job, training: Training, **own: Any) -> NeuralSettings:

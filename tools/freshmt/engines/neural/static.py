@@ -31,6 +31,7 @@ class Translator:
     def __init__(self, name: str | Path, settings: NeuralSettings, languages: Languages) -> None:
         self._name = str(name)
         self._model = Model(name, settings, languages)
+        self.subwords = self._model.subwords
         self._lock = threading.Lock()
         self._may_convert = self._model.device.type == "cpu"
         self._converted: search.Search | None = None

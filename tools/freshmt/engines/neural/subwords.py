@@ -9,16 +9,26 @@ import string
 import sys
 import threading
 import unicodedata
+from functools import lru_cache
 from html.entities import codepoint2name, name2codepoint
 from typing import Any
 
 from freshmt.config.neural import NeuralSettings
 from freshmt.errors import InputError
 from freshmt.text.normalize import primary_language
+from freshmt.text.segmenter import WIDE_MARKS, is_unspaced
 
 # A project's source and target language codes.
 Languages = tuple[str, str]
 
+_REMEMBERED_WORDS = 10_000
+_PLAIN_MARKS = {
+    **dict.fromkeys("„“”«»「」", '"'),
+    **dict.fromkeys("‚‘’‹›『』", "'"),
+    **dict.fromkeys("–—‑", "-"),
+    **dict.fromkeys("\xad\u200b\u200c\u200d", ""),
+    **{"、": ",", "。": "."},
+}
 _REFERENCE = re.compile(rf"&(?:#([0-9]{{1,7}})|({'|'.join(name2codepoint)}));")
 
 
@@ -29,7 +39,8 @@ class Subwords:
         self.tokenizer = tokenizer
         # A tokenizer switches sides by changing its own state.
         self._lock = threading.Lock()
-        self._known: dict[tuple[str, bool], bool] = {}
+        self._knows = lru_cache(_REMEMBERED_WORDS)(self._comes_back)
+        self._has_wide_marks = is_unspaced(languages[0])
         # For a folder with no tokenizer, transformers makes up one that knows nothing.
         if not any(self._knows(digit, False) for digit in string.digits):
             raise InputError("its tokenizer is missing or empty. Save it in the model's folder.")
@@ -69,6 +80,17 @@ class Subwords:
     def target(self, text: str) -> list[int]:
         return self._encode(self._spell(text, target=True), target=True)
 
+    def can_copy(self, word: str) -> bool:
+        """Otherwise it should be kept from the model. Typography is set afterwards."""
+        if word.isascii() and word.isalnum():
+            return True
+        if not self._has_wide_marks and WIDE_MARKS.search(word):
+            return False
+        plain = "".join(map(_plain_mark, word))
+        return all(self._knows(c, False) for c in plain.replace(" ", "")) or self._knows(
+            plain, False
+        )
+
     def text(self, tokens: list[int]) -> str:
         with self._lock:
             spelled = self.tokenizer.decode(
@@ -84,13 +106,28 @@ class Subwords:
     def _spell(self, text: str, *, target: bool) -> str:
         text = " ".join(unicodedata.normalize("NFC", text).split())
         text = self._reserved.sub(lambda found: _reference(found[0][0]) + found[0][1:], text)
-        return "".join(c if self._knows(c, target) else _reference(c) for c in text)
+        return " ".join(self._spell_word(word, target) for word in text.split())
 
-    def _knows(self, character: str, target: bool) -> bool:
-        if (character, target) not in self._known:
-            tokens = self._encode(character, target=target)
-            self._known[character, target] = self.tokenizer.unk_token_id not in tokens
-        return self._known[character, target]
+    def _spell_word(self, word: str, target: bool) -> str:
+        """A vocabulary may have a letter only as a part of words."""
+        if all(self._knows(c, target) for c in word) or self._knows(word, target):
+            return word
+        plain = (c if self._knows(c, target) else _plain_mark(c) for c in word)
+        return "".join(c if self._knows(c, target) else _reference(c) for c in "".join(plain))
+
+    def _comes_back(self, text: str, target: bool) -> bool:
+        """A tokenizer may lack a character, or change it: `⁶` to `6`."""
+        tokens = self._encode(text, target=target)
+        pieces = self.tokenizer.convert_ids_to_tokens(tokens)
+        is_known = self.tokenizer.unk_token_id not in tokens
+        return is_known and (text.isascii() or text in "".join(pieces) or text in self.text(tokens))
+
+
+def _plain_mark(character: str) -> str:
+    """What a model was trained on in place of typographic punctuation and spaces."""
+    if unicodedata.category(character)[0] in "PZ":
+        character = unicodedata.normalize("NFKC", character)
+    return _PLAIN_MARKS.get(character, character)
 
 
 def _reference(character: str) -> str:

@@ -24,6 +24,7 @@ from freshmt.engines.phrase.lineage import (
 from freshmt.engines.phrase.recipes import Recipes
 from freshmt.errors import InputError
 from freshmt.records import content_name
+from freshmt.text.tokenizer import REVISION
 
 REORDERING = "LexicalReordering0"
 
@@ -33,8 +34,8 @@ def plan_slow(planning: Planning, live: PhraseLineage | None) -> PhraseLineage:
     imported = snapshot.imported or ImportedSystem({}, {}, ["-a"], {})
     if not imported.id and not any(batch.pairs for batch in snapshot.active("train")):
         raise InputError("There is nothing to train on. Add pairs with `freshmt add`.")
-    options = imported.tokenizer_options
-    recipes = Recipes(planning, options)
+    text = Text(imported.tokenizer_options, "", settings.protected, REVISION)
+    recipes = Recipes(planning, text)
     sample = renew_sample(snapshot, settings.held_out, live.sample if live else Sample())
     selection = Selection(snapshot, sample)
 
@@ -45,8 +46,9 @@ def plan_slow(planning: Planning, live: PhraseLineage | None) -> PhraseLineage:
 
     kept = live if live and not request.full and live.imported == (imported.id or None) else None
     everything = out + mono + in_domain
-    text = kept.text if kept else Text(options, recipes.casing(everything, imported.casing))
-    aligner = content_name([settings.toolchain_of("align"), options])
+    aligner = content_name([settings.toolchain_of("align"), text])
+    is_same = kept and replace(kept.text, casing="") == text
+    casing = kept.text.casing if kept and is_same else recipes.casing(everything, imported.casing)
     known = Alignments(made_by=aligner)
     if kept and kept.alignments.made_by == aligner:
         known = kept.alignments
@@ -55,7 +57,7 @@ def plan_slow(planning: Planning, live: PhraseLineage | None) -> PhraseLineage:
         decoder=settings.decoder,
         imported=imported.id or None,
         imported_weights=imported.weights,
-        text=text,
+        text=replace(text, casing=casing),
         parts={OUT: out, IN: mono + older, NEW: reserve},
         sample=sample,
         alignments=align_for_slow(recipes, known, selection.parallel(out), in_domain),
@@ -66,7 +68,7 @@ def plan_slow(planning: Planning, live: PhraseLineage | None) -> PhraseLineage:
 
 
 def plan_quick(planning: Planning, selection: Selection, base: PhraseLineage) -> PhraseLineage:
-    recipes, settings = Recipes(planning, base.text.options), planning.settings
+    recipes, settings = Recipes(planning, base.text), planning.settings
     # Its rows are chosen afresh, as one that was replaced or retracted may be back in force.
     new = selection.trainable(piece._replace(skip=()) for piece in base.parts[NEW])
     new += selection.arrivals(base.slices())

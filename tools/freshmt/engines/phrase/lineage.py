@@ -99,6 +99,8 @@ class Text(Record, frozen=True):
 
     options: list[str]
     casing: Ref
+    patterns: list[str] = []
+    revision: int = 1
 
 
 class PhraseLineage(Lineage, frozen=True):

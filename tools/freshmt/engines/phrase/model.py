@@ -13,9 +13,9 @@ from freshmt.engines.phrase.system import CASING_MODELS, INI, read_about
 from freshmt.engines.steps import Environment
 from freshmt.errors import InputError
 from freshmt.text.casing import Caser
-from freshmt.text.markup import TAG
 from freshmt.text.recasing import recase
 from freshmt.text.sentences import Sentence
+from freshmt.text.spacing import Detokenizer
 from freshmt.text.words import Word, read_words
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class PhraseModel(Model):
     def __init__(self, system: Path, decoder: Decoder) -> None:
         self.about = about = read_about(system)
         self.casers = [Caser(about.casing, system / name) for name in CASING_MODELS]
-        self._decoder = decoder
+        self._decoder, self._detokenizer = decoder, Detokenizer(about.source, about.target)
 
     def translate(self, sentences: Sequence[Sentence]) -> list[list[Word]]:
         source_caser, target_caser = self.casers
@@ -41,12 +41,14 @@ class PhraseModel(Model):
             words = read_words(sentence.tokens, best.text, best.links)
             recase(sentence, words, target_caser)
             translated.append(words)
+        self._detokenizer.space([(s.tokens, w) for s, w in zip(sentences, translated, strict=True)])
         return translated
 
     def decode(self, tokens: str, nbest: int, distinct: bool) -> list[Hypothesis]:
         return self._decoder.translate([tokens], nbest, distinct)[0]
 
     def close(self) -> None:
+        self._detokenizer.close()
         self._decoder.close()
 
 
@@ -67,7 +69,7 @@ class MosesServerModel(PhraseModel):
         super().__init__(system, self._server)
 
     def translate(self, sentences: Sequence[Sentence]) -> list[list[Word]]:
-        if self.about.decoder == "moses2" and any(TAG.search(one.text) for one in sentences):
+        if self.about.decoder == "moses2" and any(one.has_tags for one in sentences):
             raise InputError(
                 "This release runs on moses2, which cannot say where inline tags belong. "
                 "Send the text without tags, or build a release with `moses.decoder: moses`."

@@ -167,7 +167,7 @@ def _composition(settings: Settings, lineage: PhraseLineage) -> Composition:
 def _weight_search(
     planning: Planning, lineage: PhraseLineage, dev: list[Slice]
 ) -> tuple[WeightSearch, dict[str, Ref]]:
-    settings, tokens = planning.settings, Recipes(planning, lineage.text.options).tokens(dev)
+    settings, tokens = planning.settings, Recipes(planning, lineage.text).tokens(dev)
     fields = asdict(_composition(settings, lineage)) | settings.tuning.model_dump()
     spec = WeightSearch(**fields, data=dev, tool=settings.toolchain_of("tune"))
     return spec, _models(lineage) | tokens

@@ -25,11 +25,11 @@ _EFLOMAL_REVISION = 2
 
 
 class Recipes:
-    def __init__(self, planning: Planning, options: list[str]) -> None:
+    def __init__(self, planning: Planning, text: Text) -> None:
         self._graph, snapshot, self._settings, request = planning
         self._on_cluster = self._settings.cluster.profile_for(request.kind) is not None
         self._batches = {batch.id: batch for batch in snapshot.batches}
-        self._options = options
+        self._text = text
 
     def tokens(self, slices: Slices) -> dict[str, Ref]:
         return {batch: self._tokens(batch) for batch in dict.fromkeys(p.batch for p in slices)}
@@ -105,8 +105,10 @@ class Recipes:
     def _tokens(self, batch: str) -> Ref:
         name, size = self._batches[batch].name, self._batches[batch].size
         add = partial(self._graph.add, stored=[batch])
-        languages = self._settings.source, self._settings.target
-        spec = tokenizing.Tokenizing(batch, languages, self._options)
+        languages, text = (self._settings.source, self._settings.target), self._text
+        spec = tokenizing.Tokenizing(
+            batch, languages, text.options, None, text.patterns, text.revision
+        )
         ref = add(tokenizing.tokenize, spec, {}, name, size)
         if len(bounds := shard_bounds(size, self._settings.cluster.shard_pairs)) > 1:
             shards = (

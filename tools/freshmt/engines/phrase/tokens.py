@@ -21,6 +21,8 @@ class Tokenizing(Record, frozen=True, omit_defaults=True):
     options: list[str]
     # Those of a shard.
     rows: tuple[int, int] | None = None
+    patterns: list[str] = []
+    revision: int = 1
 
 
 class CasingData(Record, frozen=True):
@@ -35,7 +37,9 @@ def tokens(job: Job, spec: Tokenizing) -> None:
     def one_side(side: int) -> None:
         pairs = islice(read_pairs(job.folder.store, spec.batch), *spec.rows or (0, None))
         texts = (pair[side] for pair in pairs)
-        lines = tokenize_corpus(texts, spec.languages[side], options=spec.options)
+        lines = tokenize_corpus(
+            texts, spec.languages[side], options=spec.options, patterns=spec.patterns
+        )
         write_lines(job.out / f"{SIDES[side]}.txt", lines)
 
     with ThreadPoolExecutor(job.threads) as pool:

@@ -104,9 +104,11 @@ class Replay:
         return plan_phrase_based(Planning(self.graph, snapshot, settings, request), live)
 
     def _translations(self, row: Row, candidate: _Candidate, competes: bool) -> Translations:
+        planning = Planning(self.graph, self.history.later, self.settings, Request("quick"))
+
         def translate(label: str, pairs: list[Slice], score: ScoreOptions | None = None) -> Ref:
             label = f"{label}, {row.name}"
-            return plan_translation(self.graph, label, candidate.system, pairs, score)
+            return plan_translation(planning, label, candidate.system, pairs, score)
 
         history, score = self.history, ScoreOptions.of(self.settings)
         if not history.test:

@@ -24,7 +24,7 @@ from freshmt.engines.phrase.engine import PhraseEngine
 from freshmt.engines.phrase.model_files import MAPPED
 from freshmt.engines.phrase.recipes import Recipes
 from freshmt.engines.phrase.system import CASING_MODELS, INI, read_about
-from freshmt.engines.release import read_manifest
+from freshmt.engines.release import live_manifest, read_manifest
 from freshmt.engines.steps import Graph
 from freshmt.errors import FreshmtError
 from freshmt.evaluate.report.cycles import Built
@@ -57,10 +57,10 @@ def measure_novelty(
 ) -> list[Novelty]:
     """`kept` is the file of earlier measurements."""
     history = [built for built in history if built.engine == PhraseEngine.name]
-    options = snapshot.imported.tokenizer_options if snapshot.imported else ["-a"]
-    recipes = Recipes(
-        Planning(Graph(project), snapshot, project.settings, Request("slow")), options
-    )
+    if not (live := live_manifest(project, PhraseEngine.name)):
+        return []
+    planning = Planning(Graph(project), snapshot, project.settings, Request("slow"))
+    recipes = Recipes(planning, live.lineage.text)
     tokens = {
         batch: project.models / ref
         for batch, ref in recipes.tokens(whole(snapshot.batches)).items()

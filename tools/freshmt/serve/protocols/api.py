@@ -13,6 +13,7 @@ from freshmt.engines import all_engines
 from freshmt.serve.access import Access
 from freshmt.serve.replies import RELEASE_HEADER, RefusalError, Text
 from freshmt.serve.service import EngineName, Service
+from freshmt.text.structure import Format
 from freshmt.update.handshake import Failure
 
 
@@ -25,11 +26,15 @@ class TranslationRequest(Body):
         description="One segment or several, as raw text.", examples=["Save the <b>file</b>."]
     )
     engine: EngineName | None = None
+    format: Format | None = Field(default=None, description="Plain markup is kept in text too.")
 
 
 class Translation(BaseModel):
     text: str
     from_memory: bool = Field(description="Whether this is the newest post-edit of the segment.")
+    repairs: list[str] = Field(
+        default=[], description="What the last check did; absent if nothing."
+    )
 
 
 class Translations(BaseModel):
@@ -66,13 +71,13 @@ def routes(service: Service, access: Access) -> APIRouter:
 
     reading = [Depends(may_read)]
 
-    @router.post("/v1/translate", dependencies=reading)
+    @router.post("/v1/translate", dependencies=reading, response_model_exclude_defaults=True)
     async def translate(asked: TranslationRequest, response: Response) -> Translations:
         """One release translates all the segments."""
         segments = [asked.text] if isinstance(asked.text, str) else asked.text
-        release, found = await service.translate(asked.engine, segments)
+        release, found = await service.translate(asked.engine, segments, asked.format)
         response.headers[RELEASE_HEADER] = release
-        translations = [Translation(text=one.text, from_memory=one.from_memory) for one in found]
+        translations = [Translation(**one._asdict()) for one in found]
         return Translations(release=release, translations=translations)
 
     @router.get("/v1/status", dependencies=reading)

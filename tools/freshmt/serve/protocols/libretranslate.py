@@ -23,7 +23,7 @@ class _Asked(BaseModel):
 class _Translate(_Asked):
     q: Text | list[Text]
     format: Literal["text", "html", ""] | None = Field(
-        default=None, description="Tags are carried over in both."
+        default=None, description="Tags are carried over in text too."
     )
     engine: EngineName | None = None
 
@@ -42,6 +42,9 @@ class Language(BaseModel):
 class TranslatedText(BaseModel):
     text: str | list[str] = Field(serialization_alias="translatedText")
     from_memory: bool | list[bool]
+    repairs: list[str] = Field(
+        default=[], description="What the last check did; absent if nothing."
+    )
     release: str
 
 
@@ -64,19 +67,27 @@ def routes(service: Service, access: Access) -> APIRouter:
             Language(code=target, name=target, targets=[]),
         ]
 
-    @router.post("/translate", openapi_extra=_described(_Translate, source, target))
+    @router.post(
+        "/translate",
+        openapi_extra=_described(_Translate, source, target),
+        response_model_exclude_defaults=True,
+    )
     async def translate(request: Request, response: Response) -> TranslatedText:
         """`translatedText` and `from_memory` have the shape of `q`."""
         asked = await _read(request, _Translate)
         access.check_read(request, asked.api_key)
         service.check_languages(asked.source, asked.target)
         segments = [asked.q] if isinstance(asked.q, str) else asked.q
-        release, found = await service.translate(asked.engine, segments)
+        release, found = await service.translate(asked.engine, segments, asked.format or None)
         response.headers[RELEASE_HEADER] = release
         texts, recalled = [one.text for one in found], [one.from_memory for one in found]
-        if isinstance(asked.q, str):
-            return TranslatedText(text=texts[0], from_memory=recalled[0], release=release)
-        return TranslatedText(text=texts, from_memory=recalled, release=release)
+        is_one = isinstance(asked.q, str)
+        return TranslatedText(
+            text=texts[0] if is_one else texts,
+            from_memory=recalled[0] if is_one else recalled,
+            repairs=[note for one in found for note in one.repairs],
+            release=release,
+        )
 
     @router.post("/suggest", openapi_extra=_described(_Suggest, source, target))
     async def suggest(request: Request) -> Success:

@@ -99,7 +99,8 @@ async def _translate(service: Service, parameters: tuple[Any, ...]) -> _Struct:
             raise _bad_call("align, word-align and nbest need `server.xmlrpc_text: tokenised`.")
         release, (found,) = await service.translate(None, [text])
         # A post-edit may hold characters that XML cannot.
-        return {"text": clean(found.text), "from_memory": found.from_memory, "release": release}
+        reply = {"text": clean(found.text), "from_memory": found.from_memory, "release": release}
+        return reply | ({"repairs": list(found.repairs)} if found.repairs else {})
     return await _decode(service, escape_bare(normalize(text)), nbest, options)
 
 

@@ -35,6 +35,7 @@ _Tag = Annotated[str, Query(alias="modelTag", description="An engine's name, or 
 class OpusTranslation(BaseModel):
     translation: str
     from_memory: bool
+    repairs: list[str] = []
     release: str
 
 
@@ -55,9 +56,10 @@ def routes(service: Service, access: Access) -> APIRouter:
         access.check_read(request, *map(request.query_params.get, ("tokenCode", "modelTag")))
 
     router = APIRouter(prefix=_PREFIX, tags=["OPUS-CAT"])
+    reading = [Depends(may_read)]
 
-    @router.post("/TranslatePost", dependencies=[Depends(may_read)])
-    @router.get("/TranslateJson", dependencies=[Depends(may_read)])
+    @router.post("/TranslatePost", dependencies=reading, response_model_exclude_defaults=True)
+    @router.get("/TranslateJson", dependencies=reading, response_model_exclude_defaults=True)
     async def translate_json(
         response: Response,
         text: Annotated[str, Query(alias="input")] = "",
@@ -69,7 +71,10 @@ def routes(service: Service, access: Access) -> APIRouter:
         release, (found,) = await service.translate(tag, [text])
         response.headers[RELEASE_HEADER] = release
         return OpusTranslation(
-            translation=found.text, from_memory=found.from_memory, release=release
+            translation=found.text,
+            from_memory=found.from_memory,
+            repairs=list(found.repairs),
+            release=release,
         )
 
     # The plugins make the calls below before the user can enter anything, so they need no key.

@@ -14,8 +14,6 @@ from freshmt.engines.phrase.online.tier import Tier
 from freshmt.engines.phrase.online.weights import read_tier
 from freshmt.engines.phrase.system import INI
 from freshmt.formats.units import Pair
-from freshmt.text.markup import spell_out
-from freshmt.text.normalize import normalize
 from freshmt.text.tokenizer import Tokenizer
 
 _PAIRS_AT_ONCE = 200
@@ -36,7 +34,8 @@ class TierLearner(PhraseModel, Learner):
                 self._trained[piece.batch].append(piece)
         # Its own, so that no translation queues behind it for a tokeniser.
         languages = self.about.source, self.about.target
-        self._tokenizers = [Tokenizer(one, self.about.tokenizer_options) for one in languages]
+        options, patterns = self.about.tokenizer_options, lineage.text.patterns
+        self._tokenizers = [Tokenizer(one, options, patterns) for one in languages]
         self._tokens([("a", "a")])  # Starts them, so that the first post-edit is as quick as any.
 
     def in_release(self, edit: StoredEdit) -> bool:
@@ -64,7 +63,7 @@ class TierLearner(PhraseModel, Learner):
     def _tokens(self, pairs: Sequence[Pair]) -> list[Pair]:
         """As training text is prepared: line for line, not split into sentences."""
         sources, targets = (
-            map(caser.apply, tokenizer.tokenize([spell_out(normalize(p[side])) for p in pairs]))
+            map(caser.apply, tokenizer.tokenize([pair[side] for pair in pairs]))
             for side, (tokenizer, caser) in enumerate(
                 zip(self._tokenizers, self.casers, strict=True)
             )

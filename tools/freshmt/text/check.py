@@ -1,0 +1,152 @@
+"""The last check of a translated sentence, and the repair of what it finds."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from freshmt.text.markup import POSITIONAL, find_markup
+from freshmt.text.sentences import Token
+from freshmt.text.spans import Kind, SpanFinder, kind_of_token, span_key
+from freshmt.text.words import Word, insert_word, remove_word, slot_after
+
+_LOOP = re.compile(r"(.{1,120}?)\1{3,}")
+# Shorter than this, a repetition may be meant: `....`.
+_LEAST_LOOP = 12
+# A translation with under a third of the words has lost a clause, if the source has this many.
+_LONG_ENOUGH = 12
+
+
+@dataclass(frozen=True)
+class Faults:
+    # Source tokens, and words.
+    lost: list[int]
+    foreign: list[int]
+    is_empty: bool
+    is_short: bool
+    loops: bool
+
+    @property
+    def weight(self) -> int:
+        """0 for a sound translation."""
+        whole = self.is_empty + self.is_short + self.loops
+        return len(self.lost) + len(self.foreign) + 10 * whole
+
+
+def find_faults(source: list[Token], words: list[Word]) -> Faults:
+    copied = {word.copy_of for word in words}
+    return Faults(
+        [i for i, token in enumerate(source) if token.kind and i not in copied],
+        [j for j, word in enumerate(words) if word.copy_of is None and _is_protected(word.text)],
+        not words or (_has_letters(source) and not _has_letters(words)),
+        len(source) >= _LONG_ENOUGH and 3 * len(words) < len(source),
+        _find_loop(source, words) is not None,
+    )
+
+
+def repair(source: list[Token], words: list[Word]) -> list[str]:
+    """Returns what a reader should be told."""
+    if find_faults(source, words).is_empty:
+        words[:] = [_copy(source, i, token.gap) for i, token in enumerate(source)]
+        return ["left a sentence untranslated"]
+    notes = []
+    if loop := _find_loop(source, words):
+        _cut(words, loop.end(1), loop.end())
+        notes.append("cut a repetition short")
+    faults = find_faults(source, words)
+    notes += ["a part may be missing"] * faults.is_short
+    lost, known = faults.lost, {span_key(token.text) for token in source}
+    for j in reversed(faults.foreign):
+        word = words[j]
+        if lost:
+            lost.remove(i := next((i for i in lost if i in word.sources), lost[-1]))
+            words[j] = _copy(source, i, word.gap)
+            notes.append(f"put {source[i].text} in place of {word.text}")
+        elif len(key := span_key(word.text)) <= 2 and key.isdigit() and key not in known:
+            # Mostly a number that the source spells out, so that removing it would do the harm.
+            notes.append(f"{word.text} is not in the source")
+        else:
+            remove_word(words, j)
+            notes.append(f"removed {word.text}")
+    for i in lost:
+        linked = next((j for j, word in enumerate(words) if i in word.sources), None)
+        slot = slot_after(words, i) if linked is None else linked
+        insert_word(words, slot, _copy(source, i, " "))
+        notes.append(f"put back {source[i].text}")
+    return notes
+
+
+def keep_order(source: list[Token], words: list[Word]) -> None:
+    """Of the placeholders that are filled in by position."""
+    places = [j for j, word in enumerate(words) if _is_positional(word.text, word.kind)]
+    tokens = (i for i, token in enumerate(source) if _is_positional(token.text, token.kind))
+    for j, i in zip(places, tokens, strict=False):
+        words[j] = _copy(source, i, words[j].gap)
+
+
+def keep_apart(source: list[Token], words: list[Word], finder: SpanFinder) -> None:
+    """Joining must not make a span (`1`, `,`, `2`), nor lengthen one (a URL and a hyphen)."""
+    joined = set()
+    for j, (left, right) in enumerate(pairwise(words), 1):
+        if right.copy_of is not None and left.copy_of == right.copy_of - 1:
+            token = source[right.copy_of]
+            if (left.kind or right.kind) and all(
+                w.kind or w.text[:1].isalnum() for w in (left, right)
+            ):
+                right.gap = token.gap or " " * bool(token.before and right.gap)
+            if not token.before:
+                joined.add(j)
+    text, starts = "", {}
+    for j, word in enumerate(words):
+        if j not in joined and not word.gap:
+            starts[len(text)] = word
+        text += word.gap + word.text
+    for start, end, kind in finder.find(text):
+        inside = [starts[place] for place in range(start + 1, end) if place in starts]
+        if (
+            kind == "placeholder"
+            or any(c.isdigit() for c in text[start:end])
+            or any(word.kind and word.text in text[start:end] for word in words)
+        ):
+            for word in inside:
+                word.gap = " "
+
+
+def _copy(source: list[Token], i: int, gap: str) -> Word:
+    return Word("", source[i].text, [i], i, source[i].kind, gap)
+
+
+def _is_protected(text: str) -> bool:
+    return not text.isalpha() and (kind_of_token(text) == "number" or bool(find_markup(text)))
+
+
+def _is_positional(text: str, kind: Kind | None) -> bool:
+    return kind == "placeholder" and POSITIONAL.fullmatch(text) is not None
+
+
+def _has_letters(items: list[Token] | list[Word]) -> bool:
+    return any(not one.kind and one.text[:1].isalnum() for one in items)
+
+
+def _find_loop(source: list[Token], words: list[Word]) -> re.Match[str] | None:
+    """In the words, each with a space after it."""
+    texts = [word.text for word in words]
+    is_long = sum(map(len, texts)) > 2 * sum(len(token.text) for token in source)
+    if not is_long and 3 * len(set(texts)) > 2 * len(texts):
+        return None
+
+    def first(items: list[str]) -> re.Match[str] | None:
+        loops = _LOOP.finditer("".join(f"{item} " for item in items))
+        return next((loop for loop in loops if len(loop[0]) >= _LEAST_LOOP), None)
+
+    return None if first([token.text for token in source]) else first(texts)
+
+
+def _cut(words: list[Word], start: int, end: int) -> None:
+    """A range of the text that `_find_loop` searches. Protected spans stay."""
+    offset = 0
+    for word in words:
+        text = word.text
+        if not word.kind:
+            word.text = text[: max(start - offset, 0)] + text[max(end - offset, 0) :]
+        offset += len(text) + 1
+    words[:] = [word for word in words if word.text]

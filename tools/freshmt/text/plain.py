@@ -1,0 +1,157 @@
+"""For an engine that reads and writes plain text: a sentence to text, and text back to words.
+
+Such an engine cannot be trusted to copy a placeholder or a path, so it gets a stand-in for each.
+"""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+
+from freshmt.text.markup import LATIN, TAG, without_tags
+from freshmt.text.segmenter import IDEOGRAPHIC, THAI
+from freshmt.text.sentences import Sentence
+from freshmt.text.spans import Kind, SpanFinder, span_key
+from freshmt.text.tokenizer import QUOTE_ENTITIES, training_line
+from freshmt.text.words import Word, find_copies, guess_links, insert_word, slot_after
+
+Range = tuple[int, int]
+
+_WORD = re.compile(
+    rf"{TAG.pattern}|[{IDEOGRAPHIC}]|[{THAI}][\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]*"
+    rf"|(?:[^\W{IDEOGRAPHIC}{THAI}]|[\u0300-\u036f\u0900-\u0dff\u200c\u200d])++(?:['’](?=\w))?|\.{{2,}}|\S",
+    re.VERBOSE,
+)
+_COUNT = re.compile(
+    r"%(?:\(\w+\)|\d\$)?l*[diu]|\W+(?:n\d*|\w*(?:count|num|number|total))(?:\)s|\W*)"
+)
+_ENDS_IN_WORD = re.compile(f"[{LATIN}]$")
+_BUILT_IN = SpanFinder()
+
+
+class PlainSentence:
+    """`can_copy` says whether the engine could give a token back unchanged."""
+
+    def __init__(self, sentence: Sentence, can_copy: Callable[[str], bool] = bool) -> None:
+        self._tokens = tokens = sentence.tokens
+        stand_ins = _StandIns(sentence.text)
+        self._shown = [
+            stand_ins.show(token.text, token.kind if can_copy(token.text) else "code")
+            for token in tokens
+        ]
+        self.text = ""
+        # Of each token in the text.
+        self.ranges: list[Range] = []
+        is_open = False
+        for token, shown in zip(tokens, self._shown, strict=True):
+            apart = token.before or shown != token.text or is_open
+            fuses = shown[:1].isalnum() and _ENDS_IN_WORD.search(self.text[-1:])
+            if self.text and (token.gap or not shown or (apart and fuses)):
+                self.text = self.text.rstrip() + " " * bool(self.text.strip())
+            self.ranges.append((len(self.text), len(self.text) + len(shown)))
+            self.text += shown
+            is_open = shown != token.text
+        self.text = self.text.rstrip()
+
+    def words(self, translation: str) -> list[Word]:
+        """With estimated links."""
+        words, done = [], 0
+        hidden = zip(self._tokens, self._shown, strict=True)
+        stand_ins = {shown for token, shown in hidden if shown.isalnum() and shown != token.text}
+        for start, end in _word_ranges(translation, stand_ins):
+            text = translation[start:end]
+            words.append(Word(text, text, gap=" " * (start > done)))
+            done = end
+        find_copies(self._tokens, self._shown, words)
+        guess_links(len(self._tokens), words)
+        for word in words:
+            i = word.copy_of
+            if i is not None and self._shown[i] != self._tokens[i].text:
+                word.text, word.kind = self._tokens[i].text, self._tokens[i].kind or "code"
+                if word.text in QUOTE_ENTITIES:
+                    word.kind = None
+        for i, token in enumerate(self._tokens):
+            if not self._shown[i]:
+                slot = slot_after(words, i)
+                insert_word(words, slot, Word("", token.text, [i], i, token.kind))
+                for word in words[slot : slot + 2]:
+                    word.gap = ""
+        return words
+
+
+def as_written(words: list[Word]) -> tuple[str, list[Range]]:
+    """The engine's own text, and each word's range in it."""
+    text, ranges = "", []
+    for word in words:
+        text += " " * bool(text and word.gap and word.model_form)
+        ranges.append((len(text), len(text) + len(word.model_form)))
+        text += word.model_form
+    return text, ranges
+
+
+def training_pairs(
+    pairs: Iterable[tuple[str, str]], finder: SpanFinder
+) -> Iterator[tuple[str, str]]:
+    """As such an engine is given text. A target with a span that its source lacks is left empty."""
+    for pair in pairs:
+        sides = [without_tags(training_line(side)) for side in pair]
+        stand_ins = _StandIns(" ".join(sides))
+        shown: list[str] = []
+        keys = []
+        for side in sides:
+            parts: list[str] = []
+            own, done = set(), 0
+            stand_ins.restart()
+            for start, end, kind in finder.find(side):
+                parts += side[done:start], stand_ins.show(side[start:end], kind) or " "
+                if kind == "number" or (kind == "placeholder" and side[start] != "&"):
+                    own.add(span_key(side[start:end]))
+                elif shown and side[start] != "&" and side[start:end] not in sides[0]:
+                    parts[-1] = side[start:end]
+                done = end
+            shown.append(" ".join(("".join(parts) + side[done:]).split()))
+            keys.append(own)
+        yield shown[0], "" if keys[1] - keys[0] else shown[1]
+
+
+class _StandIns:
+    """The nth use of a span gets the same one on both sides of a pair."""
+
+    def __init__(self, text: str) -> None:
+        self._names = (name for n in count(1) if (name := f"X{n}") not in text)
+        self._numbers = (number for n in count(27, 10) if (number := str(n)) not in text)
+        self._given: dict[tuple[str, int], str] = {}
+        self._uses: Counter[str] = Counter()
+
+    def restart(self) -> None:
+        self._uses.clear()
+
+    def show(self, text: str, kind: Kind | None) -> str:
+        """Empty for the entity of a space."""
+        if text.startswith("&") and (character := html.unescape(text)) in ("&", '"', "'", "\xa0"):
+            return character.strip()
+        if kind not in ("placeholder", "code"):
+            return " ".join(text.split())
+        self._uses[text] += 1
+        if (key := (text, self._uses[text])) not in self._given:
+            is_count = kind == "placeholder" and _COUNT.fullmatch(text)
+            self._given[key] = next(self._numbers if is_count else self._names)
+        return self._given[key]
+
+
+def _word_ranges(text: str, stand_ins: set[str]) -> Iterator[Range]:
+    """Stand-ins come first, or `X1/X2` would be one number."""
+    choices = "|".join(map(re.escape, sorted(stand_ins)))
+    pattern = rf"(?<![{LATIN}])({choices})(?![{LATIN}])"
+    offset = 0
+    for n, part in enumerate(re.split(pattern, text) if stand_ins else [text]):
+        done = 0
+        found = [(0, len(part))] if n % 2 else [span[:2] for span in _BUILT_IN.find(part)]
+        for start, end in [*found, (len(part), len(part))]:
+            for word in _WORD.finditer(part, done, start):
+                yield offset + word.start(), offset + word.end()
+            if end > start:
+                yield offset + start, offset + end
+            done = end
+        offset += len(part)

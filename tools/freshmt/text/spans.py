@@ -1,0 +1,137 @@
+"""Protected spans: what a translation must carry over unchanged.
+
+Every built-in pattern takes linear time: each scan is bounded, or cannot start inside another.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from freshmt.text.markup import LATIN, PLACEHOLDER, TAG
+
+# An engine is shown a number or a symbol as it is, for the sake of the grammar round it.
+Kind = Literal["number", "symbol", "placeholder", "code"]
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+
+
+_W, _SPACE = f"[{LATIN}]", "[ \xa0\u202f]"
+_RAISED = "[²³¹¼-¾⁰-₉⅐-⅞]"
+_UNIT = (
+    r"%|‰|°[CF]?|[$€£¥]|(?:[kKMGT]i?B|[kMG]?Hz|[kMG]?bps|[kM]?Pa|[kM]?Wh?|[km]?V|mAh|mA|dB|[dp]pi"
+    rf"|fps|px|pt|[kcmµn]?m|[km]?g|m[lLs]){_RAISED}?(?:/[sh])?"
+)
+# Of an identifier such as ISO-8859-1 or 1.2.3-rc1.
+_WITH_DIGIT = r"(?=[A-Za-z]{0,40}+\d)[A-Za-z\d]++"
+_PART = rf"(?:{_WITH_DIGIT}|[A-Z]++(?![a-z]))"
+_MEASURE = rf"""(?:{_SPACE}?(?:{_UNIT})|['"′″])(?!{_W})"""
+_NUMBER = rf"""
+    (?: [<>≤≥≈]=?\ ?(?=-?\d++(?!{_W})) )? (?: (?<![^\s(=\[])[-+−±](?=\d) )? (?: [$€£¥\#](?=\d) )?
+    (?: (?<=\+)\d++(?:[ -]\(?\d++\)?)+ | 0\d++(?:\ \d++)+  # telephone numbers
+      | \d{{1,3}}(?:{_SPACE}\d{{3}}(?!\d))+(?:[.,]\d++)? (?:{_MEASURE})?
+      | (?: {_PART}(?:[-–./:×]|(?<=\d),(?=\d)) ){{0,12}}
+        (?: \d++{_RAISED}*+{_MEASURE} | {_WITH_DIGIT}{_RAISED}*+ ) )
+"""
+_NAME = rf"[{LATIN}$~*-]++"
+_DOTTED = rf"\.?{_NAME}(?:\.{_NAME})*+"
+_CODE = rf"""
+      (?:[A-Za-z]:|\\|\.\.?|{_DOTTED})? (?: \\ (?:{_DOTTED}(?:\ [\w()]++){{1,3}}(?=\\)|{_DOTTED}) )++ \\?
+    | (?<![^\s("'“„«=>]) (?:~|\.\.?)? (?:/{_DOTTED})++ /?
+    | (?<![^\s("'“„«>]) (?: --[A-Za-z][{LATIN}-]*+(?:=[^\s<]*{_W})? | -[A-Za-z]{{1,2}}(?![{LATIN}-]) | @{_W}++ )
+    | (?<![./-]) (?:{_NAME}/){{0,20}} (?:{_NAME}(?:\.|::)){{0,20}}
+      (?: (?<=\.)(?:(?<={_W}{{3}}\.)[a-z]|[a-z]{_W})(?:{_W}++)? (?:/{_DOTTED})*+ | (?<=::){_W}++ ) (?:\(\))?
+    | (?<![.]) \*?\.(?:[a-z]{_W}++|[A-Z]{{2,4}}(?!{_W}))(?:\.[a-z]++)*+ (?<!\)\.)
+    | (?:{_W}++\.){{0,20}}{_W}++\(\)
+    | (?: [a-z]++\d*+(?:_|[A-Z]) | [A-Z]{{2,40}}\d*+_ | __ | [^\W_]++_[^\W_]++_ ) {_W}++
+    | C\+\+ | [CF]\#(?!{_W}) | (?!\d){_W}*+{_RAISED}++{_W}*+
+"""
+# With its modifiers and joiners.
+_EMOJI = (
+    "[☀-➿\U0001f000-\U0001faff](?:[\ufe0f\U0001f1e6-\U0001f1ff\U0001f3fb-\U0001f3ff]|\u200d.)+"
+)
+
+_BUILT_IN = (
+    f"(?i:(?P<placeholder>{PLACEHOLDER.pattern}))"
+    rf"|(?<!{_W})(?:(?P<code>{_CODE})|(?P<number>{_NUMBER}))|(?P<symbol>{_EMOJI})"
+)
+_SPAN_OR_TAG = re.compile(f"(?P<tag>{TAG.pattern})|{_BUILT_IN}", re.VERBOSE)
+# A quick look that spares most text the full pattern.
+_SIGN = re.compile(
+    rf"[\d%{{&@/\\_$\[#+\ufe0f\u200d\U0001f1e6-\U0001f3ff]|{_RAISED}|[.:][^\s.]|\(\)|-(?<!\w-)|[A-Z](?<=[a-z].)"
+)
+_OPENING_QUOTE = {mark: re.compile(rf"(?<!\w){mark}(?=\S)") for mark in "'\""}
+
+_DIGIT = re.compile(r"\d")
+_ORDINAL = re.compile(r"(\d+)(?:\.|st|nd|rd|th|s|e|es|er|re|ème|ern?|en|te[nrsm]?|[ºª])?")
+_SEPARATOR = re.compile(r"[.,\s]")
+
+
+class SpanFinder:
+    """`patterns` are the user's own, and come first."""
+
+    def __init__(self, patterns: Sequence[str] = ()) -> None:
+        self._own = [re.compile(pattern) for pattern in patterns]
+
+    def find(self, text: str) -> list[Span]:
+        """In order. None overlaps another, or a tag."""
+        spans = _built_in(text) if _SIGN.search(text) else []
+        for pattern in reversed(self._own):
+            for found in pattern.finditer(text):
+                spans = _with_own(text, spans, *found.span())
+        return spans
+
+
+def _built_in(text: str) -> list[Span]:
+    spans, quoted = [], {}
+    for found in _SPAN_OR_TAG.finditer(text):
+        kind, (start, end) = found.lastgroup, found.span()
+        if (mark := text[end - 1]) in _OPENING_QUOTE and kind == "number":
+            if mark not in quoted:
+                quoted[mark] = _OPENING_QUOTE[mark].search(text)
+            # It ends a quotation, and does not stand for feet or inches.
+            end -= bool((opening := quoted[mark]) and opening.start() < start)
+        if kind != "tag":
+            spans.append(Span(start, end, kind))  # type: ignore[arg-type]
+    return spans
+
+
+def _with_own(text: str, spans: list[Span], start: int, end: int) -> list[Span]:
+    """It takes in the spans that it touches."""
+    match = text[start:end]
+    start, end = end - len(match.lstrip()), start + len(match.rstrip())
+    if start >= end or any(t.start() < end and start < t.end() for t in TAG.finditer(text)):
+        return spans
+    touched = [span for span in spans if span.start < end and start < span.end]
+    if touched:
+        start, end = min(start, touched[0].start), max(end, touched[-1].end)
+    return sorted(
+        {*spans, Span(start, end, "code")}.difference(set(touched) - {(start, end, "code")})
+    )
+
+
+def kind_of_token(text: str) -> Kind | None:
+    """Of what needs no help to stay in one piece: `31`, `MP3`, `→`."""
+    if text.isalpha():
+        return None
+    if len(text) == 1 and (text == "*" or unicodedata.category(text) in ("Sc", "Sm", "So")):
+        return "symbol"
+    return "number" if _DIGIT.search(text) else None
+
+
+def span_key(text: str) -> str:
+    """Equal for two ways of writing one span: `1,000.5` and `1.000,5`, or `1st` and `1.`."""
+    if text.isalpha() or not _DIGIT.search(text):
+        return text.lower()
+    if ordinal := _ORDINAL.fullmatch(text):
+        return ordinal[1]
+    return _SEPARATOR.sub("", text).replace("–", "-").replace("−", "-").lower()
+
+
+def is_ordinal(text: str) -> bool:
+    """Or a whole number. Its ending belongs to the language."""
+    return _ORDINAL.fullmatch(text) is not None
