@@ -23,6 +23,11 @@ def translation(word):
     return word[::-1] + "et"
 
 
+def word(number):
+    """A new word for each number. One with digits would be a protected span."""
+    return "".join("abcdefghij"[int(digit)] for digit in str(number))
+
+
 def pairs(count, seed, topic=0):
     """Distinct pairs. Each topic has its own words, and an adjective changes sides of its noun."""
     words = _WORDS[topic * _WORDS_IN_TOPIC : (topic + 1) * _WORDS_IN_TOPIC]

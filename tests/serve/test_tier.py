@@ -39,7 +39,7 @@ def test_a_word_from_its_correction_through_a_restart_into_a_release(copied, ser
     with ThreadPoolExecutor(1) as pool:
         update = pool.submit(toy.freshmt, server.folder, "quick")
         while not update.done():
-            words.append(f"w{len(words)}")
+            words.append(f"w{toy.word(len(words))}")
             server.correct(*lesson(words[-1], f"t{words[-1]}"))
             assert f"t{words[-1]}" in server.text(f"The {words[-1]}.")
             time.sleep(0.1)

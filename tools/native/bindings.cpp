@@ -10,6 +10,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "common/protected.hpp"
 #include "decoder/decoder.hpp"
 #include "live/features.hpp"
 #include "lm/arpa.hpp"
@@ -57,7 +58,7 @@ void make_decoder(Decoder* decoder, const Placed<PairTable>& tables,
                   const Placed<LanguageModel>& lms, size_t distortion_column, size_t word_column,
                   size_t phrase_column, size_t unknown_column, std::vector<float> weights,
                   size_t distortion_limit, size_t pop_limit, size_t stack_size,
-                  size_t max_phrase_length, std::shared_ptr<const LiveTier> tier,
+                  size_t max_phrase_length, bool protects, std::shared_ptr<const LiveTier> tier,
                   size_t tier_column) {
   System system{{},
                 {},
@@ -70,7 +71,8 @@ void make_decoder(Decoder* decoder, const Placed<PairTable>& tables,
                 distortion_limit,
                 pop_limit,
                 stack_size,
-                max_phrase_length};
+                max_phrase_length,
+                protects};
   for (size_t i = 0; i < tables.size(); ++i) {
     system.tables.push_back({{tables[i].first, tables[i].second}, table_limits.at(i)});
   }
@@ -178,6 +180,8 @@ NB_MODULE(_native, module) {
   module.def("join_tables", &join_tables, WithoutGil());
   module.def("pack_table", &pack_table, WithoutGil());
   module.def("write_table_text", &write_table_text, WithoutGil());
+  module.def("same_spans", &same_spans);
+  module.def("adds_span", &adds_span);
   module.def("build_lm", &build_lm, WithoutGil());
   module.def("pack_lm", &pack_lm, WithoutGil());
   module.def("write_arpa", &write_arpa, WithoutGil());
@@ -207,7 +211,7 @@ NB_MODULE(_native, module) {
       .def("__init__", &make_decoder, "tables"_a, "table_limits"_a, "reorderings"_a, "lms"_a,
            "distortion_column"_a, "word_column"_a, "phrase_column"_a, "unknown_column"_a,
            "weights"_a, "distortion_limit"_a, "pop_limit"_a, "stack_size"_a, "max_phrase_length"_a,
-           "tier"_a.none() = nb::none(), "tier_column"_a = 0)
+           "protects"_a, "tier"_a.none() = nb::none(), "tier_column"_a = 0)
       .def("translate", &translate)
       .def("nbest_lists", &nbest_lists);
 }

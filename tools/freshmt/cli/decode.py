@@ -42,7 +42,7 @@ def decode(*words: Annotated[str, Parameter(allow_leading_hyphen=True, show=Fals
     ini = Path(flags["config"][0])
     overrides = {name: flags[name] for name in _SECTIONS if name in flags}
     nbest_path, size, distinct = _nbest_request(flags.get("n-best-list"))
-    decoder = EmbeddedDecoder(ini, overrides=overrides)
+    decoder = EmbeddedDecoder(ini, overrides=overrides, protects=False)
     threads = (read_ini(ini).sections | overrides).get("threads", ["1"])[0]
     (name,) = flags.get("input-file", ["standard input"])
     lines = (

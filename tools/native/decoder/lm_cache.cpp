@@ -1,5 +1,6 @@
 #include "decoder/lm_cache.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "live/features.hpp"
@@ -22,6 +23,7 @@ void LmCache::reset(size_t sentence_length, const LiveNgrams* live) {
   state_ids_.reset(sentence_length * 256);
   steps_.reset(sentence_length * 1024);
   words_.clear();
+  terms_.clear();
   model_words_.clear();
   states_.clear();
   live_states_.clear();
@@ -43,6 +45,20 @@ WordId LmCache::add_word(std::string_view text) {
   return id;
 }
 
+WordId LmCache::add_in_place_of(std::string_view old, std::string_view term) {
+  const WordId replaced = add_word(old), plain = add_word(term);
+  auto [id, fresh] = word_ids_.insert(combine(words_[plain].hash, replaced) >> 1);
+  if (fresh) {
+    id = words_.size();
+    words_.push_back(words_[plain]);
+    for (size_t i = 0; i < models_; ++i) {
+      const bool is_known = model_words_[plain * models_ + i] != kUnknownWord;
+      model_words_.push_back(model_words_[(is_known ? plain : replaced) * models_ + i]);
+    }
+  }
+  return id;
+}
+
 LmCache::Step LmCache::compute_step(StateId state, WordId word) {
   const LmState* histories = states_.data() + state * models_;
   const WordId* words = model_words_.data() + word * models_;
@@ -56,8 +72,8 @@ LmCache::Step LmCache::compute_step(StateId state, WordId word) {
   score *= kLn10;
   if (!live_) return {score, intern_next(LiveNgrams::kNoHistory)};
   float features[live::kFeatures] = {};
-  const auto next =
-      live_->step(live_states_[state], words_[word].hash, score * per_weight_, features);
+  auto next = live_->step(live_states_[state], words_[word].hash, score * per_weight_, features);
+  if (std::count(terms_.begin(), terms_.end(), words_[word].hash)) next = LiveNgrams::kNoHistory;
   const float* weights = &system_.weights[system_.live.column + live::kGain];
   return {std::inner_product(features + live::kGain, std::end(features), weights, score),
           intern_next(next)};

@@ -27,6 +27,10 @@ class LmCache {
 
   // Numbers the target words of this sentence. The text must outlive it.
   WordId add_word(std::string_view text);
+  // The same for a term, which a model that does not know it takes for `old`.
+  WordId add_in_place_of(std::string_view old, std::string_view term);
+  // What followed a term in a post-edit says nothing of what must follow it here.
+  void add_term(std::string_view term) { terms_.push_back(word(add_word(term)).hash); }
   const Word& word(WordId id) const { return words_[id]; }
 
   float total_weight() const { return total_weight_; }
@@ -55,6 +59,7 @@ class LmCache {
   const LiveNgrams* live_ = nullptr;
   FlatMap<WordId> word_ids_;
   std::vector<Word> words_;
+  std::vector<uint64_t> terms_;
   std::vector<WordId> model_words_;  // by word, then model
   FlatMap<StateId> state_ids_;
   std::vector<LmState> states_;  // by state, then model

@@ -46,7 +46,7 @@ void NBest::accept(NodeId node, Path path, Paths& paths) {
   const Node& last = nodes_[path.node];
   path.text_hash = find(last.previous, path.previous_rank)->text_hash;
   for (const auto& word : options_.target(*last.option)) {
-    path.text_hash = combine(path.text_hash, word.id);
+    path.text_hash = combine(path.text_hash, options_.hash_of(word));
   }
   if (!distinct_ || seen_.insert(combine(path.text_hash, node) >> 1).second) {
     paths.found.push_back(path);

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "common/protected.hpp"
 #include "common/text.hpp"
 
 namespace freshmt {
@@ -10,14 +11,20 @@ void SentenceOptions::collect(std::string_view sentence) {
   source_.clear();
   for_each_word(sentence,
                 [&](std::string_view word) { source_.push_back({word, hash_word(word)}); });
+  keys_.assign(1, 0);
+  for (const Word& word : source_) keys_.push_back(keys_.back() + protected_key(word.text));
   const Span<const Word> words{source_.data(), source_.size()};
   if (system_.live.model) sample_.draw(*system_.live.model, words);
   has_sample_ = !sample_.pairs().empty();
-  if (has_sample_) {
-    live_phrases_.extract(*system_.live.model, sample_, words);
-    live_ngrams_.count(sample_);
-  }
+  if (has_sample_) live_ngrams_.count(sample_);
   lm_.reset(source_.size(), has_sample_ ? &live_ngrams_ : nullptr);
+  if (has_sample_) {
+    live_phrases_.extract(*system_.live.model, sample_, words,
+                          [&](size_t at) { return usual_translations(at); });
+    for (size_t at = 0; at < words.size; ++at) {
+      if (!live_phrases_.term(at).empty()) lm_.add_term(live_phrases_.term(at));
+    }
+  }
   longest_span_ = has_sample_ ? kMaxLivePhrase : 1;
   for (const TableFeature& table : system_.tables) {
     longest_span_ = std::max(longest_span_, table.model->longest_source());
@@ -37,17 +44,20 @@ void SentenceOptions::collect(std::string_view sentence) {
 
 void SentenceOptions::collect_span(size_t start, size_t length) {
   const size_t first = options_.size();
+  const uint64_t keys = keys_of(start, length);
   for (const TableFeature& table : system_.tables) {
     Cursor stored = table.model->find({&source_[start], length});
     Cursor past_limit = stored;
     for (size_t i = 0; i < table.limit && !past_limit.done(); ++i) StoredOption::read(past_limit);
     if (table.limit && !past_limit.done()) {
-      for (const StoredOption& option :
-           shortlists_.get(table, stored, [&] { return choose_best(table, stored); })) {
+      for (const StoredOption& option : shortlist(table, stored, keys)) {
         add_option(start, length, &table, option);
       }
     } else {
-      while (!stored.done()) add_option(start, length, &table, StoredOption::read(stored));
+      while (!stored.done()) {
+        const StoredOption option = StoredOption::read(stored);
+        if (is_usable(table, option.target, keys)) add_option(start, length, &table, option);
+      }
     }
   }
   if (has_sample_) {
@@ -65,14 +75,27 @@ void SentenceOptions::collect_span(size_t start, size_t length) {
                    [](const Option& a, const Option& b) { return a.estimate > b.estimate; });
 }
 
+bool SentenceOptions::is_usable(const TableFeature& table, Cursor target, uint64_t keys) const {
+  if (!system_.protects) return true;
+  while (!target.done()) keys -= protected_key(table.model->vocabulary()[target.number()]);
+  return !keys;
+}
+
+const Shortlists::List& SentenceOptions::shortlist(const TableFeature& table, Cursor stored,
+                                                   uint64_t keys) {
+  return shortlists_.get(table, stored, [&] { return choose_best(table, stored, keys); });
+}
+
 // The answer is kept, so the tier has no say in it.
-Shortlists::List SentenceOptions::choose_best(const TableFeature& table, Cursor stored) {
+Shortlists::List SentenceOptions::choose_best(const TableFeature& table, Cursor stored,
+                                              uint64_t keys) {
   std::vector<std::pair<float, StoredOption>> ranked;
   std::vector<WordId> phrase;
   while (!stored.done()) {
     Option option{};
     option.table = &table;
     option.stored = StoredOption::read(stored);
+    if (!is_usable(table, option.stored.target, keys)) continue;
     phrase.clear();
     for (Cursor target = option.stored.target; !target.done(); ++option.length) {
       phrase.push_back(lm_.add_word(table.model->vocabulary()[target.number()]));
@@ -84,9 +107,26 @@ Shortlists::List SentenceOptions::choose_best(const TableFeature& table, Cursor 
   }
   std::stable_sort(ranked.begin(), ranked.end(),
                    [](const auto& a, const auto& b) { return a.first > b.first; });
-  Shortlists::List best(table.limit);
+  Shortlists::List best(std::min(ranked.size(), table.limit ? table.limit : SIZE_MAX));
   for (size_t i = 0; i < best.size(); ++i) best[i] = ranked[i].second;
   return best;
+}
+
+// Each table's best translation of a word by one word.
+std::vector<std::string_view> SentenceOptions::usual_translations(size_t at) {
+  std::vector<std::string_view> words;
+  for (const TableFeature& table : system_.tables) {
+    const Cursor stored = table.model->find({&source_[at], 1});
+    if (stored.done()) continue;
+    for (StoredOption option : shortlist(table, stored, keys_of(at, 1))) {
+      if (option.target.done()) continue;
+      const WordId word = option.target.number();
+      if (!option.target.done()) continue;
+      words.push_back(table.model->vocabulary()[word]);
+      break;
+    }
+  }
+  return words;
 }
 
 void SentenceOptions::add_option(size_t start, size_t length, const TableFeature* table,
@@ -99,8 +139,7 @@ void SentenceOptions::add_option(size_t start, size_t length, const TableFeature
   option.end = start + length;
   option.first_word = target_words_.size();
   uint64_t target_hash = 0;
-  const auto add_word = [&](std::string_view text) {
-    const WordId id = lm_.add_word(text);
+  const auto add_word = [&](WordId id) {
     target_hash = combine(target_hash, lm_.word(id).hash);
     const LmCache::Step step = lm_.step(option.final_state, id);
     target_words_.push_back({id, option.final_state, step.score});
@@ -108,11 +147,17 @@ void SentenceOptions::add_option(size_t start, size_t length, const TableFeature
     ++option.length;
   };
   if (live) {
-    for (const Word& word : live->target()) add_word(word.text);
+    for (const Word& word : live->target()) add_word(lm_.add_word(word.text));
   } else if (!table) {
-    add_word(source_[start].text);
+    add_word(lm_.add_word(source_[start].text));
   }
-  while (!stored.target.done()) add_word(table->model->vocabulary()[stored.target.number()]);
+  while (!stored.target.done()) {
+    const std::string_view word = table->model->vocabulary()[stored.target.number()];
+    // The release's phrases know the words round a term, so they are kept, with the term put in.
+    const std::string_view term = has_sample_ ? live_phrases_.corrected(start, length, word) : "";
+    option.is_corrected |= !term.empty();
+    add_word(term.empty() ? lm_.add_word(word) : lm_.add_in_place_of(word, term));
+  }
   if (has_sample_) option.seen = live ? live : live_phrases_.find(start, length, target_hash);
   float lm_score = 0;
   for (size_t i = target_words_.size(); i-- > option.first_word;) {
@@ -158,6 +203,17 @@ std::pair<Span<const Word>, Span<const Word>> SentenceOptions::spell(const Optio
   for (const TargetWord& word : target(option)) spelt_.push_back(lm_.word(word.id));
   return {{&source_[option.start], size_t(option.end - option.start)},
           {spelt_.data(), spelt_.size()}};
+}
+
+std::pair<Span<const Word>, Span<const Word>> SentenceOptions::spell_stored(const Option& option) {
+  const auto phrases = spell(option);
+  if (!option.is_corrected) return phrases;
+  Cursor target = option.stored.target;
+  for (Word& word : spelt_) {
+    word.text = option.table->model->vocabulary()[target.number()];
+    word.hash = hash_word(word.text);
+  }
+  return phrases;
 }
 
 void SentenceOptions::score_reordering(Option& option) {

@@ -23,6 +23,7 @@ struct Option {
   StoredOption stored;
   const LivePhrase* seen;  // the same pair in the tier, if it is there
   bool is_live;            // whether it comes from there
+  bool is_corrected;       // whether a corrected term has replaced a word of `stored`
 };
 
 // Which options of a source phrase are within the table limit. Finding out means scoring them all,
@@ -76,6 +77,8 @@ class SentenceOptions {
     return {target_words_.data() + option.first_word, option.length};
   }
 
+  uint64_t hash_of(const TargetWord& word) const { return lm_.word(word.id).hash; }
+
   // The best estimate for a stretch within the distortion limit, and for all from `start` on.
   float future(size_t start, size_t length) const { return future_[start * stretches_ + length]; }
   float future_from(size_t start) const { return future_from_[start]; }
@@ -87,7 +90,7 @@ class SentenceOptions {
   // Calls visit(column, scores) for each reordering table that knows the pair, and for the tier.
   template <class Visit>
   void for_each_reordering(const Option& option, Visit visit) {
-    const auto [source, target] = spell(option);
+    const auto [source, target] = spell_stored(option);
     for (const auto& [table, column] : system_.reorderings) {
       if (const auto stored = table->find(source, target)) {
         float scores[kReorderingScores];
@@ -105,8 +108,17 @@ class SentenceOptions {
  private:
   // The two phrases, valid until the next call.
   std::pair<Span<const Word>, Span<const Word>> spell(const Option& option);
+  // The same, before any corrected term was put in.
+  std::pair<Span<const Word>, Span<const Word>> spell_stored(const Option& option);
   void collect_span(size_t start, size_t length);
-  Shortlists::List choose_best(const TableFeature& table, Cursor stored);
+  // The sum of the span's protected keys.
+  uint64_t keys_of(size_t start, size_t length) const {
+    return keys_[start + length] - keys_[start];
+  }
+  bool is_usable(const TableFeature& table, Cursor target, uint64_t keys) const;
+  const Shortlists::List& shortlist(const TableFeature& table, Cursor stored, uint64_t keys);
+  Shortlists::List choose_best(const TableFeature& table, Cursor stored, uint64_t keys);
+  std::vector<std::string_view> usual_translations(size_t at);
   void add_option(size_t start, size_t length, const TableFeature* table, StoredOption stored,
                   const LivePhrase* live = nullptr);
   void add_release_features(const Option& option, float* features) const;
@@ -122,6 +134,7 @@ class SentenceOptions {
   LiveNgrams live_ngrams_;
   bool has_sample_ = false;
   std::vector<Word> source_, spelt_;
+  std::vector<uint64_t> keys_;  // summed over the words before each place
   size_t longest_span_ = 0, stretches_ = 0;
   std::vector<Option> options_;
   std::vector<uint32_t> span_starts_;

@@ -30,6 +30,7 @@ struct System {
   size_t distortion_column, word_column, phrase_column, unknown_column;
   std::vector<float> weights;
   size_t distortion_limit, pop_limit, stack_size, max_phrase_length;
+  bool protects;             // whether a phrase pair must keep its protected spans
   Feature<LiveTier> live{};  // may have no model
 };
 

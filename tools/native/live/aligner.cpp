@@ -28,6 +28,8 @@ constexpr double kCommon = 0.001, kFunctionWord = 0.004;
 constexpr double kUnusual = 0.05;
 // In little text, a word that has come a few times is not yet a common one.
 constexpr double kLeastCommon = 20;
+// Of the length of its two source words.
+constexpr double kLeastCompound = 0.8;
 
 uint64_t token_key(Side side, int64_t word) { return combine(combine(side, word), 0); }
 uint64_t link_key(Side side, int64_t word) { return combine(combine(side, word), 1); }
@@ -42,6 +44,15 @@ double likeness(const LivePair& pair, size_t i, size_t j) {
   return same < 4 ? 0 : 0.1 * same / std::max(a.size(), b.size());
 }
 
+void add_link(LivePair& pair, size_t i, size_t j) {
+  for (const auto& [word, other] :
+       {std::pair(&pair.words[kSource][i], j), std::pair(&pair.words[kTarget][j], i)}) {
+    word->low = std::min<size_t>(word->low, other);
+    word->high = std::max<size_t>(word->high, other);
+  }
+  pair.links.emplace_back(i, j);
+}
+
 // Like grow-diag-final-and, but in order of confidence.
 void choose_links(const std::vector<double>& forward, const std::vector<double>& reverse,
                   LivePair& pair) {
@@ -50,11 +61,7 @@ void choose_links(const std::vector<double>& forward, const std::vector<double>&
   std::vector<bool> chosen(forward.size());
   const auto link = [&](size_t i, size_t j) {
     chosen[i * width + j] = true;
-    for (const auto& [word, other] : {std::pair(&sources[i], j), std::pair(&targets[j], i)}) {
-      word->low = std::min<size_t>(word->low, other);
-      word->high = std::max<size_t>(word->high, other);
-    }
-    pair.links.emplace_back(i, j);
+    add_link(pair, i, j);
   };
   std::vector<size_t> rest;
   for (size_t cell = 0; cell < forward.size(); ++cell) {
@@ -91,7 +98,6 @@ void choose_links(const std::vector<double>& forward, const std::vector<double>&
   if (pair.links.empty() && std::max(sources.size(), width) <= kLongestEntry) {
     for (size_t cell = 0; cell < forward.size(); ++cell) link(cell / width, cell % width);
   }
-  std::sort(pair.links.begin(), pair.links.end());
 }
 
 }  // namespace
@@ -119,6 +125,8 @@ void Aligner::learn(LivePair& pair) {
   const Evidence evidence = gather(pair);
   const auto forward = posteriors(evidence, kSource), reverse = posteriors(evidence, kTarget);
   choose_links(forward, reverse, pair);
+  join_compounds(evidence, pair);
+  std::sort(pair.links.begin(), pair.links.end());
   weigh_words(evidence, pair);
   mark_terms(evidence, pair);
   const size_t width = pair.words[kTarget].size();
@@ -266,6 +274,36 @@ std::vector<double> Aligner::posteriors(const Evidence& evidence, Side from) con
   return found;
 }
 
+bool Aligner::is_over(const Evidence& evidence, Side side, size_t at, double share) const {
+  return evidence.words[side][at].tokens > kLeastCommon + share * all_tokens(side);
+}
+
+// Whether the release seldom or never had this link.
+bool Aligner::is_unusual(const Evidence& evidence, const LivePair& pair, Link link) const {
+  const auto [i, j] = link;
+  const double together = evidence.together[i * pair.words[kTarget].size() + j];
+  const double before = together - learnt(pair_key(pair.keys[kSource][i], pair.keys[kTarget][j]));
+  return before < kUnusual * evidence.words[kSource][i].links;
+}
+
+// The two directions seldom agree on both parts of a new compound. So a content word with no link
+// joins its neighbour's unusual translation, if that is rare, and long enough for the two.
+void Aligner::join_compounds(const Evidence& evidence, LivePair& pair) const {
+  const std::vector<LiveWord>& sources = pair.words[kSource];
+  for (size_t link = 0; link < pair.links.size(); ++link) {
+    const auto [i, j] = pair.links[link];
+    if (!is_unusual(evidence, pair, {i, j}) || is_over(evidence, kTarget, j, 0)) continue;
+    for (const size_t next : {size_t(i) - 1, size_t(i) + 1}) {
+      if (next >= sources.size() || sources[next].is_linked()) continue;
+      const size_t both = sources[i].text.size() + sources[next].text.size();
+      if (pair.words[kTarget][j].text.size() >= kLeastCompound * both &&
+          !is_over(evidence, kSource, next, kFunctionWord)) {
+        add_link(pair, next, j);
+      }
+    }
+  }
+}
+
 // The pair's own links count, as they do in a table's lexical weights.
 void Aligner::weigh_words(const Evidence& evidence, LivePair& pair) const {
   for (const Side side : {kSource, kTarget}) {
@@ -287,28 +325,28 @@ void Aligner::weigh_words(const Evidence& evidence, LivePair& pair) const {
 }
 
 void Aligner::mark_terms(const Evidence& evidence, LivePair& pair) const {
-  const auto is_over = [&](Side side, size_t at, double share) {
-    return evidence.words[side][at].tokens > kLeastCommon + share * all_tokens(side);
+  const auto is_common = [&](Side side, size_t at) { return is_over(evidence, side, at, kCommon); };
+  const auto is_one_for_one = [&](size_t i, size_t j) {
+    const LiveWord &source = pair.words[kSource][i], &target = pair.words[kTarget][j];
+    return source.low == source.high && target.low == target.high &&
+           !is_over(evidence, kSource, i, kFunctionWord) && !is_common(kTarget, j);
   };
-  const auto is_single = [&](Side side, size_t at) {
-    const LiveWord& word = pair.words[side][at];
-    return word.low == word.high && !is_over(side, at, side == kSource ? kFunctionWord : kCommon);
+  // Between neighbours that are translated in place and as usual, the link is neither an accident
+  // nor part of a loose translation. Common words may be translated anyhow.
+  const auto is_usual = [&](uint32_t i, uint32_t j) {
+    return std::binary_search(pair.links.begin(), pair.links.end(), Link(i, j)) &&
+           (!is_unusual(evidence, pair, {i, j}) ||
+            (is_common(kSource, i) && is_common(kTarget, j)));
   };
-  const auto links = [&](uint32_t i, uint32_t j) {
-    return std::binary_search(pair.links.begin(), pair.links.end(), Link(i, j));
-  };
-  // The neighbours are accounted for, so the link is neither an accident nor half of a compound.
   const auto is_anchored = [&](uint32_t i, uint32_t j) {
     const bool is_last = i + 1 == pair.words[kSource].size();
-    return (i ? links(i - 1, j - 1) : !j) &&
-           (is_last || is_over(kSource, i + 1, kCommon) || links(i + 1, j + 1));
+    return (i ? is_usual(i - 1, j - 1) : !j) &&
+           (is_last || is_common(kSource, i + 1) || is_usual(i + 1, j + 1));
   };
   for (const auto& [i, j] : pair.links) {
-    const double together = evidence.together[i * pair.words[kTarget].size() + j];
-    const double before = together - learnt(pair_key(pair.keys[kSource][i], pair.keys[kTarget][j]));
     pair.words[kSource][i].is_corrected_term =
-        before < kUnusual * evidence.words[kSource][i].links && is_single(kSource, i) &&
-        is_single(kTarget, j) && is_anchored(i, j);
+        is_unusual(evidence, pair, {i, j}) && is_one_for_one(i, j) && is_anchored(i, j);
+    pair.words[kTarget][j].is_new = !evidence.words[kTarget][j].tokens;
   }
 }
 

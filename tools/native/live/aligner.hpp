@@ -50,6 +50,10 @@ class Aligner {
   void add_priors(const Priors& priors, const LivePair& pair, Evidence& evidence) const;
   // For each cell, how likely it is that the word on this side generated the other.
   std::vector<double> posteriors(const Evidence& evidence, Side from) const;
+  // Whether a word has more than this share of all tokens.
+  bool is_over(const Evidence& evidence, Side side, size_t at, double share) const;
+  bool is_unusual(const Evidence& evidence, const LivePair& pair, Link link) const;
+  void join_compounds(const Evidence& evidence, LivePair& pair) const;
   void weigh_words(const Evidence& evidence, LivePair& pair) const;
   void mark_terms(const Evidence& evidence, LivePair& pair) const;
   double all_tokens(Side side) const;

@@ -5,7 +5,9 @@
 #include <numeric>
 #include <tuple>
 
+#include "common/protected.hpp"
 #include "live/features.hpp"
+#include "live/spelling.hpp"
 
 namespace freshmt {
 namespace {
@@ -14,9 +16,8 @@ constexpr size_t kOffered = 10;
 constexpr size_t kTargetsCounted = 8;
 // The recency of the tenth newest pair is just over this.
 constexpr float kRecentTerm = 0.37f;
-constexpr float kFewOthers = 4;
-// In bytes.
-constexpr size_t kLeastStem = 4, kLongestEnding = 2;
+// In bytes. A shorter one is likely a function word, which any post-edit may have.
+constexpr size_t kLeastRival = 4;
 constexpr float kOtherForm = 0.97f;
 
 // How much an occurrence counts.
@@ -54,14 +55,7 @@ Orientation turn_of(const LivePair& pair, int first, int last, int target_edge, 
 // 1 for the term itself, and nearly that with another ending or, if allowed, inside a compound.
 float likeness(std::string_view word, std::string_view term, bool compounds) {
   if (word == term) return 1;
-  const size_t stem =
-      std::mismatch(word.begin(), word.end(), term.begin(), term.end()).first - word.begin();
-  if (stem >= kLeastStem && std::max(word.size(), term.size()) - stem <= kLongestEnding) {
-    return kOtherForm;
-  }
-  // The first letter may lose its capital.
-  const bool is_part = term.size() > kLeastStem && word.find(term.substr(1), 1) != word.npos;
-  return compounds && is_part ? kOtherForm : 0;
+  return is_form_of(word, term) || (compounds && is_compound_of(word, term)) ? kOtherForm : 0;
 }
 
 float lexical_weight(Span<const LiveWord> words) {
@@ -80,8 +74,8 @@ std::vector<Link> LivePhrase::links() const {
   return inside;
 }
 
-void LivePhrases::extract(const LiveTier& tier, const LiveSample& sample,
-                          Span<const Word> sentence) {
+void LivePhrases::extract(const LiveTier& tier, const LiveSample& sample, Span<const Word> sentence,
+                          const Usual& usual) {
   const Span<const uint64_t> folded = folded_ = sample.folded();
   spans_.assign(folded.size * kMaxLivePhrase, {});
   for (size_t span = 0; span < spans_.size(); ++span) {
@@ -103,8 +97,14 @@ void LivePhrases::extract(const LiveTier& tier, const LiveSample& sample,
       }
     }
   }
+  for (const LivePhrase& phrase : phrases_) {
+    if (!is_usable(phrase, sentence, usual)) continue;
+    SpanCounts& span = spans_[phrase.span];
+    span.offered.push_back(&phrase);
+    for (const int64_t number : {phrase.seen.last, phrase.seen.before}) span.seen.note(number);
+  }
   choose_offers(tier);
-  choose_terms();
+  choose_terms(usual);
 }
 
 // One occurrence of a span, at this place in a post-edit's source.
@@ -125,7 +125,6 @@ void LivePhrases::count(const SampledPair& sampled, size_t at, size_t start, siz
     if (targets[j].low < at || targets[j].high >= at + length) return;
   }
   span.translated += 1;
-  span.seen.note(pair.number);
   const size_t turns[] = {size_t(turn_of(pair, at, at + length - 1, low, -1)),
                           size_t(kOrientations) + turn_of(pair, at, at + length - 1, high, 1)};
   for (const size_t turn : turns) span.turns[turn] += weight_of(sampled);
@@ -171,8 +170,39 @@ void LivePhrases::count(const SampledPair& sampled, size_t at, size_t start, siz
   }
 }
 
+// What a word was translated as before this phrase, by the release and by older post-edits.
+std::vector<std::string_view> LivePhrases::rivals(size_t at, const LivePhrase& phrase,
+                                                  const Usual& usual) const {
+  std::vector<std::string_view> words = usual(at);
+  for (const LivePhrase& other : phrases_) {
+    if (other.span == span_of(at, 1) && other.target_length == 1 &&
+        (other.count > 1 || other.seen.last < phrase.seen.last)) {
+      words.push_back(other.target()[0].text);
+    }
+  }
+  return words;
+}
+
+// Whether it keeps its protected spans, and has no typo: a word that was never seen before, and is
+// a near miss of an earlier translation. A second post-edit with the word shows that it is meant.
+bool LivePhrases::is_usable(const LivePhrase& phrase, Span<const Word> sentence,
+                            const Usual& usual) const {
+  const size_t start = phrase.span / kMaxLivePhrase;
+  uint64_t keys = 0;
+  for (size_t i = 0; i < phrase.source_length; ++i) keys += protected_key(sentence[start + i].text);
+  for (const LiveWord& word : phrase.target()) {
+    keys -= protected_key(word.text);
+    if (!word.is_new || phrase.count > 1) continue;
+    for (size_t i = word.low; i <= word.high; ++i) {
+      for (const std::string_view rival : rivals(start + i - phrase.source_start, phrase, usual)) {
+        if (is_near_miss(word.text, rival)) return false;
+      }
+    }
+  }
+  return !keys;
+}
+
 void LivePhrases::choose_offers(const LiveTier& tier) {
-  for (const LivePhrase& phrase : phrases_) spans_[phrase.span].offered.push_back(&phrase);
   std::vector<uint64_t> folded;
   std::vector<Occurrence> found;
   for (SpanCounts& span : spans_) {
@@ -209,7 +239,8 @@ const LivePhrase* LivePhrases::find(size_t start, size_t length, uint64_t target
 
 void LivePhrases::add_evidence(size_t start, size_t length, const LivePhrase* phrase,
                                float* features) const {
-  if (length > kMaxLivePhrase) return;
+  // A term has its own reward. Any more for the word alone would break up the phrases round it.
+  if (length > kMaxLivePhrase || (length == 1 && !terms_[start].text.empty())) return;
   const SpanCounts& span = spans_[span_of(start, length)];
   if (!phrase) {
     features[live::kPassedOver] += std::log1p(span.translated);
@@ -255,40 +286,56 @@ void LivePhrases::add_own_features(const LivePhrase& phrase, float* features) co
   features[live::kOtherCase] += !phrase.same_case;
 }
 
-// A term holds until its word is next translated otherwise, while it is recent or the usual choice.
-void LivePhrases::choose_terms() {
+// A term holds until its word is next translated otherwise. Until a second post-edit in a row
+// confirms it, it must also be recent, and plain.
+void LivePhrases::choose_terms(const Usual& usual) {
   terms_.assign(folded_.size, {});
-  for (const LivePhrase& phrase : phrases_) {
-    const SpanCounts& span = spans_[phrase.span];
+  corrected_words_.clear();
+  for (size_t at = 0; at < folded_.size; ++at) {
+    const SpanCounts& span = spans_[span_of(at, 1)];
+    if (span.offered.empty()) continue;
+    const LivePhrase& phrase = *span.offered[0];
     if (!phrase.term_in || !phrase.same_case || phrase.seen.last != span.seen.last) continue;
-    const bool is_recent = phrase.recency > kRecentTerm;
-    const bool is_repeated = phrase.count > 1 && phrase.seen.before == span.seen.before;
-    if (is_repeated ? is_recent || 2 * phrase.count > span.translated
-                    : is_recent && is_meant(phrase, span)) {
-      terms_[phrase.span / kMaxLivePhrase] = phrase.target()[0].text;
+    const bool is_confirmed = phrase.count > 1 && phrase.seen.before == span.seen.before;
+    if (is_confirmed || (phrase.recency > kRecentTerm && is_plain(at, phrase, usual))) {
+      terms_[at] = {phrase.target()[0].text, usual(at)};
     }
   }
 }
 
-// One sighting against many is mostly a wrong link or a turn of phrase. It is believed only where
-// the word had one settled translation, and the post-edit has no trace of that.
-bool LivePhrases::is_meant(const LivePhrase& term, const SpanCounts& span) const {
-  if (span.translated - term.count <= kFewOthers) return true;
-  if (term.source()[0].text.size() < kLeastStem) return false;
-  return std::any_of(span.offered.begin(), span.offered.end(), [&](const LivePhrase* usual) {
-    if (usual->target_length > 1 || 2 * usual->count <= span.translated) return false;
-    const std::string_view stem = usual->target()[0].text.substr(1, kLeastStem);
-    return term.term_in->texts[kTarget].find(stem) == std::string::npos;
-  });
+// Whether the post-edit has nothing like an earlier translation. If it has, the change is a typo,
+// an ending or a compound, or the link is wrong.
+bool LivePhrases::is_plain(size_t at, const LivePhrase& phrase, const Usual& usual) const {
+  const std::string_view term = phrase.target()[0].text;
+  for (const std::string_view rival : rivals(at, phrase, usual)) {
+    if (rival == term) continue;
+    if (is_near_miss(term, rival)) return false;
+    for (const LiveWord& word : phrase.term_in->words[kTarget]) {
+      if (rival.size() >= kLeastRival && likeness(word.text, rival, true)) return false;
+    }
+  }
+  return true;
+}
+
+std::string_view LivePhrases::corrected(size_t start, size_t length, std::string_view word) {
+  for (const Term& term : Span<const Term>{&terms_[start], length}) {
+    for (const std::string_view old : term.replaces) {
+      std::string made = replace_in(word, old, term.text, length > 1);
+      if (made.empty() || likeness(word, term.text, true)) continue;
+      if (protected_key(made) != protected_key(word)) continue;
+      return *corrected_words_.insert(std::move(made)).first;
+    }
+  }
+  return {};
 }
 
 float LivePhrases::terms_in(size_t start, size_t length, Span<const Word> target) const {
   float found = 0;
   for (size_t at = start; at < start + length; ++at) {
-    if (terms_[at].empty()) continue;
+    if (terms_[at].text.empty()) continue;
     float best = 0;
     for (const Word& word : target)
-      best = std::max(best, likeness(word.text, terms_[at], length > 1));
+      best = std::max(best, likeness(word.text, terms_[at].text, length > 1));
     found += best;
   }
   return found;

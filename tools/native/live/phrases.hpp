@@ -1,6 +1,9 @@
 // The phrase pairs of a sample that translate spans of its sentence.
 #pragma once
 
+#include <functional>
+#include <unordered_set>
+
 #include "live/sample.hpp"
 
 namespace freshmt {
@@ -39,7 +42,11 @@ struct LivePhrase {
 
 class LivePhrases {
  public:
-  void extract(const LiveTier& tier, const LiveSample& sample, Span<const Word> sentence);
+  // The release's usual translations of the sentence's word at this place.
+  using Usual = std::function<std::vector<std::string_view>(size_t)>;
+
+  void extract(const LiveTier& tier, const LiveSample& sample, Span<const Word> sentence,
+               const Usual& usual);
 
   // The best of a span, which become options.
   Span<const LivePhrase* const> offered(size_t start, size_t length) const;
@@ -51,6 +58,10 @@ class LivePhrases {
   void add_own_features(const LivePhrase& phrase, float* features) const;
   // How many of the span's corrected terms the target has.
   float terms_in(size_t start, size_t length, Span<const Word> target) const;
+  // A word of the span's target with a corrected term put in. Empty if it needs none.
+  std::string_view corrected(size_t start, size_t length, std::string_view word);
+  // Of a source word. Mostly empty.
+  std::string_view term(size_t at) const { return terms_[at].text; }
   // As a reordering table has them.
   void score_turns(size_t start, size_t length, const LivePhrase* phrase, float* scores) const;
 
@@ -62,17 +73,26 @@ class LivePhrases {
     std::vector<const LivePhrase*> offered;
   };
 
+  struct Term {
+    std::string_view text;
+    std::vector<std::string_view> replaces;
+  };
+
   static size_t span_of(size_t start, size_t length) { return start * kMaxLivePhrase + length - 1; }
   void count(const SampledPair& sampled, size_t at, size_t start, size_t length, bool same_case);
+  std::vector<std::string_view> rivals(size_t at, const LivePhrase& phrase,
+                                       const Usual& usual) const;
+  bool is_usable(const LivePhrase& phrase, Span<const Word> sentence, const Usual& usual) const;
   void choose_offers(const LiveTier& tier);
-  void choose_terms();
-  bool is_meant(const LivePhrase& term, const SpanCounts& span) const;
+  void choose_terms(const Usual& usual);
+  bool is_plain(size_t at, const LivePhrase& phrase, const Usual& usual) const;
 
   Span<const uint64_t> folded_;
   std::vector<SpanCounts> spans_;
   std::vector<LivePhrase> phrases_;
   FlatMap<uint32_t> places_;
-  std::vector<std::string_view> terms_;  // by source word; mostly empty
+  std::vector<Term> terms_;  // by source word; mostly empty
+  std::unordered_set<std::string> corrected_words_;
 };
 
 }  // namespace freshmt

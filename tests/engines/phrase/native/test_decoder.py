@@ -23,7 +23,7 @@ def test_matches_moses(golden, lines_of):
     theirs = [[] for _ in range(100)]
     for index, hypothesis in read_nbest(golden / "nbest.txt"):
         theirs[index].append(hypothesis)
-    decoder = EmbeddedDecoder(golden / "moses.ini", threads=2)
+    decoder = EmbeddedDecoder(golden / "moses.ini", threads=2, protects=False)
     ours = decoder.translate(lines_of(golden / "input.en"), nbest=10)
     pairs = [(a[0], b[0]) for a, b in zip(ours, theirs, strict=True)]
     same = [(a, b) for a, b in pairs if abs(a.score - b.score) < 2e-3]
@@ -175,3 +175,12 @@ def test_wrong_model_is_refused(toy, name, content, message):
     (toy.parent / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
         EmbeddedDecoder(toy)
+
+
+@pytest.mark.parametrize("limit", [0, 1])
+def test_a_pair_that_changes_a_protected_span_takes_no_place_in_the_table_limit(toy, limit):
+    edit(toy, "path=table", f"path=table table-limit={limit}")
+    with (toy.parent / "table").open("a") as table:
+        table.write("31 ||| maison ||| 1 1\n1,000 ||| 15 ||| 1 1\n1,000 ||| 1.000 ||| 0.1 0.1\n")
+    assert [best(toy, word).text for word in ("31", "1,000")] == ["31", "1.000"]
+    assert [best(toy, word, protects=False).text for word in ("31", "1,000")] == ["maison", "15"]

@@ -137,9 +137,9 @@ def test_3_it_translates_while_it_learns_and_forgets(start):
 
 
 def test_4_it_is_bounded_and_the_oldest_leave(start):
-    tier, best = start([(f"s{n} x", f"t{n} y") for n in range(300)], max_pairs=3)
+    tier, best = start([(f"{toy.word(n)}s x", f"t{toy.word(n)} y") for n in range(300)], 3)
     assert tier.numbers == [297, 298, 299]
-    assert [best(f"s{n}").text for n in (296, 297)] == ["s296", "t297"]
+    assert [best(word).text for word in ("cjgs", "cjhs")] == ["cjgs", "tcjh"]
     assert tier.native.entries < 50
 
 
@@ -163,24 +163,6 @@ def test_a_corrected_term_holds_until_it_is_translated_otherwise(start):
     for number, (pair, word) in enumerate([(corrected, "plugh"), (usual, "quux")], 3):
         tier.learn(number, *pair)
         assert word in best("the bal bur the zork .").text.split()
-
-
-def is_forced(best, sentence):
-    return best(sentence).features[LIVE][-1] > 0
-
-
-@pytest.mark.parametrize(
-    ("earlier", "corrections", "forced"),
-    [
-        (["quux"] * 6, 1, True),
-        (["quux", "wibble", "wobble"] * 2, 1, False),
-        (["quux", "wibble", "wobble"] * 2, 2, True),
-    ],
-)
-def test_one_correction_overrules_a_settled_word_and_two_any(start, earlier, corrections, forced):
-    words = earlier + ["plugh"] * corrections
-    _, best = start([("the zork bur .", f"le {word} rubet .") for word in words])
-    assert is_forced(best, "the bal bur the zork .") == forced
 
 
 def test_a_score_is_its_features_times_the_weights(system, static, weights, start):

@@ -27,6 +27,7 @@ class Packing(Record, frozen=True, omit_defaults=True):
     decoder: Program
     # Or else it needs a `model`.
     stored: ImportedFile | None = None
+    revision: int = 0
 
 
 def pack(job: Job, spec: Packing) -> ModelFiles:

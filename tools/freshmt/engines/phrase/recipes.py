@@ -22,6 +22,7 @@ Slices = Sequence[Slice]
 # Each shard of an embedded table counts the whole corpus first, so more would gain little.
 _MOST_TABLE_SHARDS = 4
 _EFLOMAL_REVISION = 2
+_MOSES_TABLE_REVISION = 1
 
 
 class Recipes:
@@ -98,7 +99,7 @@ class Recipes:
 
     def imported(self, model: ImportedModel) -> Component:
         """A model of the user's own Moses system, in the form that the decoder loads."""
-        spec = Packing(model.role, self._settings.decoder, model.file)
+        spec = replace(self._packing(model.role), stored=model.file)
         ref = self._graph.add(pack, spec, {}, f"imported {model.role}", stored=[model.file.folder])
         return Component(model.role, ref, options=model.options)
 
@@ -189,7 +190,12 @@ class Recipes:
         if maker == decoder == "embedded":
             return made
         label = f"{step.label} {role}"
-        return self._graph.add(pack, Packing(role, decoder), {"model": made}, label, step.pairs)
+        return self._graph.add(pack, self._packing(role), {"model": made}, label, step.pairs)
+
+    def _packing(self, role: Role) -> Packing:
+        decoder = self._settings.decoder
+        is_filtered = role == "table" and decoder != "embedded"
+        return Packing(role, decoder, revision=_MOSES_TABLE_REVISION if is_filtered else 0)
 
 
 def _numbered(label: str, count: int) -> list[str]:

@@ -37,16 +37,24 @@ _Model = TypeVar("_Model")
 
 
 class EmbeddedDecoder:
-    """A loaded system. `overrides` replace sections of the ini, such as {"stack": ["100"]}."""
+    """A loaded system. `overrides` replace sections of the ini, such as {"stack": ["100"]}.
+
+    If it `protects`, it uses no phrase pair that changes, adds or drops a protected span.
+    """
 
     def __init__(
-        self, ini: Path, *, threads: int = 1, overrides: dict[str, list[str]] | None = None
+        self,
+        ini: Path,
+        *,
+        threads: int = 1,
+        overrides: dict[str, list[str]] | None = None,
+        protects: bool = True,
     ) -> None:
         check_resources(threads)
         config = read_ini(ini)
         config = replace(config, sections=config.sections | (overrides or {}))
         check_ini(config, ini)
-        self._threads = threads
+        self._threads, self._protects = threads, protects
         self._weights = config.weights
         self._limits = search_limits(config)
         self._features = sorted(config.features, key=_column_order)
@@ -151,6 +159,7 @@ class EmbeddedDecoder:
             pop_limit=self._limits.pops,
             stack_size=self._limits.stack,
             max_phrase_length=self._limits.phrase_length,
+            protects=self._protects,
             tier=self._tier,
             tier_column=self._width + 1,
         )

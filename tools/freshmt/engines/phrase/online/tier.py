@@ -26,6 +26,9 @@ class Tier:
         sides = [line.lower().encode().split() for line in (source, target)]
         if not all(0 < len(words) <= MAX_TOKENS for words in sides):
             return []
+        # What came with the span, such as a name with a phone number, translates nothing either.
+        if _native.adds_span(source, target):
+            return []
         source_keys, target_keys = (word_hashes(words).tolist() for words in sides)
         links = self.native.learn(number, source, target, source_keys, target_keys)
         insort(self.numbers, number)

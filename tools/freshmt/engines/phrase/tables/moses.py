@@ -11,6 +11,7 @@ from itertools import cycle, filterfalse, groupby, islice
 from pathlib import Path
 from typing import IO
 
+from freshmt import _native
 from freshmt.engines.phrase.moses.decoding import crashes_server
 from freshmt.engines.phrase.moses.process import (
     Command,
@@ -219,13 +220,19 @@ def binarize_reordering(
 
 
 def _fit_to_serve(table_gz: Path, work: Path) -> Path:
-    """The table itself, or a copy without the entries that would crash a server."""
+    """The table itself, or a copy without the entries that are unfit."""
     with gzip.open(table_gz) as lines:
-        if not any(map(crashes_server, io.BufferedReader(lines))):
+        if not any(map(_is_unfit, io.BufferedReader(lines))):
             return table_gz
     with gzip.open(table_gz) as lines, _gzipped(work / "fit.gz") as file:
-        file.writelines(filterfalse(crashes_server, io.BufferedReader(lines)))
+        file.writelines(filterfalse(_is_unfit, io.BufferedReader(lines)))
     return work / "fit.gz"
+
+
+def _is_unfit(entry: bytes) -> bool:
+    """Whether it would crash a server, or change, add or drop a protected span."""
+    source, _, rest = entry.decode(errors="replace").partition("|||")
+    return crashes_server(entry) or not _native.same_spans(source, rest.partition("|||")[0])
 
 
 def _is_small(table_gz: Path) -> bool:

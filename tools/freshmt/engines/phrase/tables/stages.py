@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from freshmt import _native
 from freshmt.corpus.slices import Slice
 from freshmt.engines.phrase.model_files import MAPPED, TEXT, ModelFiles, files_in
 from freshmt.engines.phrase.moses.tools import toolbox
 from freshmt.engines.phrase.tokens import SIDES, cased_lines, chosen_lines
 from freshmt.engines.steps import SHARD, Job
-from freshmt.files import write_lines
+from freshmt.files import read_lines, write_lines
 from freshmt.records import Record
 from freshmt.text.casing import Casing
 
@@ -165,5 +166,8 @@ def _aligned_corpus(job: Job, spec: EmbeddedTable | Extracting) -> tuple[Path, P
     source, target, links = (job.scratch / f"{name}.txt" for name in (*SIDES, "links"))
     write_lines(source, cased_lines(job, spec.data, "source", spec.casing))
     write_lines(target, cased_lines(job, spec.data, "target", spec.casing))
-    write_lines(links, chosen_lines(spec.data, lambda b: job.input(f"links:{b}") / f"{b}.links"))
+    aligned = chosen_lines(spec.data, lambda b: job.input(f"links:{b}") / f"{b}.links")
+    rows = zip(read_lines(source), read_lines(target), aligned, strict=True)
+    # A pair without links gives no phrases. As in the tier, one that adds a span must give none.
+    write_lines(links, ("" if _native.adds_span(f, e) else line for f, e, line in rows))
     return source, target, links

@@ -1,0 +1,143 @@
+"""What one correction teaches must not damage other sentences. The release is a tiny German one."""
+
+import numpy as np
+import pytest
+
+import toy
+from freshmt.engines.phrase.align.numbered import read_numbered
+from freshmt.engines.phrase.align.priors import Priors
+from freshmt.engines.phrase.align.symmetrize import UNLINKED, TwoWayAlignment
+from freshmt.engines.phrase.decode.embedded import LIVE, EmbeddedDecoder
+from freshmt.engines.phrase.decode.ini import read_ini
+from freshmt.engines.phrase.lm import build_lm
+from freshmt.engines.phrase.online.tier import Tier
+from freshmt.engines.phrase.online.weights import DEFAULT_WEIGHTS, decoder_weights
+
+# Word for word, so that the links are known.
+CORPUS = [
+    ("save the file .", "speichere die Datei ."),
+    ("open the list .", "öffne die Liste ."),
+    ("delete the voucher .", "lösche den Gutschein ."),
+    ("the user was deleted .", "der Benutzer wurde gelöscht ."),
+    ("the file was deleted .", "die Datei wurde gelöscht ."),
+    ("repeat step 3 .", "wiederhole Schritt 3 ."),
+    ("start at 3 pm .", "beginne um 3 Uhr ."),
+    ("ask our support team .", "frage unser Support Team ."),
+    ("contact the user .", "kontaktiere den Benutzer ."),
+]
+PHRASES = [
+    ("create a new voucher", "neuen Gutschein erstellen", 0.5),
+    ("create a new", "neue", 0.5),
+    ("voucher code", "Gutscheincode", 1),
+    ("voucher Gutschein_id", "Gutschein Gutschein_id", 1),
+]
+INI = """\
+[feature]
+UnknownWordPenalty
+WordPenalty
+PhrasePenalty
+Distortion
+PhraseDictionaryMemory name=TM num-features=1 path=table
+KENLM name=LM path=lm
+[weight]
+WordPenalty0= -0.1
+PhrasePenalty0= -0.05
+Distortion0= 0.3
+TM= 0.15
+LM= 0.1
+"""
+COUPON = "delete the voucher .", "lösche den Coupon ."
+TYPO = "save the file .", "speichere die Dtaei ."
+OTHERS = [("repeat step 3 .", "wiederhole Schritt 3 .")] * 10
+
+
+@pytest.fixture(scope="module")
+def after(tmp_path_factory):
+    """The best translation of a sentence after some post-edits."""
+    folder = tmp_path_factory.mktemp("release")
+    # As in real text, "list" is common but no function word, and compounds often leave it unlinked.
+    pairs = [("list", "so")] * 24 + CORPUS * 8 + [("so so so .", "so so so .")] * 1500
+    texts = list(map(read_numbered, toy.write_pairs(folder, pairs)))
+    links = np.arange(sum(len(source.split()) for source, _ in pairs))
+    links[:24] = UNLINKED
+    priors = Priors.over(*texts)
+    priors.count(TwoWayAlignment(*texts, links, links))
+    priors.save(folder / "priors.bin")
+    words = {pair for f, e in CORPUS for pair in zip(f.split(), e.split(), strict=True)}
+    entries = [*((*pair, 1) for pair in sorted(words)), *PHRASES]
+    (folder / "table").write_text("".join(f"{f} ||| {e} ||| {p}\n" for f, e, p in entries))
+    targets = [target for _, target in CORPUS] + ["neuen Gutschein erstellen .", "neue Datei ."]
+    (folder / "text").write_text("".join(f"{target}\n" for target in targets))
+    build_lm(folder / "text", folder / "lm", order=3, scratch=folder)
+    (folder / "moses.ini").write_text(INI)
+    static = EmbeddedDecoder(folder / "moses.ini")
+    weights = decoder_weights(read_ini(folder / "moses.ini"), DEFAULT_WEIGHTS)
+
+    def best(post_edits, sentence):
+        tier = Tier([folder / "priors.bin"], 100)
+        for number, pair in enumerate(post_edits):
+            tier.learn(number, *pair)
+        return static.with_tier(tier.native, weights).translate([sentence])[0][0]
+
+    return best
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "then"),
+    [
+        ("start at 3 pm .", "beginne um 15 Uhr .", "repeat step 3 ."),
+        (*TYPO, "the file was deleted ."),
+        (*TYPO, "save the file ."),
+        ("save the file .", "speichere die Dtaie .", "the file was deleted ."),
+        ("open the user list .", "öffne die Benutzerliste .", "the user was deleted ."),
+        ("open the user list .", "öffne die Anwenderübersicht .", "the user was deleted ."),
+        ("open the user list .", "öffne die Anwenderübersicht .", "open the list ."),
+        (
+            "contact our support team .",
+            "kontaktiere Erika Lang 5550123 .",
+            "ask our support team .",
+        ),
+    ],
+)
+def test_another_sentence_stays_as_it_was(after, source, target, then):
+    assert after([(source, target)], then).text == dict(CORPUS)[then]
+
+
+def test_a_compound_is_learnt_for_both_its_words(after):
+    taught = [("open the user list .", "öffne die Benutzerliste .")]
+    assert after(taught, "save the user list .").text == "speichere die Benutzerliste ."
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("create a new voucher .", "neuen Coupon erstellen ."),
+        ("voucher code", "Couponcode"),
+        ("voucher Gutschein_id", "Coupon Gutschein_id"),
+    ],
+)
+def test_a_term_takes_the_old_word_s_place_in_the_release_s_phrases(after, source, target):
+    assert after([COUPON], source).text == target
+
+
+def test_a_typo_in_a_term_does_not_end_it(after):
+    typo = "delete the voucher .", "lösche den Cuopon ."
+    assert after([COUPON, typo], "create a new voucher .").text == "neuen Coupon erstellen ."
+
+
+@pytest.mark.parametrize(
+    ("post_edits", "overrules"),
+    [
+        pytest.param([COUPON], True, id="once"),
+        pytest.param([CORPUS[2]] * 6 + [COUPON], True, id="against many"),
+        pytest.param([COUPON, *OTHERS[1:]], True, id="once, lately"),
+        pytest.param([COUPON, *OTHERS], False, id="once, long ago"),
+        pytest.param([CORPUS[2]] * 6 + [COUPON] * 2 + OTHERS * 5, True, id="twice, long ago"),
+        pytest.param([COUPON, COUPON, CORPUS[2]], False, id="changed back"),
+        pytest.param([TYPO], False, id="near miss"),
+        pytest.param([TYPO] * 2, True, id="near miss, twice"),
+        pytest.param([("save the file .", "speichere die Textdatei .")], False, id="compound"),
+    ],
+)
+def test_when_a_term_overrules_the_release(after, post_edits, overrules):
+    assert bool(after(post_edits, "voucher file").features[LIVE][-1]) == overrules
