@@ -86,6 +86,14 @@ def keep_order(source: list[Token], words: list[Word]) -> None:
 def keep_apart(source: list[Token], words: list[Word], finder: SpanFinder) -> None:
     """Joining must not make a span (`1`, `,`, `2`), nor lengthen one (a URL and a hyphen)."""
     joined = set()
+    for j, word in enumerate(words):
+        # A sign or an entity clings to its neighbours as it did: `Adobe®`, `&lt;name&gt;`.
+        is_sign = word.kind and (word.text[0] == "&" or not any(map(str.isalnum, word.text)))
+        if is_sign and (i := word.copy_of) is not None:
+            if i and not source[i].before:
+                word.gap = ""
+            if j + 1 < len(words) and i + 1 < len(source) and not source[i + 1].before:
+                words[j + 1].gap = ""
     for j, (left, right) in enumerate(pairwise(words), 1):
         if right.copy_of is not None and left.copy_of == right.copy_of - 1:
             token = source[right.copy_of]

@@ -6,7 +6,7 @@ Every built-in pattern takes linear time: each scan is bounded, or cannot start 
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from freshmt.text.markup import LATIN, PLACEHOLDER, TAG
 
@@ -31,7 +31,7 @@ _WITH_DIGIT = r"(?=[A-Za-z]{0,40}+\d)[A-Za-z\d]++"
 _PART = rf"(?:{_WITH_DIGIT}|[A-Z]++(?![a-z]))"
 _MEASURE = rf"""(?:{_SPACE}?(?:{_UNIT})|['"′″])(?!{_W})"""
 _NUMBER = rf"""
-    (?: [<>≤≥≈]=?\ ?(?=-?\d++(?!{_W})) )? (?: (?<![^\s(=\[])[-+−±](?=\d) )? (?: [$€£¥\#](?=\d) )?
+    (?: [<>≤≥≈]=?\ ?(?=-?\d++(?!{_W})) )? (?: (?<![^\s(=\[])[-+−±](?=\d) )? (?: [$€£¥](?=\d) | \# )?
     (?: (?<=\+)\d++(?:[ -]\(?\d++\)?)+ | 0\d++(?:\ \d++)+  # telephone numbers
       | \d{{1,3}}(?:{_SPACE}\d{{3}}(?!\d))+(?:[.,]\d++)? (?:{_MEASURE})?
       | (?: {_PART}(?:[-–./:×]|(?<=\d),(?=\d)) ){{0,12}}
@@ -64,7 +64,7 @@ _SPAN_OR_TAG = re.compile(f"(?P<tag>{TAG.pattern})|{_BUILT_IN}", re.VERBOSE)
 _SIGN = re.compile(
     rf"[\d%{{&@/\\_$\[#+\ufe0f\u200d\U0001f1e6-\U0001f3ff]|{_RAISED}|[.:][^\s.]|\(\)|-(?<!\w-)|[A-Z](?<=[a-z].)"
 )
-_OPENING_QUOTE = {mark: re.compile(rf"(?<!\w){mark}(?=\S)") for mark in "'\""}
+_OPENING_QUOTE = re.compile(r"(?<![\w.,!?)]).(?=\S)")
 
 _DIGIT = re.compile(r"\d")
 _ORDINAL = re.compile(r"(\d+)(?:\.|st|nd|rd|th|s|e|es|er|re|ème|ern?|en|te[nrsm]?|[ºª])?")
@@ -87,16 +87,15 @@ class SpanFinder:
 
 
 def _built_in(text: str) -> list[Span]:
-    spans, quoted = [], {}
+    spans = []
     for found in _SPAN_OR_TAG.finditer(text):
         kind, (start, end) = found.lastgroup, found.span()
-        if (mark := text[end - 1]) in _OPENING_QUOTE and kind == "number":
-            if mark not in quoted:
-                quoted[mark] = _OPENING_QUOTE[mark].search(text)
+        if kind == "number" and (mark := text[end - 1]) in "'\"":
             # It ends a quotation, and does not stand for feet or inches.
-            end -= bool((opening := quoted[mark]) and opening.start() < start)
+            last = text.rfind(mark, 0, start)
+            end -= last >= 0 and _OPENING_QUOTE.match(text, last) is not None
         if kind != "tag":
-            spans.append(Span(start, end, kind))  # type: ignore[arg-type]
+            spans.append(Span(start, end, cast(Kind, kind)))
     return spans
 
 

@@ -12,8 +12,9 @@ from freshmt.text.markup import TAG
 ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,31}|\#\d{1,7}|\#[xX][0-9A-Fa-f]{1,6});")
 
 _NOT_WORDS = re.compile(rf"{TAG.pattern}|{ENTITY.pattern}|\{{\w+\}}", re.VERBOSE)
-_NAME = re.compile(r"[xg]\d+")
-_STAND_IN = re.compile(r"(\{x\d+\}|<x\d+/>|</?g\d+>)")
+_NAME = re.compile(r"[xgn]\d+")
+_STAND_IN = re.compile(r"(\{[xn]\d+\}|<x\d+/>|</?g\d+>)")
+_NUMBER_ARGUMENT = re.compile(r"\{\s*\w+\s*,\s*number")
 _FIRST = itemgetter(0)
 
 
@@ -107,7 +108,9 @@ class StandIns:
 
     def placeholder(self, source: str, part: Document | None = None, key: str = "") -> str:
         """Acts as a word. It is named after `key`, and comes back as `part` or as `source`."""
-        stand_in = f"{{{self._name('x', source, key or source)}}}"
+        # An engine takes {n1} for a count.
+        letter = "n" if _NUMBER_ARGUMENT.match(source) else "x"
+        stand_in = f"{{{self._name(letter, source, key or source)}}}"
         self._parts[stand_in] = part or source
         return stand_in
 
