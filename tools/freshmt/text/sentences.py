@@ -197,14 +197,12 @@ def _short_pieces(tokens: list[Token]) -> list[list[Token]]:
     return [tokens[start:end] for start, end in pairwise([*cuts, len(tokens)])]
 
 
-def clauses(tokens: list[Token]) -> list[list[Token]]:
-    """Two halves, if there is punctuation to cut at."""
-    places = range(2, len(tokens) - 1)
-    middle = len(tokens) // 2
-    worth, _, cut = max(
-        ((_cut_worth(tokens, i), -abs(i - middle), i) for i in places), default=(0, 0, 0)
+def clause_start(tokens: list[Token]) -> int | None:
+    """After the strongest punctuation, and among equals nearest to the middle."""
+    places = [i for i in range(2, len(tokens) - 1) if _cut_worth(tokens, i) > 0]
+    return max(
+        places, key=lambda i: (_cut_worth(tokens, i), -abs(2 * i - len(tokens))), default=None
     )
-    return [tokens[:cut], tokens[cut:]] if worth > 0 else [tokens]
 
 
 def _cut_worth(tokens: list[Token], i: int) -> int:
