@@ -11,6 +11,7 @@ import torch
 
 from freshmt.config.neural import NeuralSettings
 from freshmt.engines.neural import checkpoint, search
+from freshmt.engines.neural.links import Span, word_links
 from freshmt.engines.neural.model import Model
 from freshmt.engines.neural.strategies import replayed
 from freshmt.engines.neural.subwords import Languages
@@ -65,6 +66,11 @@ class OnlineLearner:
 
     def translate(self, segments: Sequence[str]) -> list[str]:
         return search.translate(self._serving, segments)
+
+    def links(
+        self, source: str, source_words: Sequence[Span], target: str, target_words: Sequence[Span]
+    ) -> list[tuple[int, int]]:
+        return word_links(self._serving, source, source_words, target, target_words)
 
     def learn(self, number: int, source: str, post_edit: str) -> Future[Outcome]:
         """Queue a post-edit and return at once. Numbers start above 0 and rise."""

@@ -11,6 +11,7 @@ import torch
 
 from freshmt.config.neural import NeuralSettings
 from freshmt.engines.neural import search
+from freshmt.engines.neural.links import Span, word_links
 from freshmt.engines.neural.model import Model
 from freshmt.engines.neural.subwords import Languages
 
@@ -26,7 +27,7 @@ logging.getLogger("transformers.configuration_utils").addFilter(
 
 
 class Translator:
-    """Greedy search in batches. Several threads may call `translate` at once."""
+    """Greedy search in batches. Several threads may call `translate` and `links` at once."""
 
     def __init__(self, name: str | Path, settings: NeuralSettings, languages: Languages) -> None:
         self._name = str(name)
@@ -42,6 +43,11 @@ class Translator:
                 self._converted = self._convert(segments)
                 self._may_convert = False
         return search.translate(self._model, segments, self._converted)
+
+    def links(
+        self, source: str, source_words: Sequence[Span], target: str, target_words: Sequence[Span]
+    ) -> list[tuple[int, int]]:
+        return word_links(self._model, source, source_words, target, target_words)
 
     def _convert(self, segments: Sequence[str]) -> search.Search | None:
         """CTranslate2 does not know every kind of model, so it must first agree with PyTorch."""
