@@ -6,11 +6,15 @@ A slot is a place between tokens, counted over the whole segment: slot n follows
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from freshmt.text.markup import TAG
-from freshmt.text.sentences import Segment, Tag
+from freshmt.text.sentences import Segment, Tag, Token
 from freshmt.text.words import Word, slot_after, slot_before
+
+_JOINERS = frozenset("-_.,:/")
+_ENCLOSING = frozenset("\"'“”„‘’‚«»‹›()[]「」（）")
+_PUNCTUATION = _ENCLOSING | frozenset(",;:.!?-–—，、。：；！？")
 
 
 @dataclass
@@ -77,6 +81,7 @@ class _Projection:
 
     def __init__(self, segment: Segment, sentences: list[list[Word]]) -> None:
         self._sentences = sentences
+        self._sources = [part.tokens for part in segment.sentences]
         self._source_starts = [0, *accumulate(len(part.tokens) for part in segment.sentences)]
         self._target_starts = [0, *accumulate(map(len, sentences))]
 
@@ -141,5 +146,37 @@ class _Projection:
             left = right = slot_after(words, start - 1)
             while right < len(words) and not words[right].sources:
                 right += 1
-            best = left, right
-        return offset + best[0], offset + best[1]
+            return offset + left, offset + right
+        left, right = _whole_compounds(words, *best)
+        before, after = _added_punctuation(self._sources[sentence][start:end], words[left:right])
+        return offset + left + before, offset + right - after
+
+
+def _whole_compounds(words: list[Word], start: int, end: int) -> tuple[int, int]:
+    """Take in the rest of `E-Mail` or `0,5`, unless it translates something else."""
+
+    def is_loose(part: int, mark: int) -> bool:
+        joined = words[mark].text in _JOINERS and not (words[mark].gap or words[mark + 1].gap)
+        return joined and not words[part].sources
+
+    while start >= 2 and is_loose(start - 2, start - 1):
+        start -= 2
+    while end + 2 <= len(words) and is_loose(end + 1, end):
+        end += 2
+    return start, end
+
+
+def _added_punctuation(source: list[Token], words: list[Word]) -> tuple[int, int]:
+    """How many marks at each end are the target's own. Aligners link them to a nearby word."""
+    texts = [word.text for word in words]
+    inner = [j for j, text in enumerate(texts) if text not in _PUNCTUATION]
+    if not inner:
+        return 0, 0
+    # A quote or bracket stays with a partner that is among the words.
+    has_partner = sum(text in _ENCLOSING for text in texts[inner[0] : inner[-1]]) % 2
+    loose = _PUNCTUATION - _ENCLOSING if has_partner else _PUNCTUATION
+
+    def count(edge: str, marks: list[str]) -> int:
+        return 0 if edge in _PUNCTUATION else len(list(takewhile(loose.__contains__, marks)))
+
+    return count(source[0].text[0], texts), count(source[-1].text[-1], texts[::-1])
