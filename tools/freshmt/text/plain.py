@@ -17,6 +17,8 @@ from freshmt.text.tokenizer import QUOTE_ENTITIES, training_line
 from freshmt.text.words import Word, find_copies, guess_links, insert_word, slot_after
 
 Range = tuple[int, int]
+# From two texts, each with its words, to the pairs of words that are linked.
+Linker = Callable[[str, list[Range], str, list[Range]], list[tuple[int, int]]]
 
 _WORD = re.compile(
     rf"{TAG.pattern}|[{IDEOGRAPHIC}]|[{THAI}][\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]*"
@@ -42,14 +44,14 @@ class PlainSentence:
         ]
         self.text = ""
         # Of each token in the text.
-        self.ranges: list[Range] = []
+        self._ranges: list[Range] = []
         is_open = False
         for token, shown in zip(tokens, self._shown, strict=True):
             apart = token.before or shown != token.text or is_open
             fuses = shown[:1].isalnum() and _ENDS_IN_WORD.search(self.text[-1:])
             if self.text and (token.gap or not shown or (apart and fuses)):
                 self.text = self.text.rstrip() + " " * bool(self.text.strip())
-            self.ranges.append((len(self.text), len(self.text) + len(shown)))
+            self._ranges.append((len(self.text), len(self.text) + len(shown)))
             self.text += shown
             is_open = shown != token.text
         self.text = self.text.rstrip()
@@ -79,15 +81,18 @@ class PlainSentence:
                     word.gap = ""
         return words
 
-
-def as_written(words: list[Word]) -> tuple[str, list[Range]]:
-    """The engine's own text, and each word's range in it."""
-    text, ranges = "", []
-    for word in words:
-        text += " " * bool(text and word.gap and word.model_form)
-        ranges.append((len(text), len(text) + len(word.model_form)))
-        text += word.model_form
-    return text, ranges
+    def link(self, words: list[Word], linker: Linker) -> None:
+        """A protected span stays linked to its original."""
+        tokens = [i for i, (start, end) in enumerate(self._ranges) if end > start]
+        text, ranges, written = "", [], [word for word in words if word.model_form]
+        for word in written:
+            text += " " * bool(text and word.gap)
+            ranges.append((len(text), len(text) + len(word.model_form)))
+            text += word.model_form
+            word.sources = word.sources if word.kind else []
+        for i, j in linker(self.text, [self._ranges[i] for i in tokens], text, ranges):
+            if not written[j].kind:
+                written[j].sources.append(tokens[i])
 
 
 def training_pairs(

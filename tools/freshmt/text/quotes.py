@@ -94,9 +94,11 @@ class Quotes:
             return []
         places = [j for j, word in enumerate(words) if any(word is mark for mark in found)]
         kept: list[Word] = []
+        # With an odd number of marks, two that are far apart may not belong together.
+        longest = _LONGEST_LABEL // (1 + len(places) % 2)
         while len(places) > 1:
             label = words[places[0] + 1 : places[1]]
-            first = label[0].text[0] if 0 < len(label) <= _LONGEST_LABEL else "."
+            first = label[0].text[0] if 0 < len(label) <= longest else "."
             if first.isalnum() and not first.islower():
                 kept += words[places.pop(0)], words[places[0]]
             del places[0]

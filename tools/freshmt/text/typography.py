@@ -52,6 +52,8 @@ class Typography:
                 right.gap = style.spaces[right.text] * (left.text not in "?!")
             if self._is_unspaced:
                 self._close_up(left, right)
+            if WIDE_MARKS.match(left.text[-1]) or WIDE_MARKS.match(right.text):
+                right.gap = ""
 
     def _span(self, token: Token, proposed: str) -> str:
         """As in the source, unless the engine wrote the same number in the target's way."""
@@ -70,9 +72,7 @@ class Typography:
         if after_script:
             right.text = self._wide.get(right.text, right.text)
         before_script = UNSPACED.match(right.text)
-        if WIDE_MARKS.match(left.text[-1]) or WIDE_MARKS.match(right.text):
-            right.gap = ""
-        elif after_script or before_script:
+        if after_script or before_script:
             other = right if after_script else left
             is_latin = other.kind or (other.text.isascii() and other.text.isalnum())
             # Thai spaces its clauses, and foreign words.

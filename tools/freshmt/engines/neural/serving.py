@@ -45,6 +45,10 @@ class _NeuralModel(Model):
         texts = self._translator.translate([one.text for one in plain])
         return [one.words(text) for one, text in zip(plain, texts, strict=True)]
 
+    def link(self, sentence: Sentence, words: list[Word]) -> None:
+        plain = PlainSentence(sentence, self._translator.subwords.can_copy)
+        plain.link(words, self._translator.links)
+
 
 class StaticModel(_NeuralModel):
     def __init__(self, system: Path, environment: Environment) -> None:
