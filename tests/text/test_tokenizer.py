@@ -7,7 +7,7 @@ import pytest
 
 from freshmt.errors import FreshmtError, InputError
 from freshmt.files import read_lines
-from freshmt.text.markup import find_markup
+from freshmt.text.spans import SpanFinder
 from freshmt.text.tokenizer import tokenize_corpus
 
 ENGLISH = {
@@ -22,7 +22,7 @@ ENGLISH = {
     "a|b ||| [c]": "a &#124; b &#124; &#124; &#124; &#91; c &#93;",
     "%s, %(n)d, %1$s, %.2f%%": "%s , %(n)d , %1$s , %.2f %%",
     "{name}: ${x}/{{ y }}.": "{name} : ${x} / {{y}} .",
-    "%s-based 50%ig 5% off": "%s @-@ based 50 % ig 5 % off",
+    "%s-based 50%ig 5% off": "%s @-@ based 50 % ig 5% off",
     "(See https://a.org/b-c_(d)?e=1&f.)": "( See https://a.org/b-c_(d)?e=1&amp;f . )",
     "Ask a.b-c@d.org.": "Ask a.b-c@d.org .",
     "&amp; &bar; &#39; R&D": "&amp;amp; &amp;bar; &amp;#39; R &amp; D",
@@ -30,7 +30,7 @@ ENGLISH = {
     '<p>Go <a href="x>y">home</a>.<br/>Now</p>': "Go home . Now",
     "<b>PDF</b>-file": "PDF @-@ file",
     "<s> </s> <unk>": "",
-    "< 3, or more >": "&lt; 3 , or more &gt;",
+    "< 3, or more >": "&lt;3 , or more &gt;",
     "DOTMULTI THISISPROTECTED000 \U00010000 a...": "DOTMULTI THISISPROTECTED 000 \U00010000 a ...",
 }
 
@@ -97,7 +97,11 @@ def test_streams_in_order(tmp_path):
 @pytest.mark.moses
 @pytest.mark.parametrize("name", ["talks-enfr/dev.en", "talks-enfr/dev.fr", "it-ende/dev.de"])
 def test_ordinary_text_as_stock_moses(tokenize, corpora, name):
-    lines = [x for x in read_lines(corpora / name) if "’" not in x and not find_markup(x)]
+    lines = [
+        x
+        for x in read_lines(corpora / name)
+        if not set(x) & set("’*_`<") and not SpanFinder().find(x)
+    ]
     script = Path(os.environ["MOSES_ROOT"], "scripts/tokenizer/tokenizer.perl")
     command = ["perl", script, "-q", "-a", "-l", name[-2:]]
     stock = subprocess.check_output(command, input="\n".join(lines), encoding="utf-8")

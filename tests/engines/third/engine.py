@@ -10,6 +10,7 @@ from freshmt.engines.interface import Candidate, Engine, Lineage, Model
 from freshmt.engines.release import ABOUT, About
 from freshmt.engines.steps import Job
 from freshmt.records import Record, write_record
+from freshmt.text.plain import PlainSentence
 
 
 class WordLineage(Lineage, frozen=True):
@@ -37,7 +38,10 @@ class WordModel(Model):
         self._words = json.loads((system / "words.json").read_text())
 
     def translate(self, sentences):
-        return [" ".join(self._words.get(w, w) for w in one.text.split()) for one in sentences]
+        return [
+            plain.words(" ".join(self._words.get(word, word) for word in plain.text.split()))
+            for plain in map(PlainSentence, sentences)
+        ]
 
 
 class WordEngine(Engine[WordLineage]):

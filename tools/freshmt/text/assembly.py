@@ -22,10 +22,10 @@ def assemble(segment: Segment, sentences: list[list[Word]]) -> str:
             tags = placed.get(slot, ())
             if j == 0:
                 before = part.tokens[0].before
-                # The tag that parted two sentences may have moved into one of them.
+                # The tag that parted two sentences may have moved, and Chinese needs no space.
                 gap = _as_in_source(before, tags)
-                is_unspaced = WIDE_MARKS.match(text[-1][-1:]) if slot else True
-                text.append(gap or ("" if is_unspaced else " "))
+                parted = slot and (before or not part.continues)
+                text.append(gap or " " * bool(parted and not WIDE_MARKS.match(text[-1][-1:])))
             else:
                 text.append(_between(part, words[j - 1], word, tags) if tags else word.gap)
             text.append(word.text)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from freshmt.text.markup import POSITIONAL, find_markup
-from freshmt.text.sentences import Token
+from freshmt.text.sentences import Token, is_joined
 from freshmt.text.spans import Kind, SpanFinder, kind_of_token, span_key
 from freshmt.text.words import Word, insert_word, remove_word, slot_after
 
@@ -50,7 +50,8 @@ def repair(source: list[Token], words: list[Word]) -> list[str]:
         return ["left a sentence untranslated"]
     notes = []
     if loop := _find_loop(source, words):
-        _cut(words, loop.end(1), loop.end())
+        inside = len(loop[1].rpartition(" ")[2]) * (" " in loop[1])  # of a word
+        _cut(words, loop.end(1) - inside, loop.end() - inside)
         notes.append("cut a repetition short")
     faults = find_faults(source, words)
     notes += ["a part may be missing"] * faults.is_short
@@ -83,40 +84,43 @@ def keep_order(source: list[Token], words: list[Word]) -> None:
         words[j] = _copy(source, i, words[j].gap)
 
 
-def keep_apart(source: list[Token], words: list[Word], finder: SpanFinder) -> None:
-    """Joining must not make a span (`1`, `,`, `2`), nor lengthen one (a URL and a hyphen)."""
+def space_spans(source: list[Token], words: list[Word], finder: SpanFinder) -> None:
+    """Next to what it stood next to in the source, a span is spaced as it was there."""
     joined = set()
-    for j, word in enumerate(words):
-        # A sign or an entity clings to its neighbours as it did: `Adobe®`, `&lt;name&gt;`.
-        is_sign = word.kind and (word.text[0] == "&" or not any(map(str.isalnum, word.text)))
-        if is_sign and (i := word.copy_of) is not None:
-            if i and not source[i].before:
-                word.gap = ""
-            if j + 1 < len(words) and i + 1 < len(source) and not source[i + 1].before:
-                words[j + 1].gap = ""
     for j, (left, right) in enumerate(pairwise(words), 1):
-        if right.copy_of is not None and left.copy_of == right.copy_of - 1:
-            token = source[right.copy_of]
+        i, k = left.copy_of, right.copy_of
+        if k is not None and i == k - 1:
             if (left.kind or right.kind) and all(
-                w.kind or w.text[:1].isalnum() for w in (left, right)
+                w.kind or w.text[0].isalnum() for w in (left, right)
             ):
-                right.gap = token.gap or " " * bool(token.before and right.gap)
-            if not token.before:
+                right.gap = source[k].gap or " " * bool(source[k].before and right.gap)
+            if not source[k].before:
                 joined.add(j)
-    text, starts = "", {}
+        # A sign clings to whatever its neighbour became: `Adobe®`, `&lt;name&gt;`.
+        elif (_is_sign(right) and is_joined(source, k or 0)) or (
+            _is_sign(left) and is_joined(source, (i or 0) + 1)
+        ):
+            right.gap = ""
+    while _part_accidents(words, joined, finder):
+        pass
+
+
+def _is_sign(word: Word) -> bool:
+    return bool(word.kind) and (word.text[0] == "&" or not any(map(str.isalnum, word.text)))
+
+
+def _part_accidents(words: list[Word], joined: set[int], finder: SpanFinder) -> bool:
+    """Joining must not make a span (`1`, `,`, `2`), nor lengthen one (a URL and a hyphen)."""
+    text, starts, parted = "", {}, False
     for j, word in enumerate(words):
         if j not in joined and not word.gap:
-            starts[len(text)] = word
+            starts[len(text)] = j
         text += word.gap + word.text
     for start, end, kind in finder.find(text):
-        inside = [starts[place] for place in range(start + 1, end) if place in starts]
-        if (
-            kind == "placeholder"
-            or any(c.isdigit() for c in text[start:end])
-            or any(word.kind and word.text in text[start:end] for word in words)
-        ):
-            for word in inside:
-                word.gap = " "
+        for j in (starts[place] for place in range(start + 1, end) if place in starts):
+            if kind in ("placeholder", "number") or words[j].kind or words[j - 1].kind:
+                words[j].gap, parted = " ", True
+    return parted
 
 
 def _copy(source: list[Token], i: int, gap: str) -> Word:

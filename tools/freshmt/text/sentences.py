@@ -197,6 +197,11 @@ def _short_pieces(tokens: list[Token]) -> list[list[Token]]:
     return [tokens[start:end] for start, end in pairwise([*cuts, len(tokens)])]
 
 
+def is_joined(tokens: list[Token], i: int) -> bool:
+    """To the token before it."""
+    return 0 < i < len(tokens) and not tokens[i].before
+
+
 def clause_start(tokens: list[Token]) -> int | None:
     """After the strongest punctuation, and among equals nearest to the middle."""
     places = [i for i in range(2, len(tokens) - 1) if _cut_worth(tokens, i) > 0]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from freshmt.text.normalize import primary_language
 from freshmt.text.perl import PerlFilter
 from freshmt.text.segmenter import is_unspaced
-from freshmt.text.sentences import Token
+from freshmt.text.sentences import Token, is_joined
 from freshmt.text.tokenizer import HYPHEN, escape
 from freshmt.text.words import Word
 
@@ -44,20 +44,16 @@ class Detokenizer:
             i = k = None
         if i is not None and k == i + 1:
             ends_clause = right.text in _SPACED_IN_FRENCH and (left.kind or left.text[-1].isalnum())
-            if self._marks_differ and ends_clause and not _is_joined(source, k + 1):
+            if self._marks_differ and ends_clause and not is_joined(source, k + 1):
                 return right.gap
             return source[k].gap or (" " if source[k].before and _would_fuse(left, right) else "")
         if HYPHEN in (left.model_form, right.model_form):
             return ""
         if i is not None and left.text in _SYMBOLS and right.text[0].isalnum():
-            return "" if _is_joined(source, i + 1) else " "
+            return "" if is_joined(source, i + 1) else " "
         if k is not None and right.text in _SYMBOLS and left.text[-1].isalnum():
-            return "" if _is_joined(source, k) else " "
+            return "" if is_joined(source, k) else " "
         return right.gap
-
-
-def _is_joined(source: list[Token], i: int) -> bool:
-    return 0 < i < len(source) and not source[i].before
 
 
 def _would_fuse(left: Word, right: Word) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from freshmt.engines.interface import Model
-from freshmt.text.check import find_faults, keep_apart, keep_order, repair
+from freshmt.text.check import find_faults, keep_order, repair, space_spans
 from freshmt.text.sentences import Sentence, clause_start
 from freshmt.text.spans import SpanFinder
 from freshmt.text.style import Conventions
@@ -69,7 +69,7 @@ class SentenceTranslator:
         repairs = repair(source, words) if weight else []
         self._typography.set(sentence, words)
         keep_order(source, words)
-        keep_apart(source, words, self._spans)
+        space_spans(source, words, self._spans)
         return Finished(words or [Word("", "")], repairs)
 
 
