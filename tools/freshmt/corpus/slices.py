@@ -1,5 +1,6 @@
 """Data as lists of batch slices: cut, joined, sharded and read."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import compress, groupby, pairwise
@@ -16,7 +17,7 @@ T = TypeVar("T")
 
 
 class Slice(NamedTuple):
-    """Pairs `start` up to `stop` of a batch, less those in `skip`."""
+    """Pairs `start` up to `stop` of a batch, less those in `skip`, which is sorted."""
 
     batch: str
     start: int
@@ -32,7 +33,8 @@ class Slice(NamedTuple):
         return [row for row in range(self.start, self.stop) if row not in skip]
 
     def cut(self, start: int, stop: int) -> "Slice":
-        return Slice(self.batch, start, stop, tuple(r for r in self.skip if start <= r < stop))
+        skip = self.skip[bisect_left(self.skip, start) : bisect_left(self.skip, stop)]
+        return Slice(self.batch, start, stop, skip)
 
     def without(self, rows: Iterable[int]) -> "Slice":
         return self._replace(skip=tuple(sorted({*self.skip, *rows}))).cut(self.start, self.stop)
