@@ -160,6 +160,80 @@ def test_edits_are_found_and_withdrawn_by_user_and_number(run, folder):
     assert [state for _, state in states()] == ["retracted", "in force", "in force"]
 
 
+@pytest.mark.parametrize("flags", [("--edit", "1"), ("--user", "bo")])
+@pytest.mark.parametrize("sent", [False, True])
+def test_withdrawing_a_wrong_capital_does_not_bar_its_correction(run, folder, flags, sent):
+    wrong = RIGHT[0], RIGHT[1].lower()
+    send(folder, *wrong, user="bo")
+    run("retract", *flags)
+    assert send(folder, *wrong).status == "retracted"
+    deliver(folder, wrong)
+    assert recall(folder, RIGHT[0]) is None
+    assert send(folder, *RIGHT) if sent else deliver(folder, RIGHT)
+    assert (recall(folder, RIGHT[0]), training(folder)) == (RIGHT[1], [RIGHT])
+
+
+def test_withdrawing_a_users_work_leaves_what_they_only_confirmed(run, folder):
+    deliver(folder, RIGHT)
+    send(folder, *RIGHT, user="bo")
+    send(folder, "One", "Deux", user="bo")
+    deliver(folder, ("One", "Deux"), RIGHT)
+    run("retract", "--user", "bo")
+    assert (recall(folder, RIGHT[0]), training(folder)) == (RIGHT[1], [RIGHT])
+    assert send(folder, *RIGHT).status == "added"
+
+
+def test_readmitting_an_edit_undoes_its_retraction_whole(run, folder):
+    deliver(folder, RIGHT)
+    number = str(send(folder, *RIGHT).number)
+    run("readmit", "--edit", number, check=2)
+    run("retract", "--edit", number)
+    run("readmit", "--edit", number)
+    assert (send(folder, *RIGHT).status, run("retracted", "--json")) == ("unchanged", [])
+
+
+def test_a_retracted_batch_of_post_edits_does_not_return_in_a_file(run, folder):
+    send(folder, *WRONG)
+    run("retract", run("batches", "--json")[0]["id"])
+    deliver(folder, WRONG, ("More", "Plus"))
+    assert (recall(folder, WRONG[0]), training(folder)) == (None, [("More", "Plus")])
+
+
+STEPS = [
+    (
+        f"Step {n} opens the list of all the files that you have saved today.",
+        f"Le pas {n} ouvre la liste de tous les fichiers enregistrés ce jour.",
+    )
+    for n in range(8)
+]
+
+
+def paragraph(sentences):
+    return [" ".join(side) for side in zip(*sentences, strict=True)]
+
+
+def test_a_delivered_pair_is_remembered_though_a_paragraph_had_it(folder):
+    send(folder, *paragraph(STEPS))
+    deliver(folder, STEPS[2])
+    assert recall(folder, STEPS[2][0]) == STEPS[2][1]
+
+
+def test_a_paragraph_brings_back_no_retracted_sentence(run, folder):
+    send(folder, *paragraph(STEPS[:7]))
+    run("retract", "--source", STEPS[0][0])
+    assert send(folder, *paragraph(STEPS[:7])).status == "retracted"
+    send(folder, *paragraph(STEPS))
+    assert training(folder) == STEPS[1:]
+
+
+def test_a_long_listing_is_cut_and_its_numbers_can_be_typed(run, folder, monkeypatch):
+    monkeypatch.setattr("freshmt.cli.retract._MOST_SHOWN", 2)
+    deliver(folder, *((f"Page {n}", f"Feuille {n}") for n in range(1002)))
+    shown = run("edits")
+    assert " 1002 " in shown and "Page 999" not in shown and "--json" in shown
+    assert len(run("edits", "--json")) == 1002
+
+
 def test_a_broken_placeholder_is_set_aside_until_the_user_overrules(run, folder):
     toy.configure(folder, target="de", cleaning={"screen": True})
     source, target = (

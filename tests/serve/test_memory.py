@@ -93,11 +93,12 @@ def test_post_edits_are_listed_searched_and_withdrawn(server):
     assert listed(since="2999-01-01") == []
     assert http.get("/v1/post-edits", params={"since": "Monday"}).status_code == 422
 
-    assert http.delete(f"/v1/post-edits/{numbers[0]}").status_code == 200
+    assert http.delete(f"/v1/post-edits/{numbers[0]}").json()["edits"][0]["state"] == "retracted"
     assert (recalled(server, "Wibble 0"), recalled(server, "Wibble 1")) == (None, "Wobble")
     assert server.correct("Wibble 0", "Wobble") == "retracted"
     assert http.delete("/v1/post-edits/99999999").status_code == 404
     assert http.delete("/v1/post-edits").status_code == 422
+    assert server.correct("Wibble on", "Wobble", user="ada", document="other", id=9) == "added"
     http.delete("/v1/post-edits", params={"user": "ada", "since": "2020-01-01"}).raise_for_status()
     assert {edit["state"] for edit in listed(user="ada")} == {"retracted"}
     assert (recalled(server, "Wibble 2"), recalled(server, "Wibble on")) == (None, "Wobble")

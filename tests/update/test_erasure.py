@@ -89,6 +89,17 @@ def test_text_that_no_update_has_seen_costs_no_rebuild(project, cli):
     assert "smt-0002 is live" in cli("quick", "--no-gate")
 
 
+def test_a_name_goes_from_a_pairs_origin_and_the_pair_stays(project, cli):
+    send(project, "Old", "Vieux", document="Zorblax.docx", segment="1")
+    send(project, "Other", "Autre", document="Zorblax.docx", segment="1", user="zorblax")
+    cli("erase", "--containing", MARKER, "--yes")
+    assert (traces(project), recall(project, "Other"), recall(project, "Old")) == (
+        [],
+        "Autre",
+        None,
+    )
+
+
 @pytest.mark.parametrize(
     "flags", [[], ["--yes"], ["--containing", " "], ["--user", "a", "--source", "b"]]
 )

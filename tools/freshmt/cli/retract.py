@@ -1,10 +1,11 @@
 """Commands that list post-edits, take data out, let it back, and erase it."""
 
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Annotated
 
 from cyclopts import Parameter, validators
@@ -14,11 +15,12 @@ from freshmt.cli.progress import showing_progress
 from freshmt.corpus.edits import seal_edits
 from freshmt.corpus.erasure import PENDING, Erasure, find_erasure
 from freshmt.corpus.ledger import Ledger, pardon, read_refusals
-from freshmt.corpus.pairs import find_edits, numbered_edit, parse_moment
+from freshmt.corpus.pairs import find_edits, parse_moment
 from freshmt.corpus.retraction import (
     StoredPair,
     Wanted,
     all_pairs,
+    as_pairs,
     left_out_pairs,
     readmit_pairs,
     retract_pairs,
@@ -29,6 +31,9 @@ from freshmt.engines.release import live_manifests
 from freshmt.errors import InputError, counted
 from freshmt.ops import erasure
 from freshmt.text.normalize import normalize
+
+# A table takes about a millisecond a row.
+_MOST_SHOWN = 1000
 
 _User = Annotated[str | None, Parameter(help="Only this user's post-edits.")]
 _Since = Annotated[str | None, Parameter(help="Only those since this date, or time.")]
@@ -61,10 +66,10 @@ def retract(*batch: _Batches, flags: _Flags = _NO_FLAGS) -> None:
     with project.ledger() as ledger:
         batches = list(map(ledger.find_batch, batch))
         ids = [one.id for one in batches]
-        if (
-            named := _named(ledger, flags, ids, lambda: all_pairs(project, ledger, ids))
-        ) is not None:
-            pairs = _found(retract_pairs(ledger, named), "pair")
+        if (named := _named(ledger, flags, ids, all_pairs(project, ledger, ids))) is not None:
+            undo = flags.user is not None
+            any_case = flags.edit is None and not undo
+            pairs = _found(retract_pairs(ledger, named, any_case=any_case, undo=undo), "pair")
             batches, data = [], [Slice(pair.batch, pair.row, pair.row + 1) for pair in pairs]
         else:
             pairs, data = [], [Slice(one.id, 0, one.size) for one in batches]
@@ -100,9 +105,11 @@ def readmit(*batch: _Batches, flags: _Flags = _NO_FLAGS) -> None:
     with project.ledger() as ledger:
         batches = list(map(ledger.find_batch, batch))
         ids, blamed = [one.id for one in batches], set(chain(*read_refusals(ledger).values()))
-        out = partial(left_out_pairs, project, ledger, ids, "retracted", "set_aside")
+        out = left_out_pairs(project, ledger, ids, "retracted", "set_aside")
         if (named := _named(ledger, flags, ids, out)) is not None:
-            pairs = readmit_pairs(project, ledger, named)
+            rows = ledger.left_out("retracted", "set_aside")
+            pairs = [pair for pair in named if pair.row in rows.get(pair.batch, ())]
+            pairs = readmit_pairs(project, ledger, pairs)
             batches, pairs = [], _found(pairs, "retracted pair, nor any set aside,")
         else:
             in_use = [one.id for one in batches if one.state == "active" and one.id not in blamed]
@@ -136,12 +143,18 @@ def edits(
     """
     moment = None if since is None else parse_moment(since)
     with where.open().ledger() as ledger:
-        found = list(find_edits(ledger, containing=containing, user=user, since=moment))[::-1]
+        every = find_edits(ledger, containing=containing, user=user, since=moment)
+        with closing(every):
+            found = list(islice(every, None if as_json else _MOST_SHOWN + 1))[::-1]
     if as_json:
         print_json(found)
-    else:
-        keys = ["number", "time", "user", "state", "source", "target"]
-        print_records(False, "Post-edits", keys, list(map(asdict, found)))
+        return
+    # With no comma in it, the number can be given to --edit.
+    rows = [asdict(edit) | {"number": str(edit.number)} for edit in found[-_MOST_SHOWN:]]
+    keys = ["number", "time", "user", "state", "source", "target"]
+    print_records(False, "Post-edits", keys, rows)
+    if len(found) > _MOST_SHOWN:
+        print(f"These are the last {_MOST_SHOWN:,}. Narrow the search, or see all with --json.")
 
 
 def erase(
@@ -194,9 +207,11 @@ def _show_erasure(found: Erasure, briefly: bool) -> bool:
         _print_pairs("Would erase", found.pairs)
     if found.pairs or units:
         print(f"{counted(len(found.pairs), 'pair')}, and {units:,} that cleaning set aside.")
+    if found.labels:
+        print(f"The document, id or user of {counted(len(found.labels), 'pair')}.")
     for folder in found.folders:
         print(f"The whole delivery in {folder}.")
-    return bool(found.pairs or units or found.folders)
+    return bool(found.pairs or units or found.labels or found.folders)
 
 
 def retracted(*, as_json: Json = False, where: Where = HERE) -> None:
@@ -208,9 +223,9 @@ def retracted(*, as_json: Json = False, where: Where = HERE) -> None:
 
 
 def _named(
-    ledger: Ledger, flags: _Flags, batches: list[str], pairs: Callable[[], Iterator[StoredPair]]
+    ledger: Ledger, flags: _Flags, batches: list[str], pairs: Iterable[StoredPair]
 ) -> list[StoredPair] | None:
-    """Those of the `pairs` that the flags name, or None if whole batches are meant."""
+    """What the flags name, or None if whole batches are meant. Text is sought in `pairs`."""
     texts = [text for text in (flags.source, flags.target, flags.user) if text is not None]
     by_origin = flags.edit is not None or flags.user is not None
     if not all(map(normalize, texts)) or not (texts or batches or by_origin):
@@ -222,16 +237,14 @@ def _named(
         raise InputError("--since goes with --user.")
     if not (texts or by_origin):
         return None
-    wanted = Wanted(flags.source, flags.target)
-    found = [pair for pair in pairs() if wanted.matches((pair.source, pair.target))]
-    if flags.edit is not None:
-        places = {(e.batch, e.row) for e in numbered_edit(ledger, flags.edit)}
-        found = [pair for pair in found if (pair.batch, pair.row) in places]
-    if flags.user is not None:
+    if by_origin:
         since = None if flags.since is None else parse_moment(flags.since)
-        places = {(e.batch, e.row) for e in find_edits(ledger, user=flags.user, since=since)}
-        found = [pair for pair in found if (pair.batch, pair.row) in places]
-    return found
+        below = flags.edit and flags.edit + 1
+        found = find_edits(ledger, user=flags.user, since=since, below=below)
+        listed = [e for e in islice(found, 1) if e.number == flags.edit] if below else [*found]
+        pairs = as_pairs(e for e in reversed(listed) if not batches or e.batch in batches)
+    wanted = Wanted(flags.source, flags.target)
+    return [pair for pair in pairs if wanted.matches((pair.source, pair.target))]
 
 
 def _found(pairs: list[StoredPair], what: str) -> list[StoredPair]:

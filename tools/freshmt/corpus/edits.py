@@ -77,11 +77,12 @@ def _record(
 
     (batch, row), moment = _open_batch(ledger), arrival_time(ledger)
     use = "both" if sentences is None else "memory"
+    sentences = [pair for pair in sentences or () if not is_withdrawn(ledger, *pair)]
     number = store_pair(ledger, batch, row, edit._replace(line=row + 1), moment, use)
-    for later, (source, target) in enumerate(sentences or (), row + 1):
+    for later, (source, target) in enumerate(sentences, row + 1):
         sentence = edit._replace(source=source, target=target, line=row + 1, mt=None)
         store_pair(ledger, batch, later, sentence, moment, "training", edit.source)
-    size = row + 1 + len(sentences or ())
+    size = row + 1 + len(sentences)
     ledger.db.execute("UPDATE batches SET size = ? WHERE id = ?", (size, batch))
     if reason:
         for each in range(row, size):

@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, product
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from freshmt.checksums import record_checksums
 from freshmt.corpus.archive import REJECTED, TAKEN
 from freshmt.corpus.batches import PAIRS, SET_ASIDE, folded_key, pair_line, read_set_aside
 from freshmt.corpus.ledger import Ledger
-from freshmt.corpus.pairs import folded
+from freshmt.corpus.pairs import folded, source_key
 from freshmt.corpus.project import Project
 from freshmt.corpus.retraction import StoredPair, all_pairs, with_sentences
 from freshmt.errors import FreshmtError, InputError
@@ -34,6 +35,8 @@ class Erasure:
     # Deliveries in the inbox's archive.
     folders: list[Path]
     text: str | None
+    # By a pair's number: its document, id and user, with a hash for each that holds the text.
+    labels: dict[int, list[str | None]]
 
 
 def find_erasure(
@@ -74,7 +77,17 @@ def find_erasure(
     known = {project.root / entry["moved_to"] for entry in taken if entry["batch"] in batches}
     archive = (f for fate in (TAKEN, REJECTED) for f in sorted(project.inbox.glob(f"{fate}/*/")))
     folders = [f for f in archive if f in known or (text and _holds(f, text))]
-    return Erasure(pairs, units, folders, text or None)
+    return Erasure(pairs, units, folders, text or None, _labels(ledger, text) if containing else {})
+
+
+def _labels(ledger: Ledger, text: str) -> dict[int, list[str | None]]:
+    @cache
+    def hidden(label: str | None) -> str | None:
+        """Labels that were equal stay so, and no replaced pair returns."""
+        return f"#{source_key(label):d}" if label and text in folded(label) else label
+
+    rows = ledger.db.execute("SELECT number, document, segment, user FROM pairs")
+    return {number: new for number, *old in rows if (new := list(map(hidden, old))) != old}
 
 
 def begin_erasure(ledger: Ledger, erasure: Erasure, last_cycle: int) -> None:
@@ -85,6 +98,10 @@ def begin_erasure(ledger: Ledger, erasure: Erasure, last_cycle: int) -> None:
     with ledger.transaction():
         keys = [(folded_key(*pair),) for pair in chain(texts, *erasure.units.values())]
         ledger.db.executemany("INSERT OR IGNORE INTO erased VALUES (?)", keys)
+        ledger.db.executemany(
+            "UPDATE pairs SET document = ?, segment = ?, user = ? WHERE number = ?",
+            [(*labels, number) for number, labels in erasure.labels.items()],
+        )
         for pair in erasure.pairs:
             ledger.log("erased", pair.batch, pair.row)
         ledger.db.executemany(

@@ -26,7 +26,7 @@ from freshmt.corpus.batches import (
     read_set_aside,
 )
 from freshmt.corpus.ledger import Batch, Ledger
-from freshmt.corpus.pairs import arrival_time, store_file
+from freshmt.corpus.pairs import arrival_time, barred_keys, store_file
 from freshmt.corpus.project import Project
 from freshmt.corpus.screening import SLIPPED, WordSample, fault, marking_slips
 from freshmt.errors import InputError
@@ -252,17 +252,14 @@ def _screened(draft: Draft, screen: Screen) -> dict[int, str]:
 
 def _mark_rows(ledger: Ledger, draft: Draft, reasons: dict[int, str]) -> Counter[str]:
     """Log the rows that stay out, and count them by reason. A withdrawn pair never comes back."""
-    barred = dict(
-        ledger.db.execute(
-            "SELECT key, state FROM left_out WHERE key NOT NULL "
-            "UNION ALL SELECT key, 'erased' FROM erased"
-        ).fetchall()
-    )
+    barred = barred_keys(ledger, draft.id)
     counts: Counter[str] = Counter()
-    keys = (draft.folder / KEYS).read_bytes() if barred else b""
+    keys, exact = ((draft.folder / n).read_bytes() if barred else b"" for n in (KEYS, EXACT_KEYS))
     for row in range(draft.size) if barred else reasons:
-        if state := barred.get(key := keys[16 * row : 16 * row + 8]):
-            ledger.log(state, draft.id, row, key=key if state == "retracted" else None)
+        found = barred.get(keys[16 * row : 16 * row + 8])
+        if found := found or barred.get(exact[8 * row : 8 * row + 8]):
+            state, key = found
+            ledger.log(state, draft.id, row, key=key)
             counts[f"{state} before"] += 1
         elif row in reasons:
             ledger.log("set_aside", draft.id, row, reasons[row])

@@ -90,11 +90,10 @@ def store_file(ledger: Ledger, batch: str, units: Iterable[Unit], arrival: float
 def _time_in_file(ledger: Ledger, unit: Unit, arrival: float) -> float:
     """A memory that is delivered again must never beat a later correction."""
     key, own = pair_key(unit.source, unit.target), unit.origin.time
-    first, last = ledger.db.execute(
-        "SELECT (SELECT min(time) FROM pairs WHERE pair_key = ?1), "
-        "(SELECT max(time) FROM pairs WHERE pair_key = ?1)",
-        (key,),
-    ).fetchone()
+    # The memory lacks a paragraph's sentences, so a pair that equals one is no repeat.
+    same = "FROM pairs WHERE pair_key = ?1 AND use != 'training'"
+    query = f"SELECT (SELECT min(time) {same}), (SELECT max(time) {same})"
+    first, last = ledger.db.execute(query, (key,)).fetchone()
     if own is None:
         return arrival if first is None else float(min(first, arrival))
     # A new date on the same text is news only if the source was translated otherwise meanwhile.
@@ -107,12 +106,28 @@ def _time_in_file(ledger: Ledger, unit: Unit, arrival: float) -> float:
 def is_withdrawn(ledger: Ledger, source: str, target: str) -> bool:
     """Whether this pair was erased or retracted, singly or with other post-edits."""
     query = (
-        "SELECT 1 FROM erased WHERE key = ?1 UNION ALL SELECT 1 FROM left_out WHERE key = ?1 "
-        "UNION ALL SELECT 1 FROM pairs JOIN batches ON id = batch "
+        "SELECT 1 FROM erased WHERE key = ?1 UNION ALL SELECT 1 FROM left_out "
+        "WHERE key IN (?1, ?3) UNION ALL SELECT 1 FROM pairs JOIN batches ON id = batch "
         "WHERE pair_key = ?2 AND sent AND state = 'retracted'"
     )
-    keys = folded_key(source, target), pair_key(source, target)
+    exact = pair_key(source, target)
+    keys = folded_key(source, target), exact, exact.to_bytes(8, signed=True)
     return ledger.db.execute(query, keys).fetchone() is not None
+
+
+def barred_keys(ledger: Ledger, arriving: str) -> dict[bytes, tuple[str, bytes | None]]:
+    """By a withdrawn pair's folded or exact key: the state and the key to log a copy with."""
+    singly = "SELECT key, state, key FROM left_out WHERE key NOT NULL"
+    rows = ledger.db.execute(f"{singly} UNION ALL SELECT key, 'erased', NULL FROM erased")
+    barred = {key: (state, kept) for key, state, kept in rows}
+    # Post-edits come round again in the translators' own memory.
+    with_batch = ledger.db.execute(
+        "SELECT pair_key FROM batches CROSS JOIN pairs p ON batch = id "
+        "WHERE sent AND state = 'retracted' AND NOT EXISTS "
+        "(SELECT 1 FROM admitted WHERE pair_key = p.pair_key AND batch != ?)",
+        (arriving,),
+    )
+    return {key.to_bytes(8, signed=True): ("retracted", None) for (key,) in with_batch} | barred
 
 
 def newest_correction(ledger: Ledger, source: str) -> str | None:

@@ -1,10 +1,10 @@
 """Takes single pairs out, and lets them back. Only erasure deletes text."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from freshmt.corpus.batches import folded_key, read_set_aside
+from freshmt.corpus.batches import exact_key, folded_key, read_set_aside
 from freshmt.corpus.edits import stored_pairs
 from freshmt.corpus.ledger import Batch, Ledger
 from freshmt.corpus.pairs import Listed, folded, pair_key
@@ -56,21 +56,60 @@ def with_sentences(ledger: Ledger, pairs: Iterable[StoredPair]) -> list[StoredPa
     return list(found)
 
 
-def retract_pairs(ledger: Ledger, wanted: Iterable[StoredPair]) -> list[StoredPair]:
-    """With their in-domain copies, which would take their place; also any retracted before."""
-    pairs, copies = list(wanted), "SELECT batch, row, source, target FROM pairs WHERE pair_key = ?"
+def _with_copies(ledger: Ledger, pairs: Collection[StoredPair]) -> list[StoredPair]:
+    query = "SELECT batch, row, source, target FROM pairs WHERE pair_key = ? AND target != ''"
+    keys = dict.fromkeys(pair_key(pair.source, pair.target) for pair in pairs)
+    copies = (StoredPair(*row) for key in keys for row in ledger.db.execute(query, (key,)))
+    return list(dict.fromkeys([*pairs, *copies]))
+
+
+def retract_pairs(
+    ledger: Ledger, wanted: Iterable[StoredPair], *, any_case: bool = True, undo: bool = False
+) -> list[StoredPair]:
+    """With their in-domain copies, which would take their place; also any retracted before.
+
+    Without `any_case`, the same words may come again with their capitals mended. To `undo` a
+    user's work leaves the earlier pairs that it merely repeated.
+    """
+    pairs = list(wanted)
     with ledger.transaction():
-        for key in {pair_key(pair.source, pair.target) for pair in pairs}:
-            pairs += (StoredPair(*row) for row in ledger.db.execute(copies, (key,)) if row[3])
-        pairs, out = with_sentences(ledger, pairs), ledger.left_out("retracted", "erased")
+        repeats = _repeats(ledger, pairs) if undo else set()
+        named = _with_copies(ledger, [pair for pair in pairs if pair not in repeats])
+        # The other sentences of a paragraph may come again, when it is mended.
+        barred = {*named, *(p for p in with_sentences(ledger, named) if _is_whole(ledger, p))}
+        pairs = with_sentences(ledger, [*pairs, *named])
+        out = ledger.left_out("retracted", "erased")
         for one in pairs:
             if one.row not in out.get(one.batch, ()):
-                ledger.log("retracted", one.batch, one.row, key=folded_key(one.source, one.target))
+                texts = normalize(one.source), normalize(one.target)
+                key = folded_key(*texts) if any_case else exact_key(*texts)
+                ledger.log("retracted", one.batch, one.row, key=key if one in barred else None)
     return pairs
 
 
-def retract_edits(ledger: Ledger, edits: Iterable[Listed]) -> list[StoredPair]:
-    return retract_pairs(ledger, [StoredPair(e.batch, e.row, e.source, e.target) for e in edits])
+def _repeats(ledger: Ledger, pairs: Collection[StoredPair]) -> set[StoredPair]:
+    """Those that had first come from elsewhere."""
+    query = "SELECT batch, row FROM admitted WHERE pair_key = ? ORDER BY time, number LIMIT 1"
+    places = {(pair.batch, pair.row) for pair in pairs}
+    firsts = (ledger.db.execute(query, (pair_key(p.source, p.target),)).fetchone() for p in pairs)
+    return {p for p, first in zip(pairs, firsts, strict=True) if first and (*first,) not in places}
+
+
+def _is_whole(ledger: Ledger, pair: StoredPair) -> bool:
+    query = "SELECT 1 FROM pairs WHERE (batch, row, use) = (?, ?, 'training')"
+    return ledger.db.execute(query, (pair.batch, pair.row)).fetchone() is None
+
+
+def as_pairs(edits: Iterable[Listed]) -> list[StoredPair]:
+    return [StoredPair(edit.batch, edit.row, edit.source, edit.target) for edit in edits]
+
+
+def retract_edits(ledger: Ledger, edits: Iterable[Listed], *, undo: bool = False) -> list[Listed]:
+    """Returns them as they then are."""
+    edits = list(edits)
+    pairs = as_pairs(edit for edit in edits if edit.state != "retracted")
+    retract_pairs(ledger, pairs, any_case=False, undo=undo)
+    return [replace(edit, state="retracted") for edit in edits]
 
 
 def left_out_pairs(
@@ -84,14 +123,16 @@ def left_out_pairs(
 def readmit_pairs(
     project: Project, ledger: Ledger, pairs: Iterable[StoredPair]
 ) -> list[StoredPair]:
-    """All but those that cleaning finds to be no pairs at all."""
+    """With their retracted copies; but not those that cleaning finds to be no pairs at all."""
 
     def is_pair(pair: StoredPair) -> bool:
         reason = fault(normalize(pair.source), normalize(pair.target), project.settings.cleaning)
         return not reason or reason.startswith("over ") or pair.row not in aside.get(pair.batch, ())
 
-    aside = ledger.left_out("set_aside")
-    pairs = with_sentences(ledger, filter(is_pair, pairs))
+    aside, out = ledger.left_out("set_aside"), ledger.left_out("retracted")
+    named = list(filter(is_pair, pairs))
+    copies = (p for p in _with_copies(ledger, named) if p.row in out.get(p.batch, ()))
+    pairs = with_sentences(ledger, [*named, *copies])
     with ledger.transaction():
         for pair in pairs:
             ledger.log("readmitted", pair.batch, pair.row)

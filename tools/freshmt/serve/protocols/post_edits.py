@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from freshmt.corpus.edits import Receipt
 from freshmt.corpus.pairs import Listed, find_edits, numbered_edit, parse_moment
+from freshmt.corpus.retraction import retract_edits
 from freshmt.errors import InputError
 from freshmt.formats.units import Origin, Unit
 from freshmt.serve.access import Access
@@ -95,11 +96,13 @@ def routes(service: Service, access: Access) -> APIRouter:
     async def withdraw_a_users(user: Annotated[str, Query(min_length=1)], since: str) -> Edits:
         """Retracts all that one user has sent since a time."""
         find = partial(find_edits, user=user, since=_moment(since))
-        return Edits(edits=await service.withdraw(lambda ledger: list(find(ledger))))
+        found = await service.withdraw(lambda one: retract_edits(one, find(one), undo=True))
+        return Edits(edits=found)
 
     @router.delete("/v1/post-edits/{number:int}")
     async def withdraw_one(number: Annotated[int, InPath(ge=1, le=_LARGEST_NUMBER)]) -> Edits:
-        if not (found := await service.withdraw(partial(numbered_edit, number=number))):
+        found = await service.withdraw(lambda one: retract_edits(one, numbered_edit(one, number)))
+        if not found:
             raise RefusalError(HTTPStatus.NOT_FOUND, f"There is no post-edit {number}.")
         return Edits(edits=found)
 
