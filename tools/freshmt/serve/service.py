@@ -14,7 +14,6 @@ from freshmt.corpus.ledger import Ledger
 from freshmt.corpus.memory import Memory
 from freshmt.corpus.pairs import Listed
 from freshmt.corpus.project import Project
-from freshmt.corpus.retraction import retract_edits
 from freshmt.engines import all_engines, engine_named
 from freshmt.formats.units import Unit
 from freshmt.serve import metrics
@@ -132,13 +131,8 @@ class Service:
         await self._catch_up()
         return receipts
 
-    async def withdraw(self, find: Callable[[Ledger], list[Listed]]) -> list[Listed]:
+    async def withdraw(self, retract: Callable[[Ledger], list[Listed]]) -> list[Listed]:
         """On return, they are out of the memory."""
-
-        def retract(ledger: Ledger) -> list[Listed]:
-            retract_edits(ledger, found := find(ledger))
-            return found
-
         found = await self._recorder.run(retract)
         await self._catch_up()
         return found
