@@ -98,4 +98,5 @@ def test_the_clients_own_pairs_set_the_style():
 def test_a_label_is_quoted_only_for_a_client_who_does_so():
     style = learn_style([("Click OK", "Klicke „OK“")] * 3)
     assert translate("Click Save", 'Klicke "Sichern"', style=style)[0] == "Klicke „Sichern“"
+    assert translate("Click Save", 'Klicke "Sichern', style=style)[0] == "Klicke „Sichern“"
     assert translate("Save the file", 'Sichere die "Datei"', style=style)[0] == "Sichere die Datei"

@@ -1,6 +1,7 @@
 """A translation gets its source's quotations: no more, no fewer, and in the right marks."""
 
-from itertools import pairwise
+from bisect import bisect_left
+from itertools import dropwhile, groupby, pairwise
 from typing import NamedTuple
 
 from freshmt.text.normalize import primary_language
@@ -29,7 +30,8 @@ _MARKS = {
     }.items()
     for language in languages.split()
 }
-_LONGEST_LABEL = 8
+# In words.
+_LONGEST_LABEL, _NEAR = 8, 3
 # No space follows these.
 _CLINGING = "([/-'’"
 
@@ -52,7 +54,8 @@ class Quotes:
     def differ(self, source: list[Token], words: list[Word]) -> bool:
         """If so, `set` goes by the words' links."""
         marks = _source_marks(source)
-        return bool(marks) and len(marks) != len(_target_marks(source, marks, words))
+        found = len(_target_marks(source, marks, words))
+        return found != len(marks) if marks else self._style.quotes_labels and found % 2 == 1
 
     def set(self, source: list[Token], words: list[Word]) -> None:
         marks = _source_marks(source)
@@ -63,10 +66,13 @@ class Quotes:
                 _remove(words, found)
                 found = _insert(words, marks)
         else:
-            kept = self._round_labels(source, words, found) if found else []
-            wanted = [(self._style.quotes[n % 2], n % 2 == 0) for n in range(len(kept))]
-            _remove(words, [j for j in found if j not in kept])
-            found = _target_marks(source, marks, words) if kept else []
+            labels = _labels(source, words, found) if found and self._style.quotes_labels else []
+            _remove(words, found)
+            slots = [
+                j - bisect_left(found, j) for label in labels for j in (label.start, label.stop)
+            ]
+            found = _insert_at(words, slots)
+            wanted = [(self._style.quotes[n % 2], n % 2 == 0) for n in range(len(found))]
         for j, (text, opens) in zip(found, wanted, strict=True):
             words[j].text = text
             _space_outside(source, words, j + (not opens), opens)
@@ -83,20 +89,6 @@ class Quotes:
         if written == '"':
             return self._style.quotes[not opens]
         return (self._inner if written in _SINGLES else self._outer)[not opens]
-
-    def _round_labels(self, source: list[Token], words: list[Word], found: list[int]) -> list[int]:
-        """Of marks that the source lacks, those that the client would have added."""
-        if not self._style.quotes_labels or not any(t.text[0].isupper() for t in source[1:]):
-            return []
-        # With an odd number of marks, two that are far apart may not belong together.
-        longest = _LONGEST_LABEL // (1 + len(found) % 2)
-        kept: list[int] = []
-        for start, end in pairwise(found):
-            first = words[start + 1].text[0]
-            is_label = end - start - 1 <= longest and first.isalnum() and not first.islower()
-            if is_label and start not in kept:
-                kept += start, end
-        return kept
 
 
 def _source_marks(source: list[Token]) -> list[_Mark]:
@@ -141,6 +133,35 @@ def _target_marks(source: list[Token], marks: list[_Mark], words: list[Word]) ->
     ]
 
 
+def _labels(source: list[Token], words: list[Word], found: list[int]) -> list[range]:
+    """The words that the engine meant to quote, where the source has a label with no quotes."""
+    runs = groupby(range(1, len(source)), lambda i: source[i].text[0].isupper())
+    names = [set(run) for has_capitals, run in runs if has_capitals]
+    # With an odd number of marks, two that are far apart may not belong together.
+    longest = _LONGEST_LABEL // (1 + len(found) % 2)
+    labels, stray = [], set(found)
+    for start, end in pairwise(found) if names else ():
+        first = words[start + 1].text[0]
+        if (
+            start in stray
+            and end - start - 1 <= longest
+            and first.isalnum()
+            and not first.islower()
+        ):
+            labels.append(range(start + 1, end))
+            stray -= {start, end}
+    for name in names:
+        own = [j for j, word in enumerate(words) if j not in found and name & set(word.sources)]
+        if not (own := list(dropwhile(lambda j: words[j].text[0].islower(), own))):
+            continue
+        label = range(own[0], own[-1] + 1)
+        is_free = all(label.stop <= one.start or one.stop <= label.start for one in labels)
+        is_near = any(label.start - _NEAR <= j < label.stop + _NEAR for j in stray)
+        if is_free and is_near and len(label) <= len(name) + _NEAR:
+            labels.append(label)
+    return labels
+
+
 def _copied_gap(source: list[Token], words: list[Word], k: int) -> str | None:
     """The source's, if this word and the one before it are a copied run."""
     i = words[k].copy_of
@@ -165,7 +186,7 @@ def _space_outside(source: list[Token], words: list[Word], k: int, opens: bool) 
 def _remove(words: list[Word], places: list[int]) -> None:
     for j in reversed(places):
         del words[j]
-        if j < len(words) and (words[j].kind or words[j].text[0].isalnum()):
+        if j < len(words) and (words[j].kind or words[j].text[0].isalnum() or words[j].text == "("):
             words[j].gap = " " * (j > 0 and words[j - 1].text[-1] not in _CLINGING)
 
 
@@ -181,6 +202,10 @@ def _insert(words: list[Word], marks: list[_Mark]) -> list[int]:
             slots.append(slot_before(words, first))
         else:
             slots.append(slot_after(words, i))
+    return _insert_at(words, slots)
+
+
+def _insert_at(words: list[Word], slots: list[int]) -> list[int]:
     places = [slot + n for n, slot in enumerate(sorted(slots))]
     for place in places:
         words.insert(place, Word("", '"', gap=""))
