@@ -24,6 +24,9 @@ lms: by-domain
 # NEW has tuned weights before the first quick update.
 reserve: 2000
 
+# Regular expressions for more text that is never translated, such as 'SKU-\w+'.
+protected: []
+
 # Cores to use; 0 is all.
 threads: 0
 

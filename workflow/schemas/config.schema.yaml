@@ -763,6 +763,13 @@ properties:
     minimum: 0
     title: Reserve
     type: integer
+  protected:
+    default: []
+    description: Regular expressions for more text that is never translated, such as 'SKU-\w+'.
+    items:
+      type: string
+    title: Protected
+    type: array
   threads:
     default: 0
     description: Cores to use; 0 is all.
