@@ -30,7 +30,7 @@ def german(tmp_path_factory, request):
         with locked(home, folder.name):
             if not folder.exists():
                 server, neural = {"xmlrpc_text": "raw"}, neural | {"strategy": "static"}
-                toy.make_project(folder, target="de", server=server, neural=neural)
+                toy.make_project(folder, target="de", threads=1, server=server, neural=neural)
                 pairs = Path(__file__).with_name("german.tsv")
                 toy.freshmt(folder, "add", pairs, "--domain", "out")
                 toy.freshmt(folder, "slow", "--engine", engine, "--no-gate")

@@ -1,6 +1,7 @@
 """What must survive a translation, on each real engine and through each door."""
 
 import json
+import os
 import random
 import re
 import xmlrpc.client
@@ -15,6 +16,7 @@ from freshmt.engines.release import live_id
 from freshmt.translate.pipeline import open_release
 from serve.harness import Server
 from text.test_spans import KINDS
+from translate.test_catalogues import entries
 
 HERE = Path(__file__).parent
 CASES = [json.loads(line) for line in (HERE / "cases.jsonl").read_text().splitlines()]
@@ -74,11 +76,12 @@ def test_the_cases_by_every_protocol(german, engine):
 
 
 def test_each_kind_of_span_survives_in_any_place(translator):
-    rng, lines = random.Random(16), (HERE / "german.tsv").read_text().splitlines()[1:19]
+    lines = [e.msgid for e in entries("de") if re.fullmatch(r"(?:[A-Za-z,]+ ){4,12}\w+\.", e.msgid)]
+    rng, rounds = random.Random(16), int(os.environ.get("FRESHMT_SPAN_ROUNDS", 1))
     sources, spans = [], []
-    for first, _ in KINDS:
+    for first, _ in KINDS * rounds:
         spans.append([first, rng.choice([span for span, _ in KINDS if span != first])])
-        words = rng.choice(lines).split("\t")[0].split()
+        words = rng.choice(lines).split()
         places = rng.sample(range(1, len(words) + 1), 2)
         for span, place in zip(spans[-1], sorted(places, reverse=True), strict=True):
             words.insert(place, span)

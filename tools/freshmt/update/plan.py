@@ -12,6 +12,7 @@ from freshmt.engines.release import Manifest, live_id, live_manifest
 from freshmt.engines.steps import Environment, Graph, Ref, Step
 from freshmt.errors import FreshmtError, counted
 from freshmt.text.perl import find_perl
+from freshmt.text.segmenter import require_segmenter
 from freshmt.update.gate import plan_gate, plan_release
 
 # By engine: what is asked, and the release to build on if that is not the live one.
@@ -143,6 +144,7 @@ def _plan_engine(
     plan.warnings += still_known(project, snapshot, new.manifest)
     if is_new(new) or (request.full and graph.unbuilt(_kept(graph, candidate))):
         find_perl()
+        require_segmenter(project.settings.source, project.settings.target)
         engine.require(new.planning.settings, Environment.of(project))
         verdict = plan_gate(new.planning, candidate, live) if request.gate else None
         plan_release(new.planning, candidate, new.manifest, verdict)
