@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,10 @@ from toy import add, ask, freshmt
 
 # An editable install's finder would come before PYTHONPATH.
 ONLY_THE_PATH = "import sys\nsys.meta_path = [f for f in sys.meta_path if 'freshmt' not in repr(f)]"
-GOOD = [(f"a{n} b{n} c{n} d{n}", f"w{n} x{n} y{n} z{n}") for n in range(60)]
+GOOD = [
+    tuple(" ".join(first + last for first in side) for side in ("abcd", "wxyz"))
+    for last in map("".join, product("abcdefghij", "klmnop"))
+]
 
 
 @pytest.fixture
@@ -44,23 +48,23 @@ def test_it_is_updated_gated_released_served_and_rolled_back(project):
     with closing(Server(project, {"PYTHONPATH": os.environ["PYTHONPATH"]})) as server:
 
         def served():
-            reply = server.translate("a1 new\nb2").json()
+            reply = server.translate("aak new\nbal").json()
             return reply.get("release"), *(one["text"] for one in reply.get("translations", []))
 
-        assert until(lambda: served() == ("words-0001", "w1 new\nx2"))
+        assert until(lambda: served() == ("words-0001", "wak new\nxal"))
         night = add(project, [("new", "neu")])
         (result,) = ask(project, "quick")["results"]
         assert (result["outcome"], result["scores"]["gate"]["pairs"]) == ("live", 60)
-        assert served() == ("words-0002", "w1 neu\nx2")
+        assert served() == ("words-0002", "wak neu\nxal")
 
         bad = add(project, [(source, "no no no no") for source, _ in GOOD])
         (result,) = ask(project, "quick", check=3)["results"]
         assert (result["outcome"], result["blamed"]) == ("refused", [bad])
 
         freshmt(project, "rollback", "--engine", "words")
-        assert served() == ("words-0001", "w1 new\nx2")
+        assert served() == ("words-0001", "wak new\nxal")
     status = ask(project, "status")
     assert (status["live_releases"]["words"], status["quarantined"]) == ("words-0001", [night])
     freshmt(project, "gc", "--keep", 0)
     freshmt(project, "doctor")
-    assert freshmt(project, "translate", "--engine", "words", stdin="d3").stdout == "z3\n"
+    assert freshmt(project, "translate", "--engine", "words", stdin="dam").stdout == "zam\n"

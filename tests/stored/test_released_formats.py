@@ -86,7 +86,7 @@ def test_format_1s_edits_keep_their_fates_and_those_lost_to_a_shared_id_return(p
 
 
 @pytest.mark.parametrize("project", [1], indirect=True)
-def test_only_a_full_update_redoes_an_older_aligners_out_of_domain_links(project):
+def test_only_a_slow_update_redoes_an_older_tokenisers_work(project):
     step = "align (out-of-domain)"
-    assert step not in toy.freshmt(project, "slow", "--dry-run").stdout
-    assert step in toy.freshmt(project, "slow", "--full", "--dry-run").stdout
+    assert step not in toy.freshmt(project, "quick", "--dry-run").stdout
+    assert step in toy.freshmt(project, "slow", "--dry-run").stdout

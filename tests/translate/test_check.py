@@ -77,6 +77,8 @@ def test_the_users_patterns_are_kept_from_the_engine():
         ('Pick "Open" now', "Wähle „Auf jetzt", "de", 'Wähle "Auf" jetzt'),
         ("Pick Open now", "Wähle „Auf“ jetzt", "de", "Wähle Auf jetzt"),
         ("Pick ‘Open’ now", "Wähle 'Auf' jetzt", "de", "Wähle ‚Auf‘ jetzt"),
+        ('Pick "%s" now', 'Wähle X1 "" jetzt', "de", 'Wähle "%s" jetzt'),
+        ('"%s": 5', "Unsinn", "de", '"%s": 5'),
         ("Open…", "öffnen...", "de", "Öffnen…"),
         ("DELETE %s NOW", "Lösche X1 bloß", "de", "LÖSCHE %s BLOSS"),
         ("It is 1,000.5", "Es ist 1.000,5", "de", "Es ist 1,000.5"),

@@ -237,8 +237,11 @@ def test_repeated_marks_keep_their_spacing_under_crossed_links(pipelines, links)
 class Shouting(Model):
     """An engine that gives text, and no word links."""
 
+    def __init__(self):
+        self.seen = []
+
     def translate(self, sentences):
-        self.seen = [sentence.text for sentence in sentences]
+        self.seen += [sentence.text for sentence in sentences]
         return [PlainSentence(one).words(one.text.upper()) for one in sentences]
 
 

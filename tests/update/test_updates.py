@@ -130,7 +130,7 @@ def test_awkward_text_trains_and_comes_through_line_for_line(project, cli):
     source, target = pairs(1, 9, topic=1)[0]
     lines = [*awkward, "", source.replace(" ", "\u2028", 1), "iPhone"]
     output = freshmt(project, "translate", stdin="\n".join(lines)).stdout
-    assert output.split("\n") == [*awkward, "", target, "iPhone", ""]
+    assert output.split("\n") == [*awkward, "", target.replace(" ", "\u2028", 1), "iPhone", ""]
 
 
 def test_a_layout_that_starts_with_the_same_models_takes_effect(tmp_path):

@@ -37,7 +37,7 @@ def find_faults(source: list[Token], words: list[Word]) -> Faults:
     return Faults(
         [i for i, token in enumerate(source) if token.kind and i not in copied],
         [j for j, word in enumerate(words) if word.copy_of is None and _is_protected(word.text)],
-        not words or (_has_letters(source) and not _has_letters(words)),
+        not words or (has_letters(source) and not has_letters(words)),
         len(source) >= _LONG_ENOUGH and 3 * len(words) < len(source),
         _find_loop(source, words) is not None,
     )
@@ -46,7 +46,7 @@ def find_faults(source: list[Token], words: list[Word]) -> Faults:
 def repair(source: list[Token], words: list[Word]) -> list[str]:
     """Returns what a reader should be told."""
     if find_faults(source, words).is_empty:
-        words[:] = [_copy(source, i, token.gap) for i, token in enumerate(source)]
+        words[:] = copy_all(source)
         return ["left a sentence untranslated"]
     notes = []
     if loop := _find_loop(source, words):
@@ -74,6 +74,10 @@ def repair(source: list[Token], words: list[Word]) -> list[str]:
         insert_word(words, slot, _copy(source, i, " "))
         notes.append(f"put back {source[i].text}")
     return notes
+
+
+def copy_all(source: list[Token]) -> list[Word]:
+    return [_copy(source, i, token.gap) for i, token in enumerate(source)]
 
 
 def keep_order(source: list[Token], words: list[Word]) -> None:
@@ -135,7 +139,7 @@ def _is_positional(text: str, kind: Kind | None) -> bool:
     return kind == "placeholder" and POSITIONAL.fullmatch(text) is not None
 
 
-def _has_letters(items: list[Token] | list[Word]) -> bool:
+def has_letters(items: list[Token] | list[Word]) -> bool:
     return any(not one.kind and one.text[:1].isalnum() for one in items)
 
 

@@ -134,7 +134,11 @@ class _StandIns:
 
     def show(self, text: str, kind: Kind | None) -> str:
         """Empty for the entity of a space."""
-        if text.startswith("&") and (character := html.unescape(text)) in ("&", '"', "'", "\xa0"):
+        if (
+            kind != "code"
+            and text[0] == "&"
+            and (character := html.unescape(text)) in ("&", '"', "'", "\xa0")
+        ):
             return character.strip()
         if kind not in ("placeholder", "code"):
             return " ".join(text.split())

@@ -54,15 +54,17 @@ class Quotes:
     def differ(self, source: list[Token], words: list[Word]) -> bool:
         """If so, `set` goes by the words' links."""
         marks = _source_marks(source)
-        found = len(_target_marks(source, marks, words))
-        return found != len(marks) if marks else self._style.quotes_labels and found % 2 == 1
+        found = _target_marks(source, marks, words)
+        if marks:
+            return not _fit(marks, found, words)
+        return self._style.quotes_labels and len(found) % 2 == 1
 
     def set(self, source: list[Token], words: list[Word]) -> None:
         marks = _source_marks(source)
         found = _target_marks(source, marks, words)
         if marks:
             wanted = [(self._text(source[one.token].text, one.opens), one.opens) for one in marks]
-            if len(found) != len(marks):
+            if not _fit(marks, found, words):
                 _remove(words, found)
                 found = _insert(words, marks)
         else:
@@ -131,6 +133,20 @@ def _target_marks(source: list[Token], marks: list[_Mark], words: list[Word]) ->
         for j, word in enumerate(words)
         if word.text in _DOUBLES or (has_singles and word.text in _SINGLES and not is_apostrophe(j))
     ]
+
+
+def _fit(marks: list[_Mark], found: list[int], words: list[Word]) -> bool:
+    """There are as many marks, and each pair holds something, its protected spans included."""
+    if len(found) != len(marks):
+        return False
+    place = {mark.token: j for mark, j in zip(marks, found, strict=True)}
+    for first, opens, last in marks:
+        if opens and last is not None and last > first + 1:
+            inside = range(place[first] + 1, place[last])
+            spans = (j for j, w in enumerate(words) if w.kind and first < (w.copy_of or 0) < last)
+            if not inside or any(j not in inside for j in spans):
+                return False
+    return True
 
 
 def _labels(source: list[Token], words: list[Word], found: list[int]) -> list[range]:

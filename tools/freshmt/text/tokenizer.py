@@ -195,6 +195,8 @@ class Tokenizer:
 def _span_piece(text: str, kind: Kind) -> Piece:
     if text in QUOTE_ENTITIES:
         return Piece(escape('"'), text, None)
+    if text == "&amp;":
+        kind = "symbol"
     return Piece(_LITERAL_HYPHEN if text == HYPHEN else escape(text), text, kind)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from freshmt.engines.interface import Model
-from freshmt.text.check import find_faults, keep_order, repair, space_spans
+from freshmt.text.check import copy_all, find_faults, has_letters, keep_order, repair, space_spans
 from freshmt.text.sentences import Sentence, clause_start
 from freshmt.text.spans import SpanFinder
 from freshmt.text.style import Conventions
@@ -32,7 +32,7 @@ class SentenceTranslator:
 
     def translate(self, sentences: list[Sentence]) -> list[Finished]:
         shown = list(map(in_small_letters, sentences))
-        best = self._model.translate(shown)
+        best = self._ask(shown)
         weights = list(map(self._weigh, shown, best))
         for way in (_with_numbers_hidden, _by_clauses):
             failed = {n: shown[n] for n, weight in enumerate(weights) if weight}
@@ -41,6 +41,12 @@ class SentenceTranslator:
                     best[n], weights[n] = words, weight
         return list(map(self._finish, sentences, shown, best, weights))
 
+    def _ask(self, sentences: list[Sentence]) -> list[list[Word]]:
+        """With no word to translate, an engine could only do harm."""
+        asked = [one for one in sentences if has_letters(one.tokens)]
+        found = iter(self._model.translate(asked) if asked else ())
+        return [next(found) if has_letters(s.tokens) else copy_all(s.tokens) for s in sentences]
+
     def _weigh(self, sentence: Sentence, words: list[Word]) -> int:
         return find_faults(sentence.tokens, words).weight
 
@@ -48,7 +54,7 @@ class SentenceTranslator:
         self, failed: dict[int, Sentence], way: Callable[[Sentence], list[_Part]]
     ) -> dict[int, list[Word]]:
         parts = [(n, part) for n, sentence in failed.items() for part in way(sentence)]
-        found = self._model.translate([part.sentence for _, part in parts]) if parts else []
+        found = self._ask([part.sentence for _, part in parts])
         joined: dict[int, list[Word]] = {}
         for (n, (_, places)), words in zip(parts, found, strict=True):
             for j, word in enumerate(words):
