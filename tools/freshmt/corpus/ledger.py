@@ -40,7 +40,9 @@ class Batch:
 
 
 def schema() -> str:
-    return Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+    here = Path(__file__).parent
+    files = dict.fromkeys([here / "schema.sql", *sorted(here.glob("*.sql"))])
+    return "\n".join(file.read_text(encoding="utf-8") for file in files)
 
 
 def now() -> str:

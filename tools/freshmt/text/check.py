@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from freshmt.text.markup import POSITIONAL, find_markup
-from freshmt.text.sentences import Token, is_joined
+from freshmt.text.sentences import Sentence, Term, Token, is_joined
 from freshmt.text.spans import Kind, SpanFinder, kind_of_token, span_key
 from freshmt.text.words import Word, insert_word, remove_word, slot_after
 
@@ -32,20 +32,29 @@ class Faults:
         return len(self.lost) + len(self.foreign) + 10 * whole
 
 
-def find_faults(source: list[Token], words: list[Word]) -> Faults:
-    copied = {word.copy_of for word in words}
+def find_faults(sentence: Sentence, words: list[Word]) -> Faults:
+    """The numbers of a term are the glossary's affair."""
+    source, terms = sentence.tokens, sentence.terms
+    copied = {word.copy_of for word in words}.union(*(range(t.start, t.end) for t in terms))
     return Faults(
         [i for i, token in enumerate(source) if token.kind and i not in copied],
-        [j for j, word in enumerate(words) if word.copy_of is None and _is_protected(word.text)],
+        [
+            j
+            for j, word in enumerate(words)
+            if word.copy_of is None
+            and _is_protected(word.text)
+            and not any(word.text in term.target for term in terms)
+        ],
         not words or (has_letters(source) and not has_letters(words)),
         len(source) >= _LONG_ENOUGH and 3 * len(words) < len(source),
         _find_loop(source, words) is not None,
     )
 
 
-def repair(source: list[Token], words: list[Word]) -> list[str]:
+def repair(sentence: Sentence, words: list[Word]) -> list[str]:
     """Returns what a reader should be told."""
-    if find_faults(source, words).is_empty:
+    source = sentence.tokens
+    if find_faults(sentence, words).is_empty:
         words[:] = copy_all(source)
         return ["left a sentence untranslated"]
     notes = []
@@ -53,7 +62,7 @@ def repair(source: list[Token], words: list[Word]) -> list[str]:
         inside = len(loop[1].rpartition(" ")[2]) * (" " in loop[1])  # of a word
         _cut(words, loop.end(1) - inside, loop.end() - inside)
         notes.append("cut a repetition short")
-    faults = find_faults(source, words)
+    faults = find_faults(sentence, words)
     notes += ["a part may be missing"] * faults.is_short
     lost, known = faults.lost, {span_key(token.text) for token in source}
     for j in reversed(faults.foreign):
@@ -78,6 +87,25 @@ def repair(source: list[Token], words: list[Word]) -> list[str]:
 
 def copy_all(source: list[Token]) -> list[Word]:
     return [_copy(source, i, token.gap) for i, token in enumerate(source)]
+
+
+def put_in(term: Term, words: list[Word]) -> str:
+    """In place of the words that translate it alone. Returns what a reader should be told."""
+    places = range(term.start, term.end)
+    own = [
+        j
+        for j, w in enumerate(words)
+        if w.sources and not w.kind and all(i in places for i in w.sources)
+    ]
+    word = Word("", term.target, list(places))
+    if own:
+        word.gap = words[own[0]].gap
+        for j in reversed(own[1:]):
+            remove_word(words, j)
+        words[own[0]] = word
+    else:
+        insert_word(words, slot_after(words, term.start - 1), word)
+    return f"put in the term {term.target}"
 
 
 def keep_order(source: list[Token], words: list[Word]) -> None:

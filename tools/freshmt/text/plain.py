@@ -42,6 +42,10 @@ class PlainSentence:
             stand_ins.show(token.text, token.kind if can_copy(token.text) else "code")
             for token in tokens
         ]
+        # The target stands in the source, where an engine mostly copies it, and may inflect it.
+        for term in sentence.terms:
+            self._shown[term.start : term.end] = [term.target, *[""] * (term.end - term.start - 1)]
+        self._in_terms = {i for term in sentence.terms for i in range(term.start, term.end)}
         self.text = ""
         # Of each token in the text.
         self._ranges: list[Range] = []
@@ -49,7 +53,11 @@ class PlainSentence:
         for token, shown in zip(tokens, self._shown, strict=True):
             apart = token.before or shown != token.text or is_open
             fuses = shown[:1].isalnum() and _ENDS_IN_WORD.search(self.text[-1:])
-            if self.text and (token.gap or not shown or (apart and fuses)):
+            if (
+                self.text
+                and (token.gap or not shown or (apart and fuses))
+                and (shown or token.kind == "placeholder")
+            ):
                 self.text = self.text.rstrip() + " " * bool(self.text.strip())
             self._ranges.append((len(self.text), len(self.text) + len(shown)))
             self.text += shown
@@ -59,8 +67,11 @@ class PlainSentence:
     def words(self, translation: str) -> list[Word]:
         """With estimated links."""
         words, done = [], 0
-        hidden = zip(self._tokens, self._shown, strict=True)
-        stand_ins = {shown for token, shown in hidden if shown.isalnum() and shown != token.text}
+        stand_ins = {
+            shown
+            for i, shown in enumerate(self._shown)
+            if shown.isalnum() and shown != self._tokens[i].text and i not in self._in_terms
+        }
         for start, end in _word_ranges(translation, stand_ins):
             text = translation[start:end]
             words.append(Word(text, text, gap=" " * (start > done)))
@@ -69,12 +80,14 @@ class PlainSentence:
         guess_links(len(self._tokens), words)
         for word in words:
             i = word.copy_of
-            if i is not None and self._shown[i] != self._tokens[i].text:
+            if i in self._in_terms:
+                word.copy_of = word.kind = None
+            elif i is not None and self._shown[i] != self._tokens[i].text:
                 word.text, word.kind = self._tokens[i].text, self._tokens[i].kind or "code"
                 if word.text in QUOTE_ENTITIES:
                     word.kind = None
         for i, token in enumerate(self._tokens):
-            if not self._shown[i]:
+            if not self._shown[i] and i not in self._in_terms:
                 slot = slot_after(words, i)
                 insert_word(words, slot, Word("", token.text, [i], i, token.kind))
                 for word in words[slot : slot + 2]:

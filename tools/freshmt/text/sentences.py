@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice, pairwise
 
 from freshmt.text.casing import sentence_starts
@@ -47,6 +47,21 @@ class Token:
         return "".join(piece for piece in self.before if isinstance(piece, str))
 
 
+@dataclass(frozen=True, slots=True)
+class Term:
+    """Tokens of a sentence that must be translated in a given way."""
+
+    start: int
+    end: int
+    # As in the glossary, but for a name to be left alone: its target is the text itself.
+    source: str
+    target: str
+    is_name: bool
+    # Whether the tokens are another form of the source, so that the target may need one too.
+    is_inflected: bool
+    is_learnt: bool
+
+
 @dataclass(slots=True)
 class Sentence:
     tokens: list[Token]
@@ -56,6 +71,8 @@ class Sentence:
     in_lower_case: bool
     # Whether a tag stands between two of its tokens.
     has_tags: bool = False
+    # In order. None overlaps another.
+    terms: list[Term] = field(default_factory=list)
 
     @property
     def text(self) -> str:

@@ -1,7 +1,7 @@
 """Raw segments in, finished text out, through any engine's model."""
 
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from itertools import islice, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,8 +16,9 @@ from freshmt.text.assembly import assemble, keep_well_formed
 from freshmt.text.sentences import split_segments
 from freshmt.text.structure import Format, parse
 from freshmt.text.style import Conventions
+from freshmt.text.terms import Entry, Lookup, find_terms, lookup_in
 from freshmt.text.tokenizer import Tokenizer
-from freshmt.translate.sentences import SentenceTranslator
+from freshmt.translate.sentences import AppliedTerm, Finished, SentenceTranslator
 
 if TYPE_CHECKING:
     from freshmt.corpus.project import Project
@@ -27,27 +28,39 @@ class Translation(NamedTuple):
     text: str
     # What the last check had to do, or could not mend.
     repairs: tuple[str, ...] = ()
+    terms: tuple[AppliedTerm, ...] = ()
 
 
 class Translator:
     """Several threads may translate at once. It owns the model."""
 
-    def __init__(self, about: About, model: Model, conventions: Conventions) -> None:
-        self.model, self._language = model, about.target
+    def __init__(
+        self, about: About, model: Model, conventions: Conventions, glossary: Lookup | None = None
+    ) -> None:
+        self.model, self._about, self._glossary = model, about, glossary
         self._tokenizer = Tokenizer(about.source, about.tokenizer_options, conventions.patterns)
         self._sentences = SentenceTranslator(model, about.target, conventions)
 
     def translate(self, texts: Sequence[str]) -> list[str]:
         return [found.text for found in self.translations(texts)]
 
-    def translations(self, texts: Sequence[str], format: Format | None = None) -> list[Translation]:
-        documents = [parse(text, format, self._language) for text in texts]
-        rest = iter(self._segments([one for document in documents for one in document.segments]))
+    def translations(
+        self,
+        texts: Sequence[str],
+        format: Format | None = None,
+        terms: Mapping[str, str] | None = None,
+    ) -> list[Translation]:
+        """`terms` come before the glossary's."""
+        own_terms = terms and lookup_in(starmap(Entry, terms.items()), self._about.source)
+        lookups = [lookup for lookup in (own_terms, self._glossary) if lookup]
+        documents = [parse(text, format, self._about.target) for text in texts]
+        rest = iter(
+            self._segments([one for document in documents for one in document.segments], lookups)
+        )
         translations = []
         for document in documents:
             own = list(islice(rest, len(document.segments)))
-            repairs = tuple(note for one in own for note in one.repairs)
-            translations.append(Translation(document.render([one.text for one in own]), repairs))
+            translations.append(_joined(document.render([one.text for one in own]), own))
         return translations
 
     def probe(self) -> None:
@@ -60,19 +73,24 @@ class Translator:
         self._tokenizer.close()
         self.model.close()
 
-    def _segments(self, texts: Sequence[str]) -> list[Translation]:
+    def _segments(self, texts: Sequence[str], lookups: list[Lookup]) -> list[Translation]:
         segments = split_segments(texts, self._tokenizer)
-        rest = iter(
-            self._sentences.translate([one for segment in segments for one in segment.sentences])
-        )
+        sentences = [one for segment in segments for one in segment.sentences]
+        for one in sentences if lookups else ():
+            one.terms = find_terms(one.tokens, self._about.source, lookups)
+        rest = iter(self._sentences.translate(sentences))
         translations = []
         for segment in segments:
             own = list(islice(rest, len(segment.sentences)))
-            sentences = [words for words, _ in own]
-            keep_well_formed(segment, sentences)
-            repairs = tuple(note for _, notes in own for note in notes)
-            translations.append(Translation(assemble(segment, sentences), repairs))
+            words = [one.words for one in own]
+            keep_well_formed(segment, words)
+            translations.append(_joined(assemble(segment, words), own))
         return translations
+
+
+def _joined(text: str, parts: Sequence[Translation | Finished]) -> Translation:
+    repairs = tuple(note for part in parts for note in part.repairs)
+    return Translation(text, repairs, tuple(dict.fromkeys(t for part in parts for t in part.terms)))
 
 
 def open_system(system: Path, environment: Environment, conventions: Conventions) -> Translator:

@@ -1,21 +1,38 @@
 """Gets each sentence from the engine: checked, tried again if it fails, repaired, and set."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from freshmt.engines.interface import Model
-from freshmt.text.check import copy_all, find_faults, has_letters, keep_order, repair, space_spans
-from freshmt.text.sentences import Sentence, clause_start
+from freshmt.text.check import (
+    copy_all,
+    find_faults,
+    has_letters,
+    keep_order,
+    put_in,
+    repair,
+    space_spans,
+)
+from freshmt.text.sentences import Sentence, Term, Token, clause_start
 from freshmt.text.spans import SpanFinder
 from freshmt.text.style import Conventions
+from freshmt.text.terms import missing_terms
 from freshmt.text.typography import Typography, in_small_letters
 from freshmt.text.words import Word
+
+
+class AppliedTerm(NamedTuple):
+    source: str
+    target: str
+    applied: bool
+    learnt: bool
 
 
 class Finished(NamedTuple):
     words: list[Word]
     repairs: list[str]
+    terms: list[AppliedTerm]
 
 
 class _Part(NamedTuple):
@@ -28,15 +45,21 @@ class _Part(NamedTuple):
 class SentenceTranslator:
     def __init__(self, model: Model, language: str, conventions: Conventions) -> None:
         self._model, self._spans = model, SpanFinder(conventions.patterns)
+        self._language = language
         self._typography = Typography(language, conventions.style)
 
     def translate(self, sentences: list[Sentence]) -> list[Finished]:
         shown = list(map(in_small_letters, sentences))
         best = self._ask(shown)
         weights = list(map(self._weigh, shown, best))
-        for way in (_with_numbers_hidden, _by_clauses):
-            failed = {n: shown[n] for n, weight in enumerate(weights) if weight}
-            for n, words in self._again(failed, way).items():
+        for way in (self._hiding_what_failed, _by_clauses):
+            parts = [
+                (n, part)
+                for n, weight in enumerate(weights)
+                if weight
+                for part in way(shown[n], best[n])
+            ]
+            for n, words in self._again(shown, parts).items():
                 if (weight := self._weigh(shown[n], words)) < weights[n]:
                     best[n], weights[n] = words, weight
         return list(map(self._finish, sentences, shown, best, weights))
@@ -48,21 +71,44 @@ class SentenceTranslator:
         return [next(found) if has_letters(s.tokens) else copy_all(s.tokens) for s in sentences]
 
     def _weigh(self, sentence: Sentence, words: list[Word]) -> int:
-        return find_faults(sentence.tokens, words).weight
+        missing = missing_terms(sentence.terms, words, self._language)
+        return find_faults(sentence, words).weight + len(missing)
+
+    def _hiding_what_failed(self, sentence: Sentence, words: list[Word]) -> list[_Part]:
+        """Numbers and terms become words that no engine knows, and so copies."""
+        missing = missing_terms(sentence.terms, words, self._language)
+        hides_numbers = find_faults(sentence, words).weight > 0
+        hidden = {i: t for t in sentence.terms if t in missing for i in range(t.start, t.end)}
+        kept = {i for t in sentence.terms for i in range(t.start, t.end)}
+        tokens, places = [], []
+        for i, token in enumerate(sentence.tokens):
+            term, shown = hidden.get(i), token
+            if term and i > term.start:
+                continue
+            if term or (hides_numbers and token.kind in ("number", "symbol") and i not in kept):
+                text = term.target if term else token.text
+                shown = replace(token, text=text, kind="code", model_form=f"_{i}_")
+            tokens.append(shown)
+            places.append(i)
+        return [_part(sentence, tokens, places, missing)] if tokens != sentence.tokens else []
 
     def _again(
-        self, failed: dict[int, Sentence], way: Callable[[Sentence], list[_Part]]
+        self, sentences: list[Sentence], parts: list[tuple[int, _Part]]
     ) -> dict[int, list[Word]]:
-        parts = [(n, part) for n, sentence in failed.items() for part in way(sentence)]
         found = self._ask([part.sentence for _, part in parts])
         joined: dict[int, list[Word]] = {}
-        for (n, (_, places)), words in zip(parts, found, strict=True):
+        for (n, (part, places)), words in zip(parts, found, strict=True):
+            terms = {term.start: term for term in sentences[n].terms}
             for j, word in enumerate(words):
                 word.sources, word.gap = [places[i] for i in word.sources], word.gap if j else " "
-                if word.copy_of is not None:
-                    word.copy_of = places[word.copy_of]
-                    if (token := failed[n].tokens[word.copy_of]).kind:
-                        word.text, word.kind = token.text, token.kind
+                if (i := word.copy_of) is None:
+                    continue
+                word.copy_of, word.kind = places[i], sentences[n].tokens[places[i]].kind
+                if part.tokens[i].kind == "code":
+                    word.text = part.tokens[i].text
+                    if term := terms.get(places[i]):
+                        word.sources = list(range(term.start, term.end))
+                        word.copy_of = word.kind = None
             joined.setdefault(n, []).extend(words)
         return joined
 
@@ -72,29 +118,34 @@ class SentenceTranslator:
         source = sentence.tokens
         if words and (weight or sentence.has_tags or self._typography.quotes.differ(source, words)):
             self._model.link(shown, words)
-        repairs = repair(source, words) if weight else []
+        repairs = repair(sentence, words) if weight else []
+        if weight:
+            repairs += [
+                put_in(t, words) for t in missing_terms(sentence.terms, words, self._language)
+            ]
         self._typography.set(sentence, words)
         keep_order(source, words)
         space_spans(source, words, self._spans)
-        return Finished(words or [Word("", "")], repairs)
+        missing = missing_terms(sentence.terms, words, self._language)
+        terms = [
+            AppliedTerm(t.source, t.target, t not in missing, t.is_learnt) for t in sentence.terms
+        ]
+        return Finished(words or [Word("", "")], repairs, terms)
 
 
-def _with_numbers_hidden(sentence: Sentence) -> list[_Part]:
-    """As words that no engine knows, and so copies."""
-    if not any(token.kind in ("number", "symbol") for token in sentence.tokens):
-        return []
-    tokens = [
-        replace(token, kind="code", model_form=f"_{i}_") if token.kind else token
-        for i, token in enumerate(sentence.tokens)
+def _part(
+    sentence: Sentence, tokens: list[Token], places: Sequence[int], without: Sequence[Term] = ()
+) -> _Part:
+    terms = [
+        replace(term, start=places.index(term.start), end=places.index(term.end - 1) + 1)
+        for term in sentence.terms
+        if term not in without and term.start in places and term.end - 1 in places
     ]
-    return [_Part(replace(sentence, tokens=tokens), range(len(tokens)))]
+    continues = sentence.continues or places[0] > 0
+    return _Part(replace(sentence, tokens=tokens, terms=terms, continues=continues), places)
 
 
-def _by_clauses(sentence: Sentence) -> list[_Part]:
-    if not (cut := clause_start(sentence.tokens)):
-        return []
-    tokens = sentence.tokens
-    return [
-        _Part(replace(sentence, tokens=tokens[:cut]), range(cut)),
-        _Part(replace(sentence, tokens=tokens[cut:], continues=True), range(cut, len(tokens))),
-    ]
+def _by_clauses(sentence: Sentence, _: list[Word]) -> list[_Part]:
+    tokens, cut = sentence.tokens, clause_start(sentence.tokens)
+    halves = (range(cut), range(cut, len(tokens))) if cut else ()
+    return [_part(sentence, tokens[half.start : half.stop], half) for half in halves]

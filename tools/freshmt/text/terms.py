@@ -1,0 +1,151 @@
+"""Finds a glossary's terms in a sentence, and in its translation."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from freshmt.text.normalize import normalize, primary_language
+from freshmt.text.segmenter import IDEOGRAPHIC, THAI
+from freshmt.text.sentences import Term, Token
+from freshmt.text.typography import in_capitals
+from freshmt.text.words import Word
+
+# A hyphen is as good as a space. Unspaced scripts go by character, however they were segmented.
+_UNIT = re.compile(rf"[{IDEOGRAPHIC}{THAI}]|[^\W{IDEOGRAPHIC}{THAI}]+|[^\s‐‑-]")
+# "layers" is a form of "layer", but "accounting" is another word than "account".
+_LONGEST_ENDING = 2
+# A shorter term inside another word is there by chance.
+_LEAST_PART = 4
+
+
+class Entry(NamedTuple):
+    source: str
+    # Empty for a name to be left alone.
+    target: str
+    is_learnt: bool = False
+
+
+# The entries whose `term_key` is among these. Of two that match alike, the first wins.
+Lookup = Callable[[Collection[str]], Iterable[Entry]]
+
+
+def term_key(source: str, language: str) -> str:
+    return _stem(next(iter(_units(normalize(source))), ""), language)
+
+
+def lookup_in(entries: Iterable[Entry], language: str) -> Lookup:
+    by_key = defaultdict(list)
+    for entry in entries:
+        by_key[term_key(entry.source, language)].append(entry)
+    return lambda keys: [entry for key in keys for entry in by_key.get(key, ())]
+
+
+def find_terms(tokens: list[Token], language: str, lookups: Sequence[Lookup]) -> list[Term]:
+    """Given ones before learnt ones, then the longest. Of equals, the earlier lookup's."""
+    units = [(unit, i) for i, token in enumerate(tokens) for unit in _units(token.text)]
+    starts = defaultdict(list)
+    for n, (unit, i) in enumerate(units):
+        if n == 0 or units[n - 1][1] != i:
+            starts[_stem(unit, language)].append(n)
+    ranked = []
+    for rank, lookup in enumerate(lookups):
+        for entry in lookup(starts.keys()):
+            wanted = _units(normalize(entry.source))
+            for n in starts.get(_stem(wanted[0], language), ()) if wanted else ():
+                if term := _match(entry, wanted, units, n, tokens, language):
+                    is_same = [unit for unit, _ in units[n : n + len(wanted)]] == wanted
+                    order = term.is_learnt, -len(wanted), rank, term.is_inflected, not is_same
+                    ranked.append((order, term))
+    terms: list[Term] = []
+    for _, term in sorted(ranked, key=lambda item: item[0]):
+        if all(term.end <= other.start or other.end <= term.start for other in terms):
+            terms.append(term)
+    return sorted(terms, key=lambda term: term.start)
+
+
+def _match(
+    entry: Entry,
+    wanted: list[str],
+    units: list[tuple[str, int]],
+    first: int,
+    tokens: list[Token],
+    language: str,
+) -> Term | None:
+    found, following = units[first : first + len(wanted)], units[first + len(wanted) :][:1]
+    start, end = found[0][1], found[-1][1] + 1
+    if len(found) < len(wanted) or (following and following[0][1] < end):
+        return None
+    if any(token.kind in ("placeholder", "code") for token in tokens[start:end]):
+        return None
+    is_name = not entry.target or (entry.target == entry.source and not entry.source.islower())
+    is_inflected = False
+    for (ours, _), theirs in zip(found, wanted, strict=True):
+        # IT is not "it", nor Word "word". Other entries often have a capital for no reason.
+        keeps_case = not theirs.islower() and (is_name or not theirs[1:].islower())
+        if ours.casefold() == theirs.casefold():
+            if keeps_case and ours != theirs and not in_capitals(tokens):
+                return None
+        elif is_name or not _is_form(ours, theirs, language):
+            return None
+        else:
+            is_inflected = True
+    own = tokens[start].text + "".join(t.gap + t.text for t in tokens[start + 1 : end])
+    target = own if is_name else normalize(entry.target)
+    return Term(start, end, entry.source, target, is_name, is_inflected, entry.is_learnt)
+
+
+def missing_terms(terms: Sequence[Term], words: list[Word], language: str) -> list[Term]:
+    """A target may have another ending, or be part of a compound. Each use needs its own."""
+    if not terms:
+        return []
+    units: list[str | None] = list(_units("".join(word.gap + word.text for word in words)))
+    missing = []
+    for term in sorted(terms, key=lambda term: -len(term.target)):
+        wanted = _units(term.target)
+        for n in range(len(units) - len(wanted) + 1):
+            ours = units[n : n + len(wanted)]
+            pairs = zip(ours, wanted, strict=True)
+            if all(
+                a and (a == b or (not term.is_name and _holds(a, b, language))) for a, b in pairs
+            ):
+                # What is left of a compound may hold another term.
+                rest = [
+                    re.sub(re.escape(b), " ", a or "", count=1, flags=re.I)
+                    for a, b in zip(ours, wanted, strict=True)
+                ]
+                units[n : n + len(wanted)] = [r if " " in r else None for r in rest]
+                break
+        else:
+            missing.append(term)
+    return missing
+
+
+def _holds(word: str, term: str, language: str) -> bool:
+    is_part = len(term) >= _LEAST_PART and term.casefold() in word.casefold()
+    return is_part or _stem(word, language) == _stem(term, language)
+
+
+def _is_form(word: str, term: str, language: str) -> bool:
+    is_near = abs(len(word) - len(term)) <= _LONGEST_ENDING
+    return is_near and _stem(word, language) == _stem(term, language)
+
+
+def _units(text: str) -> list[str]:
+    return [text] if text.isascii() and text.isalpha() else _UNIT.findall(text.replace("’", "'"))
+
+
+@lru_cache(1 << 16)
+def _stem(word: str, language: str) -> str:
+    return _stemmer(primary_language(language))(word.casefold())
+
+
+@cache
+def _stemmer(language: str) -> Callable[[str], str]:
+    import Stemmer
+
+    try:
+        return Stemmer.Stemmer({"nb": "no", "nn": "no"}.get(language, language), 0).stemWord  # type: ignore[no-any-return]
+    except KeyError:
+        return str
