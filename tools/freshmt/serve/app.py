@@ -14,7 +14,15 @@ from starlette.types import ASGIApp
 from freshmt import __version__
 from freshmt.serve.access import Access
 from freshmt.serve.guard import Guard
-from freshmt.serve.protocols import api, libretranslate, mosesrpc, opuscat, post_edits
+from freshmt.serve.protocols import (
+    api,
+    glossary,
+    libretranslate,
+    matches,
+    mosesrpc,
+    opuscat,
+    post_edits,
+)
 from freshmt.serve.replies import (
     ERRORS,
     RELEASE_HEADER,
@@ -36,7 +44,7 @@ def build_app(service: Service, access: Access) -> ASGIApp:
         redoc_url=None,
         redirect_slashes=False,
     )
-    for protocol in (api, post_edits, libretranslate, opuscat):
+    for protocol in (api, post_edits, matches, glossary, libretranslate, opuscat):
         app.include_router(protocol.routes(service, access), responses=ERRORS)
     app.include_router(mosesrpc.routes(service, access))
     app.mount("/page", StaticFiles(directory=_PAGE))
