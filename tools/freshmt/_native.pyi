@@ -1,4 +1,5 @@
 import enum
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +80,8 @@ class LiveTier:
 
 # Text, score, features, links, phrases.
 _Translation = tuple[str, float, list[float], list[tuple[int, int]], list[tuple[int, int, int]]]
+# First source word, one past the last, each form's words and cost, its spellings in compounds.
+_Constraint = tuple[int, int, Sequence[tuple[Sequence[str], float]], str, str]
 
 class Decoder:
     def __init__(
@@ -101,7 +104,13 @@ class Decoder:
         tier_column: int = 0,
     ) -> None: ...
     def translate(
-        self, sentences: list[str], nbest: int, distinct: bool, threads: int, /
+        self,
+        sentences: list[str],
+        nbest: int,
+        distinct: bool,
+        threads: int,
+        constraints: Sequence[Sequence[_Constraint]],
+        /,
     ) -> list[list[_Translation]]: ...
     def nbest_lists(
         self, sentences: list[str], size: int, threads: int, /

@@ -29,6 +29,8 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 using Sentences = std::vector<std::string>;
 using Integers = nb::ndarray<const int64_t, nb::c_contig, nb::device::cpu>;
 using Matrix = nb::ndarray<float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+using Forms = std::vector<std::pair<std::vector<std::string>, float>>;
+using Terms = std::vector<std::tuple<size_t, size_t, Forms, std::string, std::string>>;
 template <class Model>
 using Placed = std::vector<std::pair<std::shared_ptr<const Model>, size_t>>;
 
@@ -116,9 +118,17 @@ auto run(Decoder& decoder, const Sentences& sentences, const Request& request) {
 }
 
 nb::list translate(Decoder& decoder, const Sentences& sentences, size_t nbest, bool distinct,
-                   size_t threads) {
+                   size_t threads, const std::vector<Terms>& terms) {
+  Request request{nbest, distinct, true, threads};
+  for (const Terms& own : terms) {
+    std::vector<Constraint>& constraints = request.constraints.emplace_back();
+    for (const auto& [start, end, forms, initial, inner] : own) {
+      constraints.push_back({start, end, {}, initial, inner});
+      for (const auto& [words, cost] : forms) constraints.back().forms.push_back({words, cost});
+    }
+  }
   nb::list lists;
-  for (const auto& translations : run(decoder, sentences, {nbest, distinct, true, threads})) {
+  for (const auto& translations : run(decoder, sentences, request)) {
     nb::list list;
     for (const auto& [text, score, features, links, phrases] : translations) {
       list.append(nb::make_tuple(to_text(text), score, features, links, phrases));

@@ -16,8 +16,9 @@ class Worker {
         options_(system, shortlists, lm_),
         search_(system, options_, lm_) {}
 
-  std::vector<Translation> translate(std::string_view sentence, const Request& request) {
-    options_.collect(sentence);
+  std::vector<Translation> translate(std::string_view sentence, Constraints constraints,
+                                     const Request& request) {
+    options_.collect(sentence, constraints);
     const NodeId last = search_.run();
     feature_rows_.reset(0);
     features_.clear();
@@ -101,8 +102,14 @@ class Worker {
 
 std::vector<std::vector<Translation>> Decoder::translate(const std::vector<std::string>& sentences,
                                                          const Request& request) {
+  const auto constraints = [&](size_t i) {
+    if (i >= request.constraints.size()) return Constraints{};
+    return Constraints{request.constraints[i].data(), request.constraints[i].size()};
+  };
   for (size_t i = 0; i < sentences.size(); ++i) {
-    if (const size_t words = count_words(sentences[i]); words > kMaxSentenceWords) {
+    const size_t words = count_words(sentences[i]);
+    check_constraints(constraints(i), words);
+    if (words > kMaxSentenceWords) {
       throw InputError("Sentence " + std::to_string(i + 1) + " has " + std::to_string(words) +
                        " words, and the limit is " + std::to_string(kMaxSentenceWords) +
                        ". Split it into sentences.");
@@ -112,7 +119,8 @@ std::vector<std::vector<Translation>> Decoder::translate(const std::vector<std::
   std::vector<std::optional<Worker>> workers(std::min(request.threads, sentences.size()));
   parallel_for(sentences.size(), workers.size(), [&](size_t sentence, size_t thread) {
     if (!workers[thread]) workers[thread].emplace(system_, shortlists_);
-    translations[sentence] = workers[thread]->translate(sentences[sentence], request);
+    translations[sentence] =
+        workers[thread]->translate(sentences[sentence], constraints(sentence), request);
   });
   return translations;
 }

@@ -20,6 +20,7 @@ struct Request {
   size_t nbest;
   bool distinct, with_alignments;
   size_t threads;
+  std::vector<std::vector<Constraint>> constraints{};  // for each sentence, or empty
 };
 
 class Decoder {

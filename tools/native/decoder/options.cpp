@@ -7,7 +7,8 @@
 
 namespace freshmt {
 
-void SentenceOptions::collect(std::string_view sentence) {
+void SentenceOptions::collect(std::string_view sentence, Constraints constraints) {
+  constraints_ = constraints;
   source_.clear();
   for_each_word(sentence,
                 [&](std::string_view word) { source_.push_back({word, hash_word(word)}); });
@@ -30,6 +31,9 @@ void SentenceOptions::collect(std::string_view sentence) {
     longest_span_ = std::max(longest_span_, table.model->longest_source());
   }
   longest_span_ = std::min({longest_span_, system_.max_phrase_length, source_.size()});
+  for (const Constraint& term : constraints) {
+    longest_span_ = std::max(longest_span_, term.end - term.start);
+  }
   options_.clear();
   target_words_.clear();
   span_starts_.assign(1, 0);
@@ -43,6 +47,24 @@ void SentenceOptions::collect(std::string_view sentence) {
 }
 
 void SentenceOptions::collect_span(size_t start, size_t length) {
+  const size_t first = options_.size();
+  const std::optional<Constraints> terms = constraints_within(constraints_, start, start + length);
+  if (!terms) return;
+  if (terms->size) {
+    collect_with_terms(start, length, *terms);
+  } else if (length <= system_.max_phrase_length) {
+    collect_without_terms(start, length);
+  }
+  for (size_t i = first; i < options_.size(); ++i) {
+    const auto [source, target] = spell(options_[i]);
+    for (const auto& reordering : system_.reorderings) reordering.model->prefetch(source, target);
+  }
+  for (size_t i = first; i < options_.size(); ++i) score_reordering(options_[i]);
+  std::stable_sort(options_.begin() + first, options_.end(),
+                   [](const Option& a, const Option& b) { return a.estimate > b.estimate; });
+}
+
+void SentenceOptions::collect_without_terms(size_t start, size_t length) {
   const size_t first = options_.size();
   const uint64_t keys = keys_of(start, length);
   for (const TableFeature& table : system_.tables) {
@@ -66,13 +88,57 @@ void SentenceOptions::collect_span(size_t start, size_t length) {
     }
   }
   if (length == 1 && options_.size() == first) add_option(start, 1, nullptr, {});
-  for (size_t i = first; i < options_.size(); ++i) {
-    const auto [source, target] = spell(options_[i]);
-    for (const auto& reordering : system_.reorderings) reordering.model->prefetch(source, target);
+}
+
+// Only what has the terms. So the articles, endings and compounds of longer phrases stay in use.
+void SentenceOptions::collect_with_terms(size_t start, size_t length, Constraints terms) {
+  // A compound of a term that stands alone would say more than the source does.
+  const bool is_alone = terms[0].end - terms[0].start == length;
+  std::vector<std::string_view> words;
+  const auto has_terms = [&] { return satisfies({words.data(), words.size()}, terms, !is_alone); };
+  for (const TableFeature& table : system_.tables) {
+    // Past the table limit too: a client's term is often a rare translation.
+    for (Cursor stored = table.model->find({&source_[start], length}); !stored.done();) {
+      const StoredOption option = StoredOption::read(stored);
+      words.clear();
+      for (Cursor target = option.target; !target.done();) {
+        words.push_back(table.model->vocabulary()[target.number()]);
+      }
+      if (has_terms() && is_usable(table, option.target, keys_of(start, length))) {
+        add_option(start, length, &table, option);
+      }
+    }
   }
-  for (size_t i = first; i < options_.size(); ++i) score_reordering(options_[i]);
-  std::stable_sort(options_.begin() + first, options_.end(),
-                   [](const Option& a, const Option& b) { return a.estimate > b.estimate; });
+  if (has_sample_) {
+    for (const LivePhrase* phrase : live_phrases_.offered(start, length)) {
+      words.clear();
+      for (const Word& word : phrase->target()) words.push_back(word.text);
+      if (has_terms()) add_option(start, length, nullptr, {}, phrase);
+    }
+  }
+  if (is_alone) add_forms(terms[0]);
+}
+
+// They take the scores of the span's best pair. With none, they would beat every phrase round them.
+void SentenceOptions::add_forms(const Constraint& term) {
+  const size_t start = term.start, length = term.end - term.start;
+  Option best{};
+  for (const TableFeature& table : system_.tables) {
+    const Cursor all = table.model->find({&source_[start], length});
+    if (all.done()) continue;
+    for (const StoredOption& stored : shortlist(table, all, keys_of(start, length))) {
+      Option option{};
+      option.table = &table;
+      option.stored = stored;
+      scores_.assign(system_.weights.size(), 0);
+      add_release_features(option, scores_.data());
+      option.score = weighted_scores();
+      if (!best.table || option.score > best.score) best = option;
+    }
+  }
+  for (uint32_t form = 1; form <= term.forms.size(); ++form) {
+    add_option(start, length, best.table, best.stored, nullptr, form);
+  }
 }
 
 bool SentenceOptions::is_usable(const TableFeature& table, Cursor target, uint64_t keys) const {
@@ -130,9 +196,10 @@ std::vector<std::string_view> SentenceOptions::usual_translations(size_t at) {
 }
 
 void SentenceOptions::add_option(size_t start, size_t length, const TableFeature* table,
-                                 StoredOption stored, const LivePhrase* live) {
+                                 StoredOption stored, const LivePhrase* live, uint32_t form) {
   Option& option = options_.emplace_back();
   option.is_live = live;
+  option.form = form;
   option.table = table;
   option.stored = stored;
   option.start = start;
@@ -146,15 +213,19 @@ void SentenceOptions::add_option(size_t start, size_t length, const TableFeature
     option.final_state = step.state;
     ++option.length;
   };
-  if (live) {
+  if (form) {
+    for (const std::string& word : form_of(option).words) add_word(lm_.add_word(word));
+  } else if (live) {
     for (const Word& word : live->target()) add_word(lm_.add_word(word.text));
   } else if (!table) {
     add_word(lm_.add_word(source_[start].text));
   }
-  while (!stored.target.done()) {
+  // A term that was given comes before one that was corrected.
+  const bool corrects = has_sample_ && !constraints_within(constraints_, start, option.end)->size;
+  while (!form && !stored.target.done()) {
     const std::string_view word = table->model->vocabulary()[stored.target.number()];
     // The release's phrases know the words round a term, so they are kept, with the term put in.
-    const std::string_view term = has_sample_ ? live_phrases_.corrected(start, length, word) : "";
+    const std::string_view term = corrects ? live_phrases_.corrected(start, length, word) : "";
     option.is_corrected |= !term.empty();
     add_word(term.empty() ? lm_.add_word(word) : lm_.add_in_place_of(word, term));
   }
@@ -186,14 +257,25 @@ void SentenceOptions::add_features(const Option& option, float* features) {
 void SentenceOptions::add_release_features(const Option& option, float* features) const {
   features[system_.word_column] -= option.length;
   features[system_.phrase_column] += 1;
+  // Where Moses puts the probability of a marked-up translation.
+  if (option.form) features[system_.unknown_column] -= form_of(option).cost * lm_.total_weight();
   if (option.table) {
     option.table->model->read_scores(option.stored, features + option.table->column);
-  } else if (!option.is_live) {
+  } else if (!option.is_live && !option.form) {
     features[system_.unknown_column] += kLowestScore;
   }
 }
 
 std::vector<Link> SentenceOptions::links(const Option& option) const {
+  if (option.form) {
+    // Along the diagonal, so that a name's words are linked one to one.
+    const uint32_t sources = option.end - option.start, steps = std::max(sources, option.length);
+    std::vector<Link> links;
+    for (uint32_t i = 0; i < steps; ++i) {
+      links.emplace_back(i * sources / steps, i * option.length / steps);
+    }
+    return links;
+  }
   if (option.table) return option.table->model->read_links(option.stored);
   return option.is_live ? option.seen->links() : std::vector<Link>{{0, 0}};
 }
@@ -207,13 +289,13 @@ std::pair<Span<const Word>, Span<const Word>> SentenceOptions::spell(const Optio
 
 std::pair<Span<const Word>, Span<const Word>> SentenceOptions::spell_stored(const Option& option) {
   const auto phrases = spell(option);
-  if (!option.is_corrected) return phrases;
-  Cursor target = option.stored.target;
-  for (Word& word : spelt_) {
-    word.text = option.table->model->vocabulary()[target.number()];
-    word.hash = hash_word(word.text);
+  if (!option.is_corrected && !(option.form && option.table)) return phrases;
+  spelt_.clear();
+  for (Cursor target = option.stored.target; !target.done();) {
+    const std::string_view word = option.table->model->vocabulary()[target.number()];
+    spelt_.push_back({word, hash_word(word)});
   }
-  return phrases;
+  return {phrases.first, {spelt_.data(), spelt_.size()}};
 }
 
 void SentenceOptions::score_reordering(Option& option) {

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "decoder/constraints.hpp"
 #include "decoder/lm_cache.hpp"
 #include "live/features.hpp"
 #include "live/phrases.hpp"
@@ -18,12 +19,14 @@ struct Option {
   uint32_t first_word, length;  // of the target phrase, in SentenceOptions::target
   StateId final_state;          // after the phrase alone
   uint16_t start, end;          // the source words; end is one past the last
-  // With neither a table nor `is_live`, it is an unknown word, which is copied.
+  // With no table, `is_live` or `form`, it is an unknown word, which is copied.
   const TableFeature* table;
   StoredOption stored;
   const LivePhrase* seen;  // the same pair in the tier, if it is there
   bool is_live;            // whether it comes from there
   bool is_corrected;       // whether a corrected term has replaced a word of `stored`
+  // Which form of the span's term it is, counted from 1. `stored` then only lends its scores.
+  uint32_t form;
 };
 
 // Which options of a source phrase are within the table limit. Finding out means scoring them all,
@@ -60,8 +63,8 @@ class SentenceOptions {
   SentenceOptions(const System& system, Shortlists& shortlists, LmCache& lm)
       : system_(system), shortlists_(shortlists), lm_(lm) {}
 
-  // The text must outlive the options.
-  void collect(std::string_view sentence);
+  // Both must outlive the options.
+  void collect(std::string_view sentence, Constraints constraints);
 
   size_t sentence_length() const { return source_.size(); }
   bool scores_orientations() const { return has_sample_ || !system_.reorderings.empty(); }
@@ -108,9 +111,15 @@ class SentenceOptions {
  private:
   // The two phrases, valid until the next call.
   std::pair<Span<const Word>, Span<const Word>> spell(const Option& option);
-  // The same, before any corrected term was put in.
+  // The same, before any term was put in.
   std::pair<Span<const Word>, Span<const Word>> spell_stored(const Option& option);
   void collect_span(size_t start, size_t length);
+  void collect_without_terms(size_t start, size_t length);
+  void collect_with_terms(size_t start, size_t length, Constraints terms);
+  void add_forms(const Constraint& term);
+  const Constraint::Form& form_of(const Option& option) const {
+    return (*constraints_within(constraints_, option.start, option.end))[0].forms[option.form - 1];
+  }
   // The sum of the span's protected keys.
   uint64_t keys_of(size_t start, size_t length) const {
     return keys_[start + length] - keys_[start];
@@ -120,7 +129,7 @@ class SentenceOptions {
   Shortlists::List choose_best(const TableFeature& table, Cursor stored, uint64_t keys);
   std::vector<std::string_view> usual_translations(size_t at);
   void add_option(size_t start, size_t length, const TableFeature* table, StoredOption stored,
-                  const LivePhrase* live = nullptr);
+                  const LivePhrase* live = nullptr, uint32_t form = 0);
   void add_release_features(const Option& option, float* features) const;
   float weighted_scores() const;
   void score_reordering(Option& option);
@@ -133,6 +142,7 @@ class SentenceOptions {
   LivePhrases live_phrases_;
   LiveNgrams live_ngrams_;
   bool has_sample_ = false;
+  Constraints constraints_;
   std::vector<Word> source_, spelt_;
   std::vector<uint64_t> keys_;  // summed over the words before each place
   size_t longest_span_ = 0, stretches_ = 0;

@@ -9,6 +9,7 @@ from freshmt.engines.phrase.align.priors import Priors
 from freshmt.engines.phrase.align.symmetrize import UNLINKED, TwoWayAlignment
 from freshmt.engines.phrase.decode.embedded import LIVE, EmbeddedDecoder
 from freshmt.engines.phrase.decode.ini import read_ini
+from freshmt.engines.phrase.decode.results import Constraint, Form
 from freshmt.engines.phrase.lm import build_lm
 from freshmt.engines.phrase.online.tier import Tier
 from freshmt.engines.phrase.online.weights import DEFAULT_WEIGHTS, decoder_weights
@@ -73,11 +74,12 @@ def after(tmp_path_factory):
     static = EmbeddedDecoder(folder / "moses.ini")
     weights = decoder_weights(read_ini(folder / "moses.ini"), DEFAULT_WEIGHTS)
 
-    def best(post_edits, sentence):
+    def best(post_edits, sentence, *terms):
         tier = Tier([folder / "priors.bin"], 100)
         for number, pair in enumerate(post_edits):
             tier.learn(number, *pair)
-        return static.with_tier(tier.native, weights).translate([sentence])[0][0]
+        decoder = static.with_tier(tier.native, weights)
+        return decoder.translate([sentence], constraints=[terms])[0][0]
 
     return best
 
@@ -141,3 +143,9 @@ def test_a_typo_in_a_term_does_not_end_it(after):
 )
 def test_when_a_term_overrules_the_release(after, post_edits, overrules):
     assert bool(after(post_edits, "voucher file").features[LIVE][-1]) == overrules
+
+
+@pytest.mark.parametrize("term", ["Gutschein", "Coupon", "Bon"])
+def test_a_given_term_comes_before_a_corrected_one(after, term):
+    found = after([COUPON] * 2, COUPON[0], Constraint(2, 3, [Form((term,))]))
+    assert found.text == f"lösche den {term} ."

@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 
 from freshmt import _native
 from freshmt.engines.phrase.decode.ini import Feature, read_ini
-from freshmt.engines.phrase.decode.results import Hypothesis, NBestLists, Weights
+from freshmt.engines.phrase.decode.results import Constraints, Hypothesis, NBestLists, Weights
 from freshmt.engines.phrase.decode.supported import (
     LM,
     PENALTIES,
@@ -95,11 +95,16 @@ class EmbeddedDecoder:
         return other
 
     def translate(
-        self, sentences: Sequence[str], nbest: int = 1, distinct: bool = True
+        self,
+        sentences: Sequence[str],
+        nbest: int = 1,
+        distinct: bool = True,
+        constraints: Constraints = (),
     ) -> list[list[Hypothesis]]:
         """For each sentence, at least one and at most `nbest` translations, best first."""
         check_range("The n-best size", nbest, 1, MAX_NBEST)
-        lists = self._require_open().translate(_as_utf8(sentences), nbest, distinct, self._threads)
+        decoder, lines = self._require_open(), _as_utf8(sentences)
+        lists = decoder.translate(lines, nbest, distinct, self._threads, constraints)
         columns = self._columns.items()
         return [
             [

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     import numpy as np
@@ -10,6 +10,28 @@ if TYPE_CHECKING:
 
 # Feature name -> one weight for each of its values, as under [weight] in a moses.ini.
 Weights = dict[str, list[float]]
+
+
+class Form(NamedTuple):
+    words: tuple[str, ...]
+    # In the language models' units: natural logarithms, before their weight.
+    cost: float = 0.0
+
+
+class Constraint(NamedTuple):
+    """Source words that must be translated by one of these forms. `end` is one past the last."""
+
+    start: int
+    end: int
+    # The first is the term as it was given.
+    forms: Sequence[Form]
+    # How it is spelt at the start of a compound, and further in. Empty if it stands in none.
+    initial: str = ""
+    inner: str = ""
+
+
+# Those of each sentence, in order and apart. Empty if no sentence has any.
+Constraints = Sequence[Sequence[Constraint]]
 
 
 @dataclass(frozen=True)
@@ -38,7 +60,11 @@ class Decoder(Protocol):
     """A loaded system. Several threads may call `translate` at once."""
 
     def translate(
-        self, sentences: Sequence[str], nbest: int = 1, distinct: bool = True
+        self,
+        sentences: Sequence[str],
+        nbest: int = 1,
+        distinct: bool = True,
+        constraints: Constraints = (),
     ) -> list[list[Hypothesis]]:
         """For each sentence, at least one and at most `nbest` translations, best first."""
 
