@@ -10,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from freshmt.engines.phrase.decode.ini import read_ini
+from freshmt.engines.phrase.decode.markup import Markup, link_terms
 from freshmt.engines.phrase.decode.nbest import gather, read_nbest
-from freshmt.engines.phrase.decode.results import Hypothesis, NBestLists, Weights
+from freshmt.engines.phrase.decode.results import Constraints, Hypothesis, NBestLists, Weights
 from freshmt.engines.phrase.moses.decoding import check_escaped, failure
 from freshmt.engines.phrase.moses.process import ending, start, workspace
 from freshmt.engines.phrase.moses.tools import DecoderProgram, Toolbox
@@ -43,16 +44,27 @@ class MosesDecoder:
         self._deadline_s = deadline_s
 
     def translate(
-        self, sentences: Sequence[str], nbest: int = 1, distinct: bool = True
+        self,
+        sentences: Sequence[str],
+        nbest: int = 1,
+        distinct: bool = True,
+        constraints: Constraints = (),
     ) -> list[list[Hypothesis]]:
+        check_escaped(sentences)
         options = _WITH_ALIGNMENTS if self._program == "moses" else []
+        if any(constraints):
+            markup = Markup(self._ini, self._program)
+            options = [*options, "-xml-input", markup.policy]
+            sentences = list(map(markup.apply, sentences, constraints))
         lists: list[list[Hypothesis]] = [[] for _ in sentences]
         for sentence, hypothesis in self._decode(sentences, {}, nbest, distinct, options):
-            lists[sentence].append(hypothesis)
+            own = constraints[sentence] if constraints else ()
+            lists[sentence].append(link_terms(hypothesis, own))
         return lists
 
     def nbest_lists(self, sentences: Sequence[str], weights: Weights, size: int) -> NBestLists:
         """Distinct translations, under these weights in place of the ini's."""
+        check_escaped(sentences)
         return gather(self._decode(sentences, weights, size, True, []))
 
     def close(self) -> None:
@@ -66,7 +78,6 @@ class MosesDecoder:
         distinct: bool,
         options: list[str],
     ) -> Iterator[tuple[int, Hypothesis]]:
-        check_escaped(sentences)
         if not sentences:
             return
         with workspace(self._scratch) as work, (work / "log").open("w+b") as log:

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any
 from xml.parsers.expat import ExpatError
 
-from freshmt.engines.phrase.decode.results import Hypothesis
+from freshmt.engines.phrase.decode.ini import read_ini
+from freshmt.engines.phrase.decode.markup import Markup, link_terms
+from freshmt.engines.phrase.decode.results import Constraint, Constraints, Hypothesis
 from freshmt.engines.phrase.moses.decoding import (
     check_escaped,
     failure,
@@ -52,6 +54,7 @@ class MosesServer:
         if "xmlrpc-c" not in tools.built_with(self._name):
             raise InputError(f"{tools.find(self._name)} cannot serve. Rebuild Moses with xmlrpc-c.")
         self._threads = threads
+        self._markup = Markup(read_ini(ini), program)
         self._deadline_s = deadline_s
         # Requests wait here rather than in the server, so a deadline counts decoding alone.
         self._slots = threading.Semaphore(threads)
@@ -59,6 +62,7 @@ class MosesServer:
         self._closing = threading.Lock()
         command: Command = [
             *(tools.find(self._name), "-f", ini.absolute(), "-v", "0", "-threads", str(threads)),
+            *("-xml-input", self._markup.policy),
             *(["-output-hypo-score"] if program == "moses2" else []),
             # A finished connection holds its place for a moment, so leave room to spare.
             *("--server", "--server-maxconn", str(15 + 4 * threads), "--server-port"),
@@ -76,14 +80,19 @@ class MosesServer:
             raise
 
     def translate(
-        self, sentences: Sequence[str], nbest: int = 1, distinct: bool = True
+        self,
+        sentences: Sequence[str],
+        nbest: int = 1,
+        distinct: bool = True,
+        constraints: Constraints = (),
     ) -> list[list[Hypothesis]]:
         check_escaped(sentences)
         translate_one = partial(self._translate_one, nbest=nbest, distinct=distinct)
+        constraints = constraints or [()] * len(sentences)
         if len(sentences) < 2:
-            return list(map(translate_one, sentences))
+            return list(map(translate_one, sentences, constraints))
         with ThreadPoolExecutor(self._threads) as pool:
-            return list(pool.map(translate_one, sentences))
+            return list(pool.map(translate_one, sentences, constraints))
 
     def alive(self) -> bool:
         return self._server.alive()
@@ -108,10 +117,12 @@ class MosesServer:
         if not self.translate([_PROBE])[0][0].text:
             raise self._stop("gave an empty translation")
 
-    def _translate_one(self, sentence: str, nbest: int, distinct: bool) -> list[Hypothesis]:
+    def _translate_one(
+        self, sentence: str, constraints: Sequence[Constraint], nbest: int, distinct: bool
+    ) -> list[Hypothesis]:
         # A switch that is not a string crashes the server.
         request = {
-            "text": hide_astral(sentence),
+            "text": hide_astral(self._markup.apply(sentence, constraints)),
             # Scores come only with an n-best list.
             "nbest": nbest,
             "nbest-distinct": str(distinct).lower(),
@@ -134,7 +145,7 @@ class MosesServer:
         if self._name == "moses2":
             score, _, text = reply["text"].partition(" ")
             return [Hypothesis(restore_astral(text.strip(" ")), float(score), {}, [], [])]
-        return [_hypothesis(entry) for entry in reply["nbest"]]
+        return [link_terms(_hypothesis(entry), constraints) for entry in reply["nbest"]]
 
     def _call(self, request: dict[str, object]) -> Any:
         body = xmlrpc.client.dumps((request,), "translate").encode()
