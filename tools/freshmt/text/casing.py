@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
@@ -101,6 +101,13 @@ class Caser:
     def usual_form(self, token: str) -> str | None:
         """The word's most frequent form, if the model knows the word."""
         return self._entry_of(token).partition(" ")[0] or None
+
+    def words_from(self, prefix: str) -> Iterator[str]:
+        """The words that start so, in small letters."""
+        for at in range(bisect_left(self._entries, prefix, key=str.lower), len(self._entries)):
+            if not (word := self._entries[at].partition(" ")[0].lower()).startswith(prefix):
+                break
+            yield word
 
     def _search(self, token: str) -> str:
         """The word's line, or nothing. Parsing them all would slow a night on a large corpus."""

@@ -1,17 +1,32 @@
 """From the model's case to the case that a reader expects."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from freshmt.text.casing import Caser
 from freshmt.text.sentences import Sentence, Token
 from freshmt.text.tokenizer import unescape
 from freshmt.text.words import Word
 
 
-def recase(sentence: Sentence, words: list[Word], caser: Caser) -> None:
+class Spelling(NamedTuple):
+    """A word of a term, as the glossary writes it."""
+
+    text: str
+    # The whitespace before it, or None for the term's first word.
+    gap: str | None
+    is_name: bool
+
+
+def recase(
+    sentence: Sentence, words: list[Word], caser: Caser, terms: Mapping[int, Spelling]
+) -> None:
+    """`terms` go by the place of their words."""
     source = sentence.tokens
     restores_case = caser.mode == "lower" and not sentence.in_lower_case
     capitalizes = _starts_with_capital(source)
     at_start, last_copy = not sentence.continues, None
-    for word in words:
+    for j, word in enumerate(words):
         i = word.copy_of
         in_run = i is not None and i - 1 == last_copy
         is_fixed = word.kind is not None
@@ -29,6 +44,8 @@ def recase(sentence: Sentence, words: list[Word], caser: Caser) -> None:
                 word.text = token.text
             elif "’" in token.text:
                 word.text = word.text.replace("'", "’")
+        if j in terms:
+            word.text, is_fixed = terms[j].text, terms[j].is_name or word.kind is not None
         if _is_word(word):
             if at_start and capitalizes and not is_fixed and word.text.islower():
                 word.text = word.text[0].title() + word.text[1:]

@@ -10,6 +10,7 @@ from freshmt.engines.phrase.decode.results import Decoder, Hypothesis
 from freshmt.engines.phrase.lineage import Program
 from freshmt.engines.phrase.moses.tools import toolbox
 from freshmt.engines.phrase.system import CASING_MODELS, INI, read_about
+from freshmt.engines.phrase.terms import TermForms, find_spellings
 from freshmt.engines.steps import Environment
 from freshmt.errors import InputError
 from freshmt.text.casing import Caser
@@ -30,18 +31,29 @@ class PhraseModel(Model):
         self.about = about = read_about(system)
         self.casers = [Caser(about.casing, system / name) for name in CASING_MODELS]
         self._decoder, self._detokenizer = decoder, Detokenizer(about.source, about.target)
+        self._forms = TermForms(about.target, about.tokenizer_options, self.casers[1])
 
     def translate(self, sentences: Sequence[Sentence]) -> list[list[Word]]:
         source_caser, target_caser = self.casers
         for token in (token for sentence in sentences for token in sentence.tokens):
             token.model_form = source_caser.form(token.model_form, token.at_start)
         lines = [" ".join(token.model_form for token in one.tokens) for one in sentences]
-        translated = []
-        for sentence, (best, *_) in zip(sentences, self._decoder.translate(lines), strict=True):
+        targets = self._forms.targets(sentences)
+        if any(targets):
+            constraints = [[target.constraint for target in own] for own in targets]
+            found = self._decoder.translate(lines, constraints=constraints)
+        else:
+            found = self._decoder.translate(lines)
+        translated, spellings = [], []
+        for sentence, own, (best, *_) in zip(sentences, targets, found, strict=True):
             words = read_words(sentence.tokens, best.text, best.links)
-            recase(sentence, words, target_caser)
+            spellings.append(find_spellings(own, words, has_links=bool(best.links)))
+            recase(sentence, words, target_caser, spellings[-1])
             translated.append(words)
         self._detokenizer.space([(s.tokens, w) for s, w in zip(sentences, translated, strict=True)])
+        for words, spelt in zip(translated, spellings, strict=True):
+            for j, spelling in spelt.items():
+                words[j].gap = words[j].gap if spelling.gap is None else spelling.gap
         return translated
 
     def decode(self, tokens: str, nbest: int, distinct: bool) -> list[Hypothesis]:
@@ -49,6 +61,7 @@ class PhraseModel(Model):
 
     def close(self) -> None:
         self._detokenizer.close()
+        self._forms.close()
         self._decoder.close()
 
 
