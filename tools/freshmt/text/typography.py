@@ -31,7 +31,9 @@ class Typography:
         source = sentence.tokens
         if words and not sentence.continues and source[0].text.istitle() and not source[0].kind:
             first = words[0]
-            if first.text.islower() and not first.kind:
+            names = (term.target for term in sentence.terms if term.is_name)
+            is_name = any(re.match(rf"{re.escape(first.text)}(?!\w)", name) for name in names)
+            if first.text.islower() and not first.kind and not is_name:
                 first.text = first.text[0].title() + first.text[1:]
         self.quotes.set(source, words)
         style, capitals = self._style, in_capitals(source)
