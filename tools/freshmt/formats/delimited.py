@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -18,6 +18,8 @@ _SAMPLED_LINES = 2000
 _OPEN_CELL = re.compile(r'"(?:[^"]|"")*+')
 _CELL = re.compile(rf'({_OPEN_CELL.pattern}"|[^"\t\n]*)[\t\n]')
 
+_IsHeader = Callable[[Sequence[str], Reading], bool]
+
 
 def read_csv(path: Path, reading: Reading) -> Iterator[Unit]:
     return _read(path, reading, ",")
@@ -28,14 +30,18 @@ def read_tsv(path: Path, reading: Reading) -> Iterator[Unit]:
 
 
 def _read(path: Path, reading: Reading, usual: str) -> Iterator[Unit]:
+    rows = delimited_rows(path, reading, usual, is_header)
+    # Corpora come as bare TSV. A spreadsheet with no known header may be about anything.
+    return read_table(rows, str(path), reading, headerless="read" if usual == "\t" else "warn")
+
+
+def delimited_rows(path: Path, reading: Reading, usual: str, heads: _IsHeader) -> Iterator[Row]:
     lines = user_lines(path, reading.encoding)
     head, delimiter = _head(lines), reading.delimiter
     if head and (stated := re.fullmatch(r'"?sep=(.)"?\1*', head[0], re.IGNORECASE)):  # Excel's
         head[0], delimiter = "", delimiter or stated[1]
-    delimiter = delimiter or _find_delimiter(head, path, reading, usual)
-    rows = _rows(chain(head, lines), delimiter, path, reading)
-    # Corpora come as bare TSV. A spreadsheet with no known header may be about anything.
-    return read_table(rows, str(path), reading, headerless="read" if usual == "\t" else "warn")
+    delimiter = delimiter or _find_delimiter(head, path, reading, usual, heads)
+    return _rows(chain(head, lines), delimiter, path, reading)
 
 
 def _head(lines: Iterator[str]) -> list[str]:
@@ -47,7 +53,9 @@ def _head(lines: Iterator[str]) -> list[str]:
     return head
 
 
-def _find_delimiter(head: list[str], path: Path, reading: Reading, usual: str) -> str:
+def _find_delimiter(
+    head: list[str], path: Path, reading: Reading, usual: str, heads: _IsHeader
+) -> str:
     """The one that gives a header, or else the one that splits most rows."""
     splits = {}
     for delimiter in sorted(_DELIMITERS, key=lambda each: each != usual):
@@ -55,7 +63,7 @@ def _find_delimiter(head: list[str], path: Path, reading: Reading, usual: str) -
         with suppress(InputError):
             found = _rows(iter(head), delimiter, path, reading)
             rows.extend(islice((row for row in found if row.filled), SAMPLED_ROWS))
-        if any(len(row.cells) > 1 and is_header(row.cells, reading) for row in rows):
+        if any(len(row.cells) > 1 and heads(row.cells, reading) for row in rows):
             return delimiter
         splits[delimiter] = [len(row.cells) for row in rows if len(row.cells) > 1]
     # Sentences have commas, so a .tsv or .txt with no header is split at nothing else.

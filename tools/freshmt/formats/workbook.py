@@ -3,10 +3,10 @@
 import io
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
@@ -21,9 +21,15 @@ from freshmt.textfile import MAX_LINE, check_expansion, unpacked_name, user_byte
 _MAX_BYTES = 500_000_000
 _MAX_ROWS = 1_048_576
 
+T = TypeVar("T")
+
 
 def read_workbook(path: Path, reading: Reading) -> Iterator[Unit]:
-    """Every visible sheet that has the two languages."""
+    return read_sheets(path, reading, read_table)
+
+
+def read_sheets(path: Path, reading: Reading, read: Callable[..., Iterator[T]]) -> Iterator[T]:
+    """Every visible sheet that has the two languages. `read` is called as `read_table` is."""
     with _unpacked(path) as file, _explained(path):
         with zipfile.ZipFile(file) as archive:
             _refuse_oversize(archive, path)
@@ -34,7 +40,7 @@ def read_workbook(path: Path, reading: Reading) -> Iterator[Unit]:
                 if not sheets:
                     names = ", ".join(book.sheetnames)
                     raise InputError(f"{path}: has no sheet {reading.sheet}, but {names}.")
-            yield from _read_sheets([s for s in sheets if _has_text(s)], path, reading)
+            yield from _read_sheets([s for s in sheets if _has_text(s)], path, reading, read)
 
 
 def _unpacked(path: Path) -> AbstractContextManager[IO[bytes]]:
@@ -47,7 +53,9 @@ def _unpacked(path: Path) -> AbstractContextManager[IO[bytes]]:
     return file
 
 
-def _read_sheets(sheets: list[Any], path: Path, reading: Reading) -> Iterator[Unit]:
+def _read_sheets(
+    sheets: list[Any], path: Path, reading: Reading, read: Callable[..., Iterator[T]]
+) -> Iterator[T]:
     several, passed = len(sheets) > 1, []
     if several and reading.columns and all(map(str.isdecimal, reading.columns)):
         names = ", ".join(sheet.title for sheet in sheets)
@@ -56,9 +64,7 @@ def _read_sheets(sheets: list[Any], path: Path, reading: Reading) -> Iterator[Un
         name = f"{path}, sheet {sheet.title}" if several else str(path)
         try:
             # Two columns on one sheet of many may as well be a list of contacts.
-            yield from read_table(
-                _rows(sheet), name, reading, headerless="refuse" if several else "warn"
-            )
+            yield from read(_rows(sheet), name, reading, headerless="refuse" if several else "warn")
         except NoColumnsError as error:
             passed.append((name, error))
     if passed and len(passed) == len(sheets):
