@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from freshmt.corpus.glossary import Glossary
 from freshmt.corpus.pairs import conventions_of
 from freshmt.corpus.project import Project
 from freshmt.engines import engine_named
@@ -32,7 +33,9 @@ class LoadedRelease:
         manifest = read_manifest(project, release)
         about = read_record(project.releases / release / ABOUT, About)
         self._model = model = engine_named(manifest.engine).serve(project, manifest)
-        self._translator = translator = Translator(about, model, conventions_of(project))
+        self._translator = translator = Translator(
+            about, model, conventions_of(project), Glossary(project)
+        )
         self._online = OnlineLearning(project, model) if isinstance(model, Learner) else None
         self.translate, self.probe, self.decode = (
             translator.translations,

@@ -5,6 +5,7 @@ from itertools import islice, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from freshmt.corpus.glossary import Glossary
 from freshmt.corpus.pairs import conventions_of
 from freshmt.engines import engine_named
 from freshmt.engines.interface import Model
@@ -93,11 +94,16 @@ def _joined(text: str, parts: Sequence[Translation | Finished]) -> Translation:
     return Translation(text, repairs, tuple(dict.fromkeys(t for part in parts for t in part.terms)))
 
 
-def open_system(system: Path, environment: Environment, conventions: Conventions) -> Translator:
+def open_system(
+    system: Path, environment: Environment, conventions: Conventions, glossary: Lookup | None = None
+) -> Translator:
     """As it was built: with no memory, and no online learning."""
     about = read_record(system / ABOUT, About)
-    return Translator(about, engine_named(about.engine).load(system, environment), conventions)
+    model = engine_named(about.engine).load(system, environment)
+    return Translator(about, model, conventions, glossary)
 
 
 def open_release(project: "Project", release: str) -> Translator:
-    return open_system(project.releases / release, Environment.of(project), conventions_of(project))
+    """With the project's glossary, which the gate's `open_system` goes without."""
+    system, environment = project.releases / release, Environment.of(project)
+    return open_system(system, environment, conventions_of(project), Glossary(project))
