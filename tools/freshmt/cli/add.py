@@ -21,7 +21,7 @@ from freshmt.formats.languages import SOURCE, TARGET
 from freshmt.formats.reading import READERS, format_of, read_units
 from freshmt.formats.units import OtherFileError, Reading, Unit
 from freshmt.text.normalize import normalize
-from freshmt.textfile import EncodingError
+from freshmt.textfile import EncodingError, unpacked_name
 from freshmt.update.screening import screen_for
 
 Counts = dict[str, Any]
@@ -34,9 +34,9 @@ def add(
     /,
     *,
     domain: Literal["in", "out"] = "in",
-    role: Literal["train", "dev", "gate", "test", "mono"] = "train",
+    role: Literal["train", "dev", "gate", "test", "mono", "glossary"] = "train",
     unconfirmed: bool = False,
-    format: Annotated[str | None, Parameter(choices=["text", *READERS])] = None,
+    format: Annotated[str | None, Parameter(choices=["text", *READERS, "tbx"])] = None,
     encoding: str | None = None,
     languages: str | None = None,
     columns: str | None = None,
@@ -51,6 +51,7 @@ def add(
     Args:
         files: TMX, XLIFF, PO, CSV, TSV, xlsx or JSON Lines files, or folders of them; or
             line-aligned text, as SOURCE TARGET or SOURCE MT POST_EDIT.
+        role: A glossary is CSV, TSV, xlsx or TBX; an empty target leaves the term untranslated.
         unconfirmed: Take drafts and fuzzy ones too.
         format: Default: by the name's ending.
         encoding: Such as windows-1252. Default: UTF-8, or as the file says.
@@ -64,7 +65,6 @@ def add(
     settings = project.settings
     source, target = (settings.source, settings.target) if languages is None else _tags(languages)
     notes: list[str] = []
-    screen = screen_for(project)
     reading = Reading(
         source,
         target,
@@ -72,12 +72,21 @@ def add(
         notes.append,
         format=format,
         encoding=encoding,
-        columns=() if columns is None else _columns(columns),
+        columns=() if columns is None else _columns(columns, role == "glossary"),
         delimiter=None if delimiter is None else _delimiter(delimiter),
         quotes=quotes,
         sheet=sheet,
         unconfirmed=unconfirmed,
     )
+    if role == "glossary":
+        from freshmt.cli.add_glossary import add_glossary
+
+        add_glossary(project, files, reading, as_json)
+        return
+    for file in files:
+        if (format or unpacked_name(file).suffix[1:].lower()) == "tbx":
+            raise InputError(f"{file}: TBX holds terms. Add it with --role glossary.")
+    screen = screen_for(project)
 
     def add_batch(units: Iterable[Unit], name: str, named_backwards: bool = False) -> Counts:
         notes.clear()
@@ -191,11 +200,12 @@ def _summed(counts: list[Counts]) -> Counts:
     return total
 
 
-def _columns(text: str) -> tuple[str, ...]:
+def _columns(text: str, of_glossary: bool) -> tuple[str, ...]:
     names = tuple(name.strip() for name in text.split(","))
-    if len(names) in (2, 3) and len(set(names)) == len(names) and all(n.strip("0") for n in names):
+    counts, wanted = ((1, 2), "one or two") if of_glossary else ((2, 3), "two or three")
+    if len(names) in counts and len(set(names)) == len(names) and all(n.strip("0") for n in names):
         return names
-    raise InputError("--columns: give two or three different headings, or numbers from 1.")
+    raise InputError(f"--columns: give {wanted} different headings, or numbers from 1.")
 
 
 def _tags(text: str) -> list[str]:

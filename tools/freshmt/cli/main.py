@@ -18,6 +18,7 @@ from freshmt.errors import FreshmtError, InputError, as_freshmt_error
 COMMANDS = {
     "data": "init batches set-aside",
     "add": "add",
+    "glossary": "glossary",
     "retract": "edits retract readmit retracted erase",
     "updates": "slow quick tune",
     "translate": "translate evaluate",
