@@ -209,9 +209,14 @@ def _show_erasure(found: Erasure, briefly: bool) -> bool:
         print(f"{counted(len(found.pairs), 'pair')}, and {units:,} that cleaning set aside.")
     if found.labels:
         print(f"The document, id or user of {counted(len(found.labels), 'pair')}.")
+    if found.terms and not briefly:
+        keys, rows = ["source", "target", "user", "file"], list(map(asdict, found.terms))
+        print_records(False, "Would erase from the glossary", keys, rows)
+    if found.terms:
+        print(f"{counted(len(found.terms), 'entry', 'entries')} of the glossary and its history.")
     for folder in found.folders:
         print(f"The whole delivery in {folder}.")
-    return bool(found.pairs or units or found.labels or found.folders)
+    return bool(found.pairs or units or found.labels or found.folders or found.terms)
 
 
 def retracted(*, as_json: Json = False, where: Where = HERE) -> None:

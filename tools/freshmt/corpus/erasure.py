@@ -13,6 +13,7 @@ from typing import Any
 from freshmt.checksums import record_checksums
 from freshmt.corpus.archive import REJECTED, TAKEN
 from freshmt.corpus.batches import PAIRS, SET_ASIDE, folded_key, pair_line, read_set_aside
+from freshmt.corpus.glossary import GivenTerm, erase_terms, terms_to_erase
 from freshmt.corpus.ledger import Ledger
 from freshmt.corpus.pairs import folded, source_key
 from freshmt.corpus.project import Project
@@ -37,6 +38,8 @@ class Erasure:
     text: str | None
     # By a pair's number: its document, id and user, with a hash for each that holds the text.
     labels: dict[int, list[str | None]]
+    # From the glossary and its history.
+    terms: list[GivenTerm]
 
 
 def find_erasure(
@@ -77,7 +80,9 @@ def find_erasure(
     known = {project.root / entry["moved_to"] for entry in taken if entry["batch"] in batches}
     archive = (f for fate in (TAKEN, REJECTED) for f in sorted(project.inbox.glob(f"{fate}/*/")))
     folders = [f for f in archive if f in known or (text and _holds(f, text))]
-    return Erasure(pairs, units, folders, text or None, _labels(ledger, text) if containing else {})
+    labels = _labels(ledger, text) if containing else {}
+    terms = terms_to_erase(ledger, source, containing, user)
+    return Erasure(pairs, units, folders, text or None, labels, terms)
 
 
 def _labels(ledger: Ledger, text: str) -> dict[int, list[str | None]]:
@@ -102,6 +107,7 @@ def begin_erasure(ledger: Ledger, erasure: Erasure, last_cycle: int) -> None:
             "UPDATE pairs SET document = ?, segment = ?, user = ? WHERE number = ?",
             [(*labels, number) for number, labels in erasure.labels.items()],
         )
+        erase_terms(ledger, erasure.terms)
         for pair in erasure.pairs:
             ledger.log("erased", pair.batch, pair.row)
         ledger.db.executemany(
