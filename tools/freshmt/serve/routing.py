@@ -82,7 +82,7 @@ class Route:
             self._announced = self.serving
 
     async def translate(
-        self, segments: list[str], format: Format | None = None
+        self, segments: list[str], format: Format | None = None, terms: dict[str, str] | None = None
     ) -> tuple[str, list[Translation]]:
         """The release that answered, and its translations."""
 
@@ -91,7 +91,9 @@ class Route:
             for piece in _pieces(segments):
                 # One segment can outgrow a piece. That must not pass for a frozen decoder.
                 deadlines = math.ceil(sum(map(_size, piece)) / _PIECE_CHARS)
-                translations += await instance.call("translate", piece, format, deadlines=deadlines)
+                translations += await instance.call(
+                    "translate", piece, format, terms, deadlines=deadlines
+                )
             return translations
 
         answer = await self._ask(in_pieces)

@@ -22,6 +22,7 @@ from freshmt.serve.replies import RefusalError
 from freshmt.serve.routing import Route
 from freshmt.text.normalize import primary_language
 from freshmt.text.structure import Format
+from freshmt.translate.sentences import AppliedTerm
 from freshmt.update.handshake import record_server
 from freshmt.update.screening import screen_for
 
@@ -32,6 +33,7 @@ else:
 
 _POLL_SECONDS = 0.1
 _MOST_SEARCHES = 4
+_MOST_TERMS = 1000
 
 T = TypeVar("T")
 
@@ -42,6 +44,7 @@ class Translated(NamedTuple):
     text: str
     from_memory: bool
     repairs: tuple[str, ...] = ()
+    terms: tuple[AppliedTerm, ...] = ()
 
 
 class Recorder:
@@ -106,16 +109,26 @@ class Service:
             await asyncio.gather(*(route.close() for route in self.routes.values()))
 
     async def translate(
-        self, engine: str | None, segments: list[str], format: Format | None = None
+        self,
+        engine: str | None,
+        segments: list[str],
+        format: Format | None = None,
+        terms: dict[str, str] | None = None,
     ) -> tuple[str, list[Translated]]:
         """The release that answered, and its translations."""
         self._check_count(segments)
         self.check_lengths(*segments)
+        if terms and len(terms) > _MOST_TERMS:
+            raise RefusalError(
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+                f"The request has {len(terms)} terms, and the limit is {_MOST_TERMS}. "
+                "Put them in the glossary.",
+            )
         known = self._memory.recall(segments) if self._memory else {}
         others = [segment for segment in segments if segment not in known]
-        release, texts = await self.route(engine).translate(others, format)
+        release, texts = await self.route(engine).translate(others, format, terms)
         metrics.RECALLED.inc(len(segments) - len(others))
-        made = (Translated(one.text, False, one.repairs) for one in texts)
+        made = (Translated(one.text, False, one.repairs, one.terms) for one in texts)
         return release, [
             Translated(known[segment], True) if segment in known else next(made)
             for segment in segments
@@ -137,10 +150,14 @@ class Service:
         await self._catch_up()
         return found
 
-    async def search(self, find: Callable[[Ledger], list[Listed]]) -> list[Listed]:
+    async def write(self, change: Callable[[Ledger], T]) -> T:
+        """For a change that online learning need not follow."""
+        return await self._recorder.run(change)
+
+    async def search(self, find: Callable[[Ledger], T]) -> T:
         """On a thread of its own, as it may read every pair."""
 
-        def search() -> list[Listed]:
+        def search() -> T:
             with self._project.ledger() as ledger:
                 return find(ledger)
 

@@ -10,9 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from freshmt import __version__
 from freshmt.engines import all_engines
+from freshmt.errors import InputError
+from freshmt.formats.glossary_entries import checked_entry
+from freshmt.formats.units import Pair
 from freshmt.serve.access import Access
 from freshmt.serve.replies import RELEASE_HEADER, RefusalError, Text
-from freshmt.serve.service import EngineName, Service
+from freshmt.serve.service import EngineName, Service, Translated
 from freshmt.text.structure import Format
 from freshmt.update.handshake import Failure
 
@@ -27,6 +30,19 @@ class TranslationRequest(Body):
     )
     engine: EngineName | None = None
     format: Format | None = Field(default=None, description="Plain markup is kept in text too.")
+    terms: dict[Text, Text] | None = Field(
+        default=None,
+        description="Each source term's target, or an empty one to leave it untranslated. "
+        "They come before the glossary's.",
+        examples=[{"file": "Datei"}],
+    )
+
+
+class Term(BaseModel):
+    source: str
+    target: str
+    applied: bool = Field(description="Whether the translation has the target.")
+    learnt: bool = Field(description="Whether it comes from post-edits, and was not given.")
 
 
 class Translation(BaseModel):
@@ -35,6 +51,7 @@ class Translation(BaseModel):
     repairs: list[str] = Field(
         default=[], description="What the last check did; absent if nothing."
     )
+    terms: list[Term] = Field(default=[], description="Those in the segment; absent if none.")
 
 
 class Translations(BaseModel):
@@ -63,6 +80,20 @@ class Health(BaseModel):
     release: str
 
 
+def checked_term(source: str, target: str) -> Pair:
+    try:
+        return checked_entry(source, target)
+    except InputError as error:
+        raise RefusalError(HTTPStatus.UNPROCESSABLE_ENTITY, str(error)) from None
+
+
+def _as_reply(found: Translated) -> Translation:
+    terms = [Term(**term._asdict()) for term in found.terms]
+    return Translation(
+        text=found.text, from_memory=found.from_memory, repairs=list(found.repairs), terms=terms
+    )
+
+
 def routes(service: Service, access: Access) -> APIRouter:
     router = APIRouter(tags=["freshmt"])
 
@@ -75,10 +106,10 @@ def routes(service: Service, access: Access) -> APIRouter:
     async def translate(asked: TranslationRequest, response: Response) -> Translations:
         """One release translates all the segments."""
         segments = [asked.text] if isinstance(asked.text, str) else asked.text
-        release, found = await service.translate(asked.engine, segments, asked.format)
+        terms = dict(checked_term(*term) for term in (asked.terms or {}).items())
+        release, found = await service.translate(asked.engine, segments, asked.format, terms)
         response.headers[RELEASE_HEADER] = release
-        translations = [Translation(**one._asdict()) for one in found]
-        return Translations(release=release, translations=translations)
+        return Translations(release=release, translations=list(map(_as_reply, found)))
 
     @router.get("/v1/status", dependencies=reading)
     async def status() -> Status:
