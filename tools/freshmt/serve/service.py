@@ -85,7 +85,8 @@ class Service:
         self.routes = {name: Route(project, name) for name in all_engines()}
         self._project, self._recorder, self._address = project, recorder, address
         self._ledger, self._searches = ledger, QueueLimit("searches", _MOST_SEARCHES)
-        self._memory = Memory(ledger) if self.settings.live.memory else None
+        languages = self.settings.source, self.settings.target
+        self._memory = Memory(ledger, languages) if self.settings.live.memory else None
 
     @property
     def main_route(self) -> Route:
