@@ -121,7 +121,7 @@ def test_a_retracted_file_can_be_added_again_without_its_duplicates(run, folder)
 def test_space_round_a_source_makes_no_other_source(folder):
     send(folder, f"{WRONG[0]} ", WRONG[1])
     assert send(folder, *RIGHT).status == "replaced"
-    assert (recall(folder, f"{WRONG[0]} "), training(folder)) == (RIGHT[1], [RIGHT])
+    assert (recall(folder, f"{WRONG[0]} "), training(folder)) == (f"{RIGHT[1]} ", [RIGHT])
 
 
 @pytest.mark.parametrize("joint", [". ", ", "])

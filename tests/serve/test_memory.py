@@ -42,18 +42,18 @@ def test_the_newest_edit_wins(server):
 
 
 @pytest.mark.parametrize(
-    ("asked", "matches"),
+    ("asked", "answer"),
     [
-        ("Café noir", True),
-        (" Café noir\r\n", True),
-        ("Cafe\u0301\xa0 noir", True),
-        ("café noir", False),
-        ("Café <b>noir</b>", False),
+        ("Café noir", "Kawa"),
+        (" Café noir\r\n", " Kawa\r\n"),
+        ("Cafe\u0301\xa0 noir", "Kawa"),
+        ("café noir", None),
+        ("Café <b>noir</b>", None),
     ],
 )
-def test_what_counts_as_the_same_source(server, asked, matches):
+def test_what_counts_as_the_same_source(server, asked, answer):
     server.correct("Café noir\n", "Kawa", id="same")
-    assert recalled(server, asked) == ("Kawa" if matches else None)
+    assert recalled(server, asked) == answer
 
 
 def test_every_raw_protocol_says_so(unusual):

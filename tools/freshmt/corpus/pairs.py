@@ -14,6 +14,7 @@ import msgspec
 from freshmt.corpus.batches import exact_key, folded_key
 from freshmt.corpus.ledger import Ledger
 from freshmt.corpus.project import Project
+from freshmt.corpus.sources import index_sources
 from freshmt.errors import InputError
 from freshmt.formats.units import Pair, Unit
 from freshmt.text.normalize import normalize
@@ -74,17 +75,35 @@ def store_pair(
     number: int | None = None,
 ) -> int:
     """`whole` is the source of the paragraph that it is a sentence of. Returns its number."""
+    number = _insert(ledger, batch, row, unit, moment, use, whole, number)
+    index_sources(ledger, number, number)
+    return number
+
+
+def store_file(ledger: Ledger, batch: str, units: Iterable[Unit], arrival: float) -> None:
+    first = last = 0
+    for row, unit in enumerate(units):
+        last = _insert(ledger, batch, row, unit, _time_in_file(ledger, unit, arrival))
+        first = first or last
+    index_sources(ledger, first, last)
+
+
+def _insert(
+    ledger: Ledger,
+    batch: str,
+    row: int,
+    unit: Unit,
+    moment: float,
+    use: str = "both",
+    whole: str | None = None,
+    number: int | None = None,
+) -> int:
     document, segment, user, _ = unit.origin
     texts = unit.source, unit.target
     keys = source_key(whole or unit.source), pair_key(*texts)
     values = number, batch, row, unit.line, *texts, unit.mt, document, segment, user, moment
     query = f"INSERT INTO pairs VALUES ({', '.join('?' * 14)})"
     return ledger.db.execute(query, (*values, *keys, use)).lastrowid or 0
-
-
-def store_file(ledger: Ledger, batch: str, units: Iterable[Unit], arrival: float) -> None:
-    for row, unit in enumerate(units):
-        store_pair(ledger, batch, row, unit, _time_in_file(ledger, unit, arrival))
 
 
 def _time_in_file(ledger: Ledger, unit: Unit, arrival: float) -> float:
