@@ -5,6 +5,7 @@ import pytest
 import toy
 from freshmt.corpus.carrying import PluralError, carry_over
 from freshmt.corpus.memory import Memory
+from freshmt.corpus.pairs import edits_in_force, replaced_since
 from freshmt.corpus.project import open_project
 from freshmt.corpus.templates import template_of
 from toy import send
@@ -93,3 +94,15 @@ def test_a_correction_leads_however_many_share_its_template(run, tmp_path):
     run("add", *map(str, toy.write_pairs(tmp_path, [(f"Day {n}", f"J {n}") for n in range(300)])))
     send(tmp_path, "Day 7", "Jour 7")
     assert toy.recall(tmp_path, "Day 999") == "Jour 999"
+
+
+def test_online_learning_does_not_read_the_pairs_of_files(run, tmp_path):
+    first = send(tmp_path, "Day", "Journée").number
+    run("add", *map(str, toy.write_pairs(tmp_path, toy.pairs(500, 1))))
+    last = send(tmp_path, "Day", "Jour").number
+    with open_project(tmp_path).ledger() as ledger:
+        steps = []
+        ledger.db.set_progress_handler(lambda: steps.append(1), 1)
+        assert [edit.number for edit in edits_in_force(ledger, 0)] == [last]
+        assert (replaced_since(ledger, first), replaced_since(ledger, last)) == ({first}, set())
+    assert len(steps) < 1500

@@ -1,12 +1,13 @@
 """The ledger's in-domain pairs: storing one, and asking which are in force."""
 
 import hashlib
+import sqlite3
 import time
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import msgspec
@@ -160,22 +161,30 @@ def newest_correction(ledger: Ledger, source: str) -> str | None:
 
 def edits_in_force(ledger: Ledger, after: int) -> Generator[StoredEdit, None, None]:
     """Those for online learning that have a higher number, newest first."""
-    query = (
-        "SELECT number, source, target, batch, row FROM in_force "
-        f"WHERE number > ? AND use != 'memory' AND +{_SENT} ORDER BY number DESC"
-    )
-    with closing(ledger.db.execute(query, (after,))) as rows:
-        yield from (StoredEdit(*row) for row in rows)
+    with closing(_sent_after(ledger, "in_force", after)) as rows:
+        for row in rows:
+            if row["use"] != "memory":
+                yield StoredEdit(*(row[field] for field in StoredEdit._fields))
 
 
 def replaced_since(ledger: Ledger, after: int) -> set[int]:
-    """The pairs of the same source that those with a higher number have replaced."""
+    """The pairs of the same source that post-edits with a higher number have replaced."""
     query = (
-        "SELECT number FROM pairs p "
-        "WHERE source_key IN (SELECT source_key FROM pairs WHERE number > ?) "
+        "SELECT number FROM pairs p WHERE source_key = ? "
         "AND NOT EXISTS (SELECT 1 FROM unreplaced WHERE number = p.number)"
     )
-    return {row[0] for row in ledger.db.execute(query, (after,))}
+    keys = {row["source_key"] for row in _sent_after(ledger, "pairs", after)}
+    return {row[0] for key in keys for row in ledger.db.execute(query, (key,))}
+
+
+def _sent_after(ledger: Ledger, table: str, after: int) -> Generator[sqlite3.Row, None, None]:
+    """Newest first. Going by batch, it never reads the pairs of files, which may be millions."""
+    query = (
+        f"SELECT p.* FROM batches b CROSS JOIN {table} p ON p.batch = b.id WHERE sent "
+        "ORDER BY position DESC, row DESC"
+    )
+    with closing(ledger.db.execute(query)) as rows:
+        yield from takewhile(lambda row: row["number"] > after, rows)
 
 
 def withdrawn_edits(ledger: Ledger) -> list[int]:
