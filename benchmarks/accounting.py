@@ -110,7 +110,7 @@ class Shop:
 
     def check_translates(self) -> None:
         source, _ = self.delivered[0]
-        output = self.finish(self.start("translate"), given=f"{source}\n")
+        output = self.finish(self.start("translate", "--no-memory"), given=f"{source}\n")
         expect(output.strip() and key([output]) != key([source]), "the live release is no use")
 
     def notes(self) -> list[dict[str, Any]]:

@@ -80,5 +80,13 @@ class Sample:
 
     def bleu_of(self, project: Path) -> float:
         output = self.folder / "output"
-        timed(*FRESHMT, "-C", project, "translate", stdin=self.files("test")[0], stdout=output)
+        timed(
+            *FRESHMT,
+            "-C",
+            project,
+            "translate",
+            "--no-memory",
+            stdin=self.files("test")[0],
+            stdout=output,
+        )
         return self.bleu(output)

@@ -67,4 +67,7 @@ def test_it_is_updated_gated_released_served_and_rolled_back(project):
     assert (status["live_releases"]["words"], status["quarantined"]) == ("words-0001", [night])
     freshmt(project, "gc", "--keep", 0)
     freshmt(project, "doctor")
-    assert freshmt(project, "translate", "--engine", "words", stdin="dam").stdout == "zam\n"
+    assert (
+        freshmt(project, "translate", "--no-memory", "--engine", "words", stdin="dam").stdout
+        == "zam\n"
+    )

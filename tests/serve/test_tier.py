@@ -27,7 +27,12 @@ def test_a_word_from_its_correction_through_a_restart_into_a_release(copied, ser
     server.correct(*lesson("zork", "quux"), id="1")
     server.correct("Frob", " ")
     assert (knows(server, "zork"), size(server)) == ("quux", 1)
-    assert "zork" in toy.freshmt(server.folder, "translate", stdin=lesson("zork", "")[0]).stdout
+    assert (
+        "zork"
+        in toy.freshmt(
+            server.folder, "translate", "--no-memory", stdin=lesson("zork", "")[0]
+        ).stdout
+    )
 
     server.process.kill()
     server.process.wait()

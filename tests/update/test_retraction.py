@@ -12,10 +12,10 @@ WORD = ("Zorb", "Blarg")
 def test_a_post_edit_is_forgotten_by_the_next_quick_update(project, cli):
     send(project, *WORD)
     cli("quick", "--no-gate")
-    assert freshmt(project, "translate", stdin="Zorb\n").stdout == "Blarg\n"
+    assert freshmt(project, "translate", "--no-memory", stdin="Zorb\n").stdout == "Blarg\n"
     assert "knows it until the next quick update" in cli("retract", "--source", " zORB ")
     cli("quick", "--no-gate")
-    assert freshmt(project, "translate", stdin="Zorb\n").stdout == "Zorb\n"
+    assert freshmt(project, "translate", "--no-memory", stdin="Zorb\n").stdout == "Zorb\n"
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_an_edit_that_no_update_has_seen_and_its_replacement(project, cli):
 
 
 def translated(project):
-    return freshmt(project, "translate", stdin="Zorb").stdout.strip()
+    return freshmt(project, "translate", "--no-memory", stdin="Zorb").stdout.strip()
 
 
 def test_no_switch_brings_retracted_text_back(project, cli):

@@ -133,7 +133,7 @@ def test_a_copy_without_links(project, cli, pointer):
     if pointer == "lost":
         shutil.rmtree(project / "live/smt")
     source, target = pairs(1, 9, topic=1)[0]
-    assert freshmt(project, "translate", stdin=source).stdout == f"{target}\n"
+    assert freshmt(project, "translate", "--no-memory", stdin=source).stdout == f"{target}\n"
     assert "Nothing to do" in cli("slow")
     assert (project / "live/smt").readlink().name == "smt-0001"
     cli("doctor")

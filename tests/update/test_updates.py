@@ -112,14 +112,16 @@ def test_one_domain_alone_and_nights_of_one_and_five_pairs(tmp_path, domain):
     for night in ([("Hello", "Bonjour")], NIGHT[:5]):
         add(folder, night)
         assert "only a check that it translates" in freshmt(folder, "quick").stdout
-    assert freshmt(folder, "translate", stdin="Hello\n").stdout == "Bonjour\n"
+    assert freshmt(folder, "translate", "--no-memory", stdin="Hello\n").stdout == "Bonjour\n"
     assert bleu(folder, pairs(30, 9)) > 80
 
 
 def test_a_single_correction_teaches_a_word_for_other_sentences(project, cli):
     cli.add([("The zorb dor the dar.", "Le blarg rodet le radet.")])
     cli("quick", "--no-gate")
-    translation = freshmt(project, "translate", stdin="The dal dul the zorb.\n").stdout
+    translation = freshmt(
+        project, "translate", "--no-memory", stdin="The dal dul the zorb.\n"
+    ).stdout
     assert translation == "Le ladet ludet le blarg.\n"
 
 
@@ -129,7 +131,7 @@ def test_awkward_text_trains_and_comes_through_line_for_line(project, cli):
     cli("quick", "--no-gate")
     source, target = pairs(1, 9, topic=1)[0]
     lines = [*awkward, "", source.replace(" ", "\u2028", 1), "iPhone"]
-    output = freshmt(project, "translate", stdin="\n".join(lines)).stdout
+    output = freshmt(project, "translate", "--no-memory", stdin="\n".join(lines)).stdout
     assert output.split("\n") == [*awkward, "", target.replace(" ", "\u2028", 1), "iPhone", ""]
 
 

@@ -28,7 +28,10 @@ def test_a_quick_update_adapts_the_live_model_and_each_engine_rolls_back_alone(
     project = toy.copy_project(both_engines, tmp_path / "project")
     add(project, [(SOURCE, POST_EDIT)])
     assert ask(project, "quick")["stages"]["adapt"]["pairs"] == 1
-    assert freshmt(project, "translate", "--engine", "nmt", stdin=SOURCE).stdout == f"{POST_EDIT}\n"
+    assert (
+        freshmt(project, "translate", "--no-memory", "--engine", "nmt", stdin=SOURCE).stdout
+        == f"{POST_EDIT}\n"
+    )
     assert "Nothing to do" in freshmt(project, "quick").stdout
 
     # A batch quarantined by one engine does not stall the other.
@@ -133,4 +136,7 @@ def test_erasure_rebuilds_the_neural_model_from_its_base(both_engines, tmp_path)
     freshmt(project, "erase", "--source", SOURCE, "--yes")
     assert not any(project.glob("models/adapt/*"))
     assert "nmt-0002" not in {release["id"] for release in ask(project, "releases")}
-    assert freshmt(project, "translate", "--engine", "nmt", stdin=SOURCE).stdout != f"{POST_EDIT}\n"
+    assert (
+        freshmt(project, "translate", "--no-memory", "--engine", "nmt", stdin=SOURCE).stdout
+        != f"{POST_EDIT}\n"
+    )

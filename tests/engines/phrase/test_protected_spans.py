@@ -67,5 +67,7 @@ def test_a_release_learns_neither_a_changed_number_nor_an_added_one(tmp_path, to
     ]
     toy.add(project, toy.pairs(300, 1) + odd)
     toy.freshmt(project, "slow")
-    said = toy.freshmt(project, "translate", stdin="The bem bur 3.\nThe bem bur the helpdesk.\n")
+    said = toy.freshmt(
+        project, "translate", "--no-memory", stdin="The bem bur 3.\nThe bem bur the helpdesk.\n"
+    )
     assert said.stdout.splitlines() == ["Le mebet rubet 3.", "Le mebet rubet le helpdesk."]

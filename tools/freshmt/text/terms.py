@@ -32,7 +32,12 @@ Lookup = Callable[[Collection[str]], Iterable[Entry]]
 
 
 def term_key(source: str, language: str) -> str:
-    return _stem(next(iter(_units(normalize(source))), ""), language)
+    return _key(_units(normalize(source)), language)
+
+
+def _key(units: list[str], language: str) -> str:
+    """Two words, since in a large glossary hundreds of terms start with the same one."""
+    return " ".join(_stem(unit, language) for unit in units[:2])
 
 
 def lookup_in(entries: Iterable[Entry], language: str) -> Lookup:
@@ -46,14 +51,17 @@ def find_terms(tokens: list[Token], language: str, lookups: Sequence[Lookup]) ->
     """Given ones before learnt ones, then the longest. Of equals, the earlier lookup's."""
     units = [(unit, i) for i, token in enumerate(tokens) for unit in _units(token.text)]
     starts = defaultdict(list)
-    for n, (unit, i) in enumerate(units):
-        if n == 0 or units[n - 1][1] != i:
-            starts[_stem(unit, language)].append(n)
+    stems = [_stem(unit, language) for unit, _ in units]
+    for n, stem in enumerate(stems):
+        if n == 0 or units[n - 1][1] != units[n][1]:
+            starts[stem].append(n)
+            if n + 1 < len(stems):
+                starts[f"{stem} {stems[n + 1]}"].append(n)
     ranked = []
     for rank, lookup in enumerate(lookups):
         for entry in lookup(starts.keys()):
             wanted = _units(normalize(entry.source))
-            for n in starts.get(_stem(wanted[0], language), ()) if wanted else ():
+            for n in starts.get(_key(wanted, language), ()):
                 if term := _match(entry, wanted, units, n, tokens, language):
                     is_same = [unit for unit, _ in units[n : n + len(wanted)]] == wanted
                     order = term.is_learnt, -len(wanted), rank, term.is_inflected, not is_same
