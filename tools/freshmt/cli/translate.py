@@ -62,9 +62,8 @@ def translate(
 def _translations(
     translator: Translator, texts: list[str], format: Format, known: dict[str, str]
 ) -> list[Translation]:
-    if (
-        format == "text"
-    ):  # A stored translation may have line breaks, and output goes line for line.
+    # A stored translation may have line breaks, and output goes line for line.
+    if format == "text":
         known = {text: _LINE_BREAK.sub(" ", target) for text, target in known.items()}
     made = iter(translator.translations([text for text in texts if text not in known], format))
     return [Translation(known[text]) if text in known else next(made) for text in texts]

@@ -48,7 +48,7 @@ class Access:
         if self._write_key and not _fits(offered, self._write_key):
             may_read = _fits(offered, self._api_key)
             status = HTTPStatus.FORBIDDEN if may_read else HTTPStatus.UNAUTHORIZED
-            raise RefusalError(status, "The key for post-edits is missing or wrong.")
+            raise RefusalError(status, "The key for changes is missing or wrong.")
 
     def check_origin(self, headers: Headers) -> None:
         """Keep out other sites' pages, which the user's browser would send here for them."""

@@ -20,8 +20,8 @@ async def drop_if_abandoned() -> None:
 
 
 class QueueLimit:
-    def __init__(self, name: str, limit: int) -> None:
-        self._limit = limit
+    def __init__(self, name: str, limit: int, cause: str = "server.max_queue") -> None:
+        self._limit, self._cause = limit, cause
         self._depth = 0
         metrics.QUEUED.labels(name).set_function(lambda: self._depth)
 
@@ -30,7 +30,7 @@ class QueueLimit:
         if self._depth >= self._limit:
             raise RefusalError(
                 HTTPStatus.TOO_MANY_REQUESTS,
-                f"{self._limit} requests are waiting already (server.max_queue). Try again soon.",
+                f"{self._limit} requests are waiting already ({self._cause}). Try again soon.",
             )
         self._depth += 1
         try:

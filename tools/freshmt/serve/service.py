@@ -32,7 +32,9 @@ else:
     EngineName = Literal[tuple(all_engines())]
 
 _POLL_SECONDS = 0.1
-_MOST_SEARCHES = 4
+_MOST_SEARCHES = 16
+# The memory answers for less text than this on the event loop.
+_SHORT_REQUEST = 20_000
 _MOST_TERMS = 1000
 
 T = TypeVar("T")
@@ -84,7 +86,10 @@ class Service:
         self.settings = project.settings
         self.routes = {name: Route(project, name) for name in all_engines()}
         self._project, self._recorder, self._address = project, recorder, address
-        self._ledger, self._searches = ledger, QueueLimit("searches", _MOST_SEARCHES)
+        self._ledger, self._searches = (
+            ledger,
+            QueueLimit("searches", _MOST_SEARCHES, "for a search"),
+        )
         languages = self.settings.source, self.settings.target
         self._memory = Memory(ledger, languages) if self.settings.live.memory else None
 
@@ -125,7 +130,7 @@ class Service:
                 f"The request has {len(terms)} terms, and the limit is {_MOST_TERMS}. "
                 "Put them in the glossary.",
             )
-        known = self._memory.recall(segments) if self._memory else {}
+        known = await self._recall(segments)
         others = [segment for segment in segments if segment not in known]
         release, texts = await self.route(engine).translate(others, format, terms)
         metrics.RECALLED.inc(len(segments) - len(others))
@@ -185,6 +190,12 @@ class Service:
                 HTTPStatus.BAD_REQUEST,
                 f"This server translates only {self.settings.source} to {self.settings.target}.",
             )
+
+    async def _recall(self, segments: list[str]) -> dict[str, str]:
+        if self._memory and sum(map(len, segments)) > _SHORT_REQUEST:
+            languages = self.settings.source, self.settings.target
+            return await self.search(lambda ledger: Memory(ledger, languages).recall(segments))
+        return self._memory.recall(segments) if self._memory else {}
 
     def _check_count(self, segments: Sequence[object]) -> None:
         limit = self.settings.server.max_segments

@@ -89,10 +89,12 @@ class Segment:
     ending: list[str | Tag]
 
 
-def split_segments(segments: Sequence[str], tokenizer: Tokenizer) -> list[Segment]:
+def split_segments(
+    segments: Sequence[str], tokenizer: Tokenizer, names: Sequence[str] = ()
+) -> list[Segment]:
     texts = [spell_out(clean(segment)) for segment in segments]
     lines = [_hard_lines(text) for text in texts]
-    tokenized = iter(tokenizer.split([line for own in lines for line in own]))
+    tokenized = iter(tokenizer.split([line for own in lines for line in own], names))
     return [
         _take_apart(text, list(islice(tokenized, len(own))))
         for text, own in zip(texts, lines, strict=True)

@@ -3,17 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from freshmt.text.normalize import normalize, primary_language
 from freshmt.text.segmenter import IDEOGRAPHIC, THAI
-from freshmt.text.sentences import Term, Token
+from freshmt.text.sentences import Segment, Term, Token
 from freshmt.text.typography import in_capitals
 from freshmt.text.words import Word
 
 # A hyphen is as good as a space. Unspaced scripts go by character, however they were segmented.
 _UNIT = re.compile(rf"[{IDEOGRAPHIC}{THAI}]|[^\W{IDEOGRAPHIC}{THAI}]+|[^\s‐‑-]")
+_MARK = re.compile(r"[^\w\s-]")
 # "layers" is a form of "layer", but "accounting" is another word than "account".
 _LONGEST_ENDING = 2
 # A shorter term inside another word is there by chance.
@@ -37,7 +39,7 @@ def term_key(source: str, language: str) -> str:
 
 def _key(units: list[str], language: str) -> str:
     """Two words, since in a large glossary hundreds of terms start with the same one."""
-    return " ".join(_stem(unit, language) for unit in units[:2])
+    return " ".join(stem_of(unit, language) for unit in units[:2])
 
 
 def lookup_in(entries: Iterable[Entry], language: str) -> Lookup:
@@ -51,7 +53,7 @@ def find_terms(tokens: list[Token], language: str, lookups: Sequence[Lookup]) ->
     """Given ones before learnt ones, then the longest. Of equals, the earlier lookup's."""
     units = [(unit, i) for i, token in enumerate(tokens) for unit in _units(token.text)]
     starts = defaultdict(list)
-    stems = [_stem(unit, language) for unit, _ in units]
+    stems = [stem_of(unit, language) for unit, _ in units]
     for n, stem in enumerate(stems):
         if n == 0 or units[n - 1][1] != units[n][1]:
             starts[stem].append(n)
@@ -66,11 +68,27 @@ def find_terms(tokens: list[Token], language: str, lookups: Sequence[Lookup]) ->
                     is_same = [unit for unit, _ in units[n : n + len(wanted)]] == wanted
                     order = term.is_learnt, -len(wanted), rank, term.is_inflected, not is_same
                     ranked.append((order, term))
-    terms: list[Term] = []
+    terms, taken = [], set[int]()
     for _, term in sorted(ranked, key=lambda item: item[0]):
-        if all(term.end <= other.start or other.end <= term.start for other in terms):
+        if taken.isdisjoint(places := range(term.start, term.end)):
             terms.append(term)
+            taken.update(places)
     return sorted(terms, key=lambda term: term.start)
+
+
+def mark_terms(segment: Segment, language: str, lookups: Sequence[Lookup]) -> list[Term]:
+    """Gives each sentence its terms. Returns the names that must be protected spans instead.
+
+    The marks in a name such as `Yahoo! Mail` would end a sentence, or be set anew.
+    """
+    tokens = [token for sentence in segment.sentences for token in sentence.tokens]
+    terms, offset = find_terms(tokens, language, lookups), 0
+    for sentence in segment.sentences:
+        end = offset + len(sentence.tokens)
+        own = (term for term in terms if offset <= term.start and term.end <= end)
+        sentence.terms = [replace(t, start=t.start - offset, end=t.end - offset) for t in own]
+        offset = end
+    return [term for term in terms if term.is_name and _MARK.search(term.target)]
 
 
 def _match(
@@ -81,7 +99,10 @@ def _match(
     tokens: list[Token],
     language: str,
 ) -> Term | None:
-    found, following = units[first : first + len(wanted)], units[first + len(wanted) :][:1]
+    found, following = (
+        units[first : first + len(wanted)],
+        units[first + len(wanted) : first + len(wanted) + 1],
+    )
     start, end = found[0][1], found[-1][1] + 1
     if len(found) < len(wanted) or (following and following[0][1] < end):
         return None
@@ -99,6 +120,8 @@ def _match(
             return None
         else:
             is_inflected = True
+    if any(set(token.gap) & set("\t\r\n") for token in tokens[start + 1 : end]):
+        return None
     own = tokens[start].text + "".join(t.gap + t.text for t in tokens[start + 1 : end])
     target = own if is_name else normalize(entry.target)
     return Term(start, end, entry.source, target, is_name, is_inflected, entry.is_learnt)
@@ -132,12 +155,12 @@ def missing_terms(terms: Sequence[Term], words: list[Word], language: str) -> li
 
 def _holds(word: str, term: str, language: str) -> bool:
     is_part = len(term) >= _LEAST_PART and term.casefold() in word.casefold()
-    return is_part or _stem(word, language) == _stem(term, language)
+    return is_part or stem_of(word, language) == stem_of(term, language)
 
 
 def _is_form(word: str, term: str, language: str) -> bool:
     is_near = abs(len(word) - len(term)) <= _LONGEST_ENDING
-    return is_near and _stem(word, language) == _stem(term, language)
+    return is_near and stem_of(word, language) == stem_of(term, language)
 
 
 def _units(text: str) -> list[str]:
@@ -145,7 +168,7 @@ def _units(text: str) -> list[str]:
 
 
 @lru_cache(1 << 16)
-def _stem(word: str, language: str) -> str:
+def stem_of(word: str, language: str) -> str:
     return _stemmer(primary_language(language))(word.casefold())
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from freshmt.errors import InputError
-from freshmt.text.markup import TAG, spell_out, without_tags
+from freshmt.text.markup import LATIN, TAG, spell_out, without_tags
 from freshmt.text.normalize import normalize
 from freshmt.text.perl import PerlFilter
 from freshmt.text.segmenter import UNSPACED, is_unspaced, require_segmenter, segment
@@ -128,7 +128,7 @@ class Tokenizer:
     def __init__(self, language: str, options: Sequence[str], patterns: Sequence[str] = ()) -> None:
         check_options(options)
         require_segmenter(language)
-        self._language, self._spans = language, SpanFinder(patterns)
+        self._language, self._patterns, self._spans = language, patterns, SpanFinder(patterns)
         self._masked = re.compile(
             f"{_TRAPS}|({UNSPACED.pattern})" if is_unspaced(language) else _TRAPS
         )
@@ -141,18 +141,20 @@ class Tokenizer:
         """For training: line for line, not split into sentences."""
         return [
             " ".join(piece.form for piece in _pieces(line, hidden)) if hidden else line
-            for line, hidden in self._run(list(map(training_line, raw_lines)))
+            for line, hidden in self._run(list(map(training_line, raw_lines)), self._spans)
         ]
 
-    def split(self, lines: Sequence[str]) -> list[list[Piece]]:
-        """Of lines whose characters are normalised already."""
-        return [_pieces(line, hidden) for line, hidden in self._run(lines)]
+    def split(self, lines: Sequence[str], names: Sequence[str] = ()) -> list[list[Piece]]:
+        """Of lines whose characters are normalised already. The `names` are protected too."""
+        own = [rf"(?<![{LATIN}]){re.escape(name)}(?![{LATIN}])" for name in names]
+        finder = SpanFinder([*own, *self._patterns]) if own else self._spans
+        return [_pieces(line, hidden) for line, hidden in self._run(lines, finder)]
 
     def close(self) -> None:
         self._script.close()
 
-    def _run(self, lines: Sequence[str]) -> list[tuple[str, list[list[Piece]]]]:
-        masked = [self._mask(line) for line in lines]
+    def _run(self, lines: Sequence[str], finder: SpanFinder) -> list[tuple[str, list[list[Piece]]]]:
+        masked = [self._mask(line, finder) for line in lines]
         answers = self._script.run([text for text, _ in masked])
         if self._has_patterns:
             answers = list(map(_unless_garbled, answers, (text for text, _ in masked)))
@@ -160,7 +162,7 @@ class Tokenizer:
             answers = [_with_bare_quotes(answer) for answer in answers]
         return [(_split_ending(a), hidden) for a, (_, hidden) in zip(answers, masked, strict=True)]
 
-    def _mask(self, line: str) -> tuple[str, list[list[Piece]]]:
+    def _mask(self, line: str, finder: SpanFinder) -> tuple[str, list[list[Piece]]]:
         """The text for the script, and the tokens that each of its masks stands for."""
         hidden: list[list[Piece]] = []
 
@@ -183,7 +185,7 @@ class Tokenizer:
 
         parts: list[str] = []
         done = 0
-        for start, end, kind in self._spans.find(line):
+        for start, end, kind in finder.find(line):
             if kind != "number" or not _PLAIN_NUMBER.fullmatch(line, start, end):
                 parts += between(line[done:start]), _MASK
                 hidden.append([_span_piece("".join(line[start:end].split()), kind)])

@@ -17,7 +17,7 @@ from freshmt.text.assembly import assemble, keep_well_formed
 from freshmt.text.sentences import split_segments
 from freshmt.text.structure import Format, parse
 from freshmt.text.style import Conventions
-from freshmt.text.terms import Entry, Lookup, find_terms, lookup_in
+from freshmt.text.terms import Entry, Lookup, lookup_in, mark_terms
 from freshmt.text.tokenizer import Tokenizer
 from freshmt.translate.sentences import AppliedTerm, Finished, SentenceTranslator
 
@@ -76,16 +76,23 @@ class Translator:
 
     def _segments(self, texts: Sequence[str], lookups: list[Lookup]) -> list[Translation]:
         segments = split_segments(texts, self._tokenizer)
-        sentences = [one for segment in segments for one in segment.sentences]
-        for one in sentences if lookups else ():
-            one.terms = find_terms(one.tokens, self._about.source, lookups)
-        rest = iter(self._sentences.translate(sentences))
+        names = [
+            mark_terms(one, self._about.source, lookups) if lookups else [] for one in segments
+        ]
+        for n in (n for n, own in enumerate(names) if own):
+            (segments[n],) = split_segments(
+                [texts[n]], self._tokenizer, [t.target for t in names[n]]
+            )
+            mark_terms(segments[n], self._about.source, lookups)
+        rest = iter(self._sentences.translate([s for one in segments for s in one.sentences]))
         translations = []
-        for segment in segments:
+        for segment, kept in zip(segments, names, strict=True):
             own = list(islice(rest, len(segment.sentences)))
             words = [one.words for one in own]
             keep_well_formed(segment, words)
-            translations.append(_joined(assemble(segment, words), own))
+            text = assemble(segment, words)
+            applied = tuple(AppliedTerm(t.source, t.target, t.target in text, False) for t in kept)
+            translations.append(_joined(text, [*own, Translation("", terms=applied)]))
         return translations
 
 

@@ -11,7 +11,7 @@ from freshmt.engines.phrase.decode.results import Constraint, Form
 from freshmt.text.casing import Caser
 from freshmt.text.recasing import Spelling
 from freshmt.text.sentences import Sentence, Term
-from freshmt.text.terms import _stem as stem
+from freshmt.text.terms import stem_of as stem
 from freshmt.text.tokenizer import HYPHEN, Tokenizer, escape, token_text
 from freshmt.text.words import Word
 
