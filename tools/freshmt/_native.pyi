@@ -39,6 +39,7 @@ def pack_table(
 def write_table_text(table: Path, text: Path, kind: TableKind, /) -> None: ...
 def same_spans(source: str, target: str, /) -> bool: ...
 def adds_span(source: str, target: str, /) -> bool: ...
+def is_near_miss(word: str, other: str, /) -> bool: ...
 def build_lm(
     text: Path, lm: Path, order: int, threads: int, memory_mb: int, scratch: Path, /
 ) -> int: ...
@@ -81,7 +82,7 @@ class LiveTier:
 # Text, score, features, links, phrases.
 _Translation = tuple[str, float, list[float], list[tuple[int, int]], list[tuple[int, int, int]]]
 # First source word, one past the last, each form's words and cost, its spellings in compounds.
-_Constraint = tuple[int, int, Sequence[tuple[Sequence[str], float]], str, str]
+_Constraint = tuple[int, int, Sequence[tuple[Sequence[str], float]], str, str, bool]
 
 class Decoder:
     def __init__(

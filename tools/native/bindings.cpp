@@ -13,6 +13,7 @@
 #include "common/protected.hpp"
 #include "decoder/decoder.hpp"
 #include "live/features.hpp"
+#include "live/spelling.hpp"
 #include "lm/arpa.hpp"
 #include "lm/kneser_ney.hpp"
 #include "neural/thin.hpp"
@@ -30,7 +31,7 @@ using Sentences = std::vector<std::string>;
 using Integers = nb::ndarray<const int64_t, nb::c_contig, nb::device::cpu>;
 using Matrix = nb::ndarray<float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 using Forms = std::vector<std::pair<std::vector<std::string>, float>>;
-using Terms = std::vector<std::tuple<size_t, size_t, Forms, std::string, std::string>>;
+using Terms = std::vector<std::tuple<size_t, size_t, Forms, std::string, std::string, bool>>;
 template <class Model>
 using Placed = std::vector<std::pair<std::shared_ptr<const Model>, size_t>>;
 
@@ -122,8 +123,8 @@ nb::list translate(Decoder& decoder, const Sentences& sentences, size_t nbest, b
   Request request{nbest, distinct, true, threads};
   for (const Terms& own : terms) {
     std::vector<Constraint>& constraints = request.constraints.emplace_back();
-    for (const auto& [start, end, forms, initial, inner] : own) {
-      constraints.push_back({start, end, {}, initial, inner});
+    for (const auto& [start, end, forms, initial, inner, is_corrected] : own) {
+      constraints.push_back({start, end, {}, initial, inner, is_corrected});
       for (const auto& [words, cost] : forms) constraints.back().forms.push_back({words, cost});
     }
   }
@@ -192,6 +193,7 @@ NB_MODULE(_native, module) {
   module.def("write_table_text", &write_table_text, WithoutGil());
   module.def("same_spans", &same_spans);
   module.def("adds_span", &adds_span);
+  module.def("is_near_miss", &is_near_miss);
   module.def("build_lm", &build_lm, WithoutGil());
   module.def("pack_lm", &pack_lm, WithoutGil());
   module.def("write_arpa", &write_arpa, WithoutGil());

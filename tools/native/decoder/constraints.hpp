@@ -18,6 +18,8 @@ struct Constraint {
   std::vector<Form> forms;
   // How it is spelt at the start of a compound, and further in. Empty if it stands in none.
   std::string initial, inner;
+  // One word for one word, which takes the place of its usual translation in longer phrases too.
+  bool is_corrected;
 };
 
 // Those of one sentence, in order.

@@ -9,6 +9,8 @@ namespace freshmt {
 namespace {
 
 constexpr float kLn10 = 2.30258509f;
+// In log10. A word seen in a post-edit or two would lose to any phrase that avoids it.
+constexpr float kFarRarer = 0.5f;
 
 }  // namespace
 
@@ -52,7 +54,12 @@ WordId LmCache::add_in_place_of(std::string_view old, std::string_view term) {
     id = words_.size();
     words_.push_back(words_[plain]);
     for (size_t i = 0; i < models_; ++i) {
-      const bool is_known = model_words_[plain * models_ + i] != kUnknownWord;
+      const auto alone = [&](WordId word) {
+        LmState next;
+        return system_.lms[i].model->score({}, model_words_[word * models_ + i], next);
+      };
+      const bool is_known = model_words_[plain * models_ + i] != kUnknownWord &&
+                            alone(plain) > alone(replaced) - kFarRarer;
       model_words_.push_back(model_words_[(is_known ? plain : replaced) * models_ + i]);
     }
   }

@@ -27,7 +27,7 @@ class LmCache {
 
   // Numbers the target words of this sentence. The text must outlive it.
   WordId add_word(std::string_view text);
-  // The same for a term, which a model that does not know it takes for `old`.
+  // The same for a term, which a model that hardly knows it takes for `old`.
   WordId add_in_place_of(std::string_view old, std::string_view term);
   // What followed a term in a post-edit says nothing of what must follow it here.
   void add_term(std::string_view term) { terms_.push_back(word(add_word(term)).hash); }

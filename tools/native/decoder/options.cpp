@@ -22,10 +22,8 @@ void SentenceOptions::collect(std::string_view sentence, Constraints constraints
   if (has_sample_) {
     live_phrases_.extract(*system_.live.model, sample_, words,
                           [&](size_t at) { return usual_translations(at); });
-    for (size_t at = 0; at < words.size; ++at) {
-      if (!live_phrases_.term(at).empty()) lm_.add_term(live_phrases_.term(at));
-    }
   }
+  note_corrections();
   longest_span_ = has_sample_ ? kMaxLivePhrase : 1;
   for (const TableFeature& table : system_.tables) {
     longest_span_ = std::max(longest_span_, table.model->longest_source());
@@ -116,6 +114,7 @@ void SentenceOptions::collect_with_terms(size_t start, size_t length, Constraint
       if (has_terms()) add_option(start, length, nullptr, {}, phrase);
     }
   }
+  add_corrected(start, length, terms);
   if (is_alone) add_forms(terms[0]);
 }
 
@@ -196,9 +195,11 @@ std::vector<std::string_view> SentenceOptions::usual_translations(size_t at) {
 }
 
 void SentenceOptions::add_option(size_t start, size_t length, const TableFeature* table,
-                                 StoredOption stored, const LivePhrase* live, uint32_t form) {
+                                 StoredOption stored, const LivePhrase* live, uint32_t form,
+                                 bool corrects) {
   Option& option = options_.emplace_back();
   option.is_live = live;
+  option.is_corrected = corrects;
   option.form = form;
   option.table = table;
   option.stored = stored;
@@ -220,13 +221,9 @@ void SentenceOptions::add_option(size_t start, size_t length, const TableFeature
   } else if (!table) {
     add_word(lm_.add_word(source_[start].text));
   }
-  // A term that was given comes before one that was corrected.
-  const bool corrects = has_sample_ && !constraints_within(constraints_, start, option.end)->size;
   while (!form && !stored.target.done()) {
     const std::string_view word = table->model->vocabulary()[stored.target.number()];
-    // The release's phrases know the words round a term, so they are kept, with the term put in.
-    const std::string_view term = corrects ? live_phrases_.corrected(start, length, word) : "";
-    option.is_corrected |= !term.empty();
+    const std::string_view term = corrects ? corrected(start, length, word) : "";
     add_word(term.empty() ? lm_.add_word(word) : lm_.add_in_place_of(word, term));
   }
   if (has_sample_) option.seen = live ? live : live_phrases_.find(start, length, target_hash);
@@ -248,10 +245,11 @@ void SentenceOptions::add_features(const Option& option, float* features) {
   add_release_features(option, features);
   if (!has_sample_) return;
   features += system_.live.column;
-  live_phrases_.add_evidence(option.start, option.end - option.start, option.seen, features);
+  // A reward for a corrected term alone would break up the phrases round it.
+  if (option.end - option.start > 1 || corrections_[option.start].term.empty()) {
+    live_phrases_.add_evidence(option.start, option.end - option.start, option.seen, features);
+  }
   if (option.is_live) live_phrases_.add_own_features(*option.seen, features);
-  const auto [source, target] = spell(option);
-  features[live::kCorrectedTerm] += live_phrases_.terms_in(option.start, source.size, target);
 }
 
 void SentenceOptions::add_release_features(const Option& option, float* features) const {

@@ -3,6 +3,7 @@
 
 #include <mutex>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "decoder/constraints.hpp"
 #include "decoder/lm_cache.hpp"
@@ -109,13 +110,22 @@ class SentenceOptions {
   }
 
  private:
+  struct Correction {
+    std::string_view term;
+    std::vector<std::string_view> replaces;
+  };
+
   // The two phrases, valid until the next call.
   std::pair<Span<const Word>, Span<const Word>> spell(const Option& option);
   // The same, before any term was put in.
   std::pair<Span<const Word>, Span<const Word>> spell_stored(const Option& option);
+  void note_corrections();
   void collect_span(size_t start, size_t length);
   void collect_without_terms(size_t start, size_t length);
   void collect_with_terms(size_t start, size_t length, Constraints terms);
+  void add_corrected(size_t start, size_t length, Constraints terms);
+  // A word of the span's target with a corrected term put in. Empty if it needs none.
+  std::string_view corrected(size_t start, size_t length, std::string_view word);
   void add_forms(const Constraint& term);
   const Constraint::Form& form_of(const Option& option) const {
     return (*constraints_within(constraints_, option.start, option.end))[0].forms[option.form - 1];
@@ -129,7 +139,7 @@ class SentenceOptions {
   Shortlists::List choose_best(const TableFeature& table, Cursor stored, uint64_t keys);
   std::vector<std::string_view> usual_translations(size_t at);
   void add_option(size_t start, size_t length, const TableFeature* table, StoredOption stored,
-                  const LivePhrase* live = nullptr, uint32_t form = 0);
+                  const LivePhrase* live = nullptr, uint32_t form = 0, bool corrects = false);
   void add_release_features(const Option& option, float* features) const;
   float weighted_scores() const;
   void score_reordering(Option& option);
@@ -143,6 +153,8 @@ class SentenceOptions {
   LiveNgrams live_ngrams_;
   bool has_sample_ = false;
   Constraints constraints_;
+  std::vector<Correction> corrections_;  // by source word; mostly empty
+  std::unordered_set<std::string> corrected_words_;
   std::vector<Word> source_, spelt_;
   std::vector<uint64_t> keys_;  // summed over the words before each place
   size_t longest_span_ = 0, stretches_ = 0;

@@ -22,8 +22,8 @@ constexpr double kNull = 0.15;
 constexpr double kAgreed = 0.3, kLeftOver = 0.1, kAttached = 0.5;
 constexpr size_t kLongestEntry = 4;
 
-// Shares of all tokens. A domain's main terms are common, but not as common as function words.
-constexpr double kCommon = 0.001, kFunctionWord = 0.004;
+// Of all tokens.
+constexpr double kFunctionWord = 0.004;
 // Of a word's links.
 constexpr double kUnusual = 0.05;
 // In little text, a word that has come a few times is not yet a common one.
@@ -128,7 +128,9 @@ void Aligner::learn(LivePair& pair) {
   join_compounds(evidence, pair);
   std::sort(pair.links.begin(), pair.links.end());
   weigh_words(evidence, pair);
-  mark_terms(evidence, pair);
+  for (const auto& [i, j] : pair.links) {
+    pair.words[kTarget][j].is_new = !evidence.words[kTarget][j].tokens;
+  }
   const size_t width = pair.words[kTarget].size();
   for (size_t cell = 0; cell < forward.size(); ++cell) {
     // As in the priors, only what both directions agree on: each then learns from the other.
@@ -321,32 +323,6 @@ void Aligner::weigh_words(const Evidence& evidence, LivePair& pair) const {
       // In this order, a NaN from damaged priors becomes the floor.
       pair.words[side][i].lexical = std::log(std::min(std::max(1e-7, probability), 1.0));
     }
-  }
-}
-
-void Aligner::mark_terms(const Evidence& evidence, LivePair& pair) const {
-  const auto is_common = [&](Side side, size_t at) { return is_over(evidence, side, at, kCommon); };
-  const auto is_one_for_one = [&](size_t i, size_t j) {
-    const LiveWord &source = pair.words[kSource][i], &target = pair.words[kTarget][j];
-    return source.low == source.high && target.low == target.high &&
-           !is_over(evidence, kSource, i, kFunctionWord) && !is_common(kTarget, j);
-  };
-  // Between neighbours that are translated in place and as usual, the link is neither an accident
-  // nor part of a loose translation. Common words may be translated anyhow.
-  const auto is_usual = [&](uint32_t i, uint32_t j) {
-    return std::binary_search(pair.links.begin(), pair.links.end(), Link(i, j)) &&
-           (!is_unusual(evidence, pair, {i, j}) ||
-            (is_common(kSource, i) && is_common(kTarget, j)));
-  };
-  const auto is_anchored = [&](uint32_t i, uint32_t j) {
-    const bool is_last = i + 1 == pair.words[kSource].size();
-    return (i ? is_usual(i - 1, j - 1) : !j) &&
-           (is_last || is_common(kSource, i + 1) || is_usual(i + 1, j + 1));
-  };
-  for (const auto& [i, j] : pair.links) {
-    pair.words[kSource][i].is_corrected_term =
-        is_unusual(evidence, pair, {i, j}) && is_one_for_one(i, j) && is_anchored(i, j);
-    pair.words[kTarget][j].is_new = !evidence.words[kTarget][j].tokens;
   }
 }
 

@@ -55,7 +55,6 @@ class Aligner {
   bool is_unusual(const Evidence& evidence, const LivePair& pair, Link link) const;
   void join_compounds(const Evidence& evidence, LivePair& pair) const;
   void weigh_words(const Evidence& evidence, LivePair& pair) const;
-  void mark_terms(const Evidence& evidence, LivePair& pair) const;
   double all_tokens(Side side) const;
   double learnt(uint64_t key) const;
   void count(const LivePair& pair, int sign);

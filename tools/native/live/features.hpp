@@ -43,9 +43,6 @@ enum Feature : size_t {
   kWordsBySimilarity,
   kWordsBySize,
 
-  // Of any option: the corrected terms that it has. Its weight is never tuned.
-  kCorrectedTerm,
-
   kFeatures
 };
 

@@ -16,8 +16,6 @@ struct LiveWord : Word {
   // The first and last word on the other side that it is linked to.
   uint16_t low = UINT16_MAX, high = 0;
   float lexical = 0;  // log p(this word | those that it is linked to)
-  // A source word that is not a common one, with one target word that it has hardly ever had.
-  bool is_corrected_term = false;
   bool is_new = false;  // neither the release nor an earlier post-edit had it
 
   bool is_linked() const { return low <= high; }

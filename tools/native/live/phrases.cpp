@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <tuple>
 
 #include "common/protected.hpp"
 #include "live/features.hpp"
@@ -14,11 +13,6 @@ namespace {
 
 constexpr size_t kOffered = 10;
 constexpr size_t kTargetsCounted = 8;
-// The recency of the tenth newest pair is just over this.
-constexpr float kRecentTerm = 0.37f;
-// In bytes. A shorter one is likely a function word, which any post-edit may have.
-constexpr size_t kLeastRival = 4;
-constexpr float kOtherForm = 0.97f;
 
 // How much an occurrence counts.
 float weight_of(const SampledPair& sampled) {
@@ -50,12 +44,6 @@ Orientation turn_of(const LivePair& pair, int first, int last, int target_edge, 
     return targets[neighbour].low <= source && source <= targets[neighbour].high;
   };
   return links_to(onward) ? kMonotone : links_to(back) ? kSwap : kDiscontinuous;
-}
-
-// 1 for the term itself, and nearly that with another ending or, if allowed, inside a compound.
-float likeness(std::string_view word, std::string_view term, bool compounds) {
-  if (word == term) return 1;
-  return is_form_of(word, term) || (compounds && is_compound_of(word, term)) ? kOtherForm : 0;
 }
 
 float lexical_weight(Span<const LiveWord> words) {
@@ -101,10 +89,9 @@ void LivePhrases::extract(const LiveTier& tier, const LiveSample& sample, Span<c
     if (!is_usable(phrase, sentence, usual)) continue;
     SpanCounts& span = spans_[phrase.span];
     span.offered.push_back(&phrase);
-    for (const int64_t number : {phrase.seen.last, phrase.seen.before}) span.seen.note(number);
+    span.newest = std::max(span.newest, phrase.newest);
   }
   choose_offers(tier);
-  choose_terms(usual);
 }
 
 // One occurrence of a span, at this place in a post-edit's source.
@@ -150,15 +137,11 @@ void LivePhrases::count(const SampledPair& sampled, size_t at, size_t start, siz
                             uint16_t(from),
                             uint16_t(to - from + 1),
                             uint32_t(span_of(start, length)),
-                            {},
+                            pair.number,
                             sampled.similarity});
       }
       LivePhrase& phrase = phrases_[place];
-      phrase.seen.note(pair.number);
-      if (pair.number == phrase.seen.last) {
-        const bool is_term = length == 1 && from == to && pair.words[kSource][at].is_corrected_term;
-        phrase.term_in = is_term ? &pair : nullptr;
-      }
+      phrase.newest = std::max(phrase.newest, pair.number);
       phrase.same_case |= same_case;
       phrase.same_before |= same_word(at - 1, start - 1);
       phrase.same_after |= same_word(at + length, start + length);
@@ -176,7 +159,7 @@ std::vector<std::string_view> LivePhrases::rivals(size_t at, const LivePhrase& p
   std::vector<std::string_view> words = usual(at);
   for (const LivePhrase& other : phrases_) {
     if (other.span == span_of(at, 1) && other.target_length == 1 &&
-        (other.count > 1 || other.seen.last < phrase.seen.last)) {
+        (other.count > 1 || other.newest < phrase.newest)) {
       words.push_back(other.target()[0].text);
     }
   }
@@ -208,8 +191,7 @@ void LivePhrases::choose_offers(const LiveTier& tier) {
   for (SpanCounts& span : spans_) {
     if (span.offered.empty()) continue;
     const auto rank = [&](const LivePhrase* phrase) {
-      return std::tuple(phrase->term_in && phrase->seen.last == span.seen.last, phrase->weight,
-                        -phrase->target_length);
+      return std::pair(phrase->weight, -phrase->target_length);
     };
     std::stable_sort(span.offered.begin(), span.offered.end(),
                      [&](const auto* a, const auto* b) { return rank(a) > rank(b); });
@@ -239,8 +221,7 @@ const LivePhrase* LivePhrases::find(size_t start, size_t length, uint64_t target
 
 void LivePhrases::add_evidence(size_t start, size_t length, const LivePhrase* phrase,
                                float* features) const {
-  // A term has its own reward. Any more for the word alone would break up the phrases round it.
-  if (length > kMaxLivePhrase || (length == 1 && !terms_[start].text.empty())) return;
+  if (length > kMaxLivePhrase) return;
   const SpanCounts& span = spans_[span_of(start, length)];
   if (!phrase) {
     features[live::kPassedOver] += std::log1p(span.translated);
@@ -252,7 +233,7 @@ void LivePhrases::add_evidence(size_t start, size_t length, const LivePhrase* ph
   features[live::kShare] += length * phrase->weight / (span.weight + 0.3f);
   features[live::kSimilarity] += length * phrase->similarity;
   features[live::kRecency] += length * phrase->recency;
-  features[live::kLatest] += length * (phrase->seen.last == span.seen.last);
+  features[live::kLatest] += length * (phrase->newest == span.newest);
 }
 
 // The pair's counts back off to its span's, and those to the counts of the word at that edge.
@@ -284,61 +265,6 @@ void LivePhrases::add_own_features(const LivePhrase& phrase, float* features) co
   features[live::kLexicalDirect] += lexical_weight(phrase.target());
   features[live::kLexicalInverse] += lexical_weight(phrase.source());
   features[live::kOtherCase] += !phrase.same_case;
-}
-
-// A term holds until its word is next translated otherwise. Until a second post-edit in a row
-// confirms it, it must also be recent, and plain.
-void LivePhrases::choose_terms(const Usual& usual) {
-  terms_.assign(folded_.size, {});
-  corrected_words_.clear();
-  for (size_t at = 0; at < folded_.size; ++at) {
-    const SpanCounts& span = spans_[span_of(at, 1)];
-    if (span.offered.empty()) continue;
-    const LivePhrase& phrase = *span.offered[0];
-    if (!phrase.term_in || !phrase.same_case || phrase.seen.last != span.seen.last) continue;
-    const bool is_confirmed = phrase.count > 1 && phrase.seen.before == span.seen.before;
-    if (is_confirmed || (phrase.recency > kRecentTerm && is_plain(at, phrase, usual))) {
-      terms_[at] = {phrase.target()[0].text, usual(at)};
-    }
-  }
-}
-
-// Whether the post-edit has nothing like an earlier translation. If it has, the change is a typo,
-// an ending or a compound, or the link is wrong.
-bool LivePhrases::is_plain(size_t at, const LivePhrase& phrase, const Usual& usual) const {
-  const std::string_view term = phrase.target()[0].text;
-  for (const std::string_view rival : rivals(at, phrase, usual)) {
-    if (rival == term) continue;
-    if (is_near_miss(term, rival)) return false;
-    for (const LiveWord& word : phrase.term_in->words[kTarget]) {
-      if (rival.size() >= kLeastRival && likeness(word.text, rival, true)) return false;
-    }
-  }
-  return true;
-}
-
-std::string_view LivePhrases::corrected(size_t start, size_t length, std::string_view word) {
-  for (const Term& term : Span<const Term>{&terms_[start], length}) {
-    for (const std::string_view old : term.replaces) {
-      std::string made = replace_in(word, old, term.text, length > 1);
-      if (made.empty() || likeness(word, term.text, true)) continue;
-      if (protected_key(made) != protected_key(word)) continue;
-      return *corrected_words_.insert(std::move(made)).first;
-    }
-  }
-  return {};
-}
-
-float LivePhrases::terms_in(size_t start, size_t length, Span<const Word> target) const {
-  float found = 0;
-  for (size_t at = start; at < start + length; ++at) {
-    if (terms_[at].text.empty()) continue;
-    float best = 0;
-    for (const Word& word : target)
-      best = std::max(best, likeness(word.text, terms_[at].text, length > 1));
-    found += best;
-  }
-  return found;
 }
 
 }  // namespace freshmt

@@ -7,7 +7,7 @@ import toy
 from freshmt.engines.phrase.align.numbered import read_numbered
 from freshmt.engines.phrase.align.priors import Priors
 from freshmt.engines.phrase.align.symmetrize import UNLINKED, TwoWayAlignment
-from freshmt.engines.phrase.decode.embedded import LIVE, EmbeddedDecoder
+from freshmt.engines.phrase.decode.embedded import EmbeddedDecoder
 from freshmt.engines.phrase.decode.ini import read_ini
 from freshmt.engines.phrase.decode.results import Constraint, Form
 from freshmt.engines.phrase.lm import build_lm
@@ -49,7 +49,6 @@ LM= 0.1
 """
 COUPON = "delete the voucher .", "lösche den Coupon ."
 TYPO = "save the file .", "speichere die Dtaei ."
-OTHERS = [("repeat step 3 .", "wiederhole Schritt 3 .")] * 10
 
 
 @pytest.fixture(scope="module")
@@ -118,34 +117,14 @@ def test_a_compound_is_learnt_for_both_its_words(after):
         ("voucher Gutschein_id", "Coupon Gutschein_id"),
     ],
 )
-def test_a_term_takes_the_old_word_s_place_in_the_release_s_phrases(after, source, target):
-    assert after([COUPON], source).text == target
-
-
-def test_a_typo_in_a_term_does_not_end_it(after):
-    typo = "delete the voucher .", "lösche den Cuopon ."
-    assert after([COUPON, typo], "create a new voucher .").text == "neuen Coupon erstellen ."
-
-
-@pytest.mark.parametrize(
-    ("post_edits", "overrules"),
-    [
-        pytest.param([COUPON], True, id="once"),
-        pytest.param([CORPUS[2]] * 6 + [COUPON], True, id="against many"),
-        pytest.param([COUPON, *OTHERS[1:]], True, id="once, lately"),
-        pytest.param([COUPON, *OTHERS], False, id="once, long ago"),
-        pytest.param([CORPUS[2]] * 6 + [COUPON] * 2 + OTHERS * 5, True, id="twice, long ago"),
-        pytest.param([COUPON, COUPON, CORPUS[2]], False, id="changed back"),
-        pytest.param([TYPO], False, id="near miss"),
-        pytest.param([TYPO] * 2, True, id="near miss, twice"),
-        pytest.param([("save the file .", "speichere die Textdatei .")], False, id="compound"),
-    ],
-)
-def test_when_a_term_overrules_the_release(after, post_edits, overrules):
-    assert bool(after(post_edits, "voucher file").features[LIVE][-1]) == overrules
+@pytest.mark.parametrize("in_tier", [[], [COUPON]])
+def test_a_term_takes_the_old_word_s_place_in_the_release_s_phrases(after, in_tier, source, target):
+    at = source.split().index("voucher")
+    term = Constraint(at, at + 1, [Form(("Coupon",))], "Coupon", "coupon", is_corrected=True)
+    assert after(in_tier, source, term).text == target
 
 
 @pytest.mark.parametrize("term", ["Gutschein", "Coupon", "Bon"])
-def test_a_given_term_comes_before_a_corrected_one(after, term):
+def test_a_given_term_comes_before_the_tier_s_word(after, term):
     found = after([COUPON] * 2, COUPON[0], Constraint(2, 3, [Form((term,))]))
     assert found.text == f"lösche den {term} ."

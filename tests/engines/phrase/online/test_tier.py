@@ -156,15 +156,6 @@ def test_a_new_word_is_known_with_either_first_letter(start, taught, asked):
     assert best(f"the {asked} .").text == "le quux ."
 
 
-def test_a_corrected_term_holds_until_it_is_translated_otherwise(start):
-    # In a toy corpus every word is common, so the first pairs bring one that is not.
-    usual, corrected = (("the zork bur .", f"le {word} rubet .") for word in ("quux", "plugh"))
-    tier, best = start([usual] * 3)
-    for number, (pair, word) in enumerate([(corrected, "plugh"), (usual, "quux")], 3):
-        tier.learn(number, *pair)
-        assert word in best("the bal bur the zork .").text.split()
-
-
 def test_a_score_is_its_features_times_the_weights(system, static, weights, start):
     tier, _ = start(tokens(30, 1, 2) + tokens(10, 1, 0))
     decoder = static.with_tier(tier.native, weights)

@@ -68,7 +68,8 @@ class TermForms:
                 words = (usual, *words[1:])
                 spellings = [spellings[0]._replace(text=spellings[0].text.lower()), *spellings[1:]]
         forms = self._forms(words, spellings, term.is_inflected)
-        return Target(Constraint(term.start, term.end, forms, *_parts(words)), spellings)
+        constraint = Constraint(term.start, term.end, forms, *_parts(words), term.is_learnt)
+        return Target(constraint, spellings)
 
     def _forms(
         self, words: tuple[str, ...], spellings: list[Spelling], is_inflected: bool

@@ -28,6 +28,8 @@ class Constraint(NamedTuple):
     # How it is spelt at the start of a compound, and further in. Empty if it stands in none.
     initial: str = ""
     inner: str = ""
+    # One word for one, which takes the place of its usual translation in longer phrases too.
+    is_corrected: bool = False
 
 
 # Those of each sentence, in order and apart. Empty if no sentence has any.

@@ -42,8 +42,8 @@ def tune_tier(
         return [value * scale / max(tried[_RELEASE][0], 1e-3) for value in tried[LIVE]]
 
     def decode(tried: Weights) -> NBestLists:
-        lists = _replay(decoder, [*of_tier(tried), 0.0], priors, pairs, nbest, threads)
-        own, live, _ = np.hsplit(np.vstack([one.features for one in lists]), [len(release), -1])
+        lists = _replay(decoder, of_tier(tried), priors, pairs, nbest, threads)
+        own, live = np.hsplit(np.vstack([one.features for one in lists]), [len(release)])
         return NBestLists(
             {_RELEASE: 1, LIVE: len(start)},
             np.repeat(np.arange(len(lists), dtype=np.int32), [len(one.texts) for one in lists]),

@@ -21,9 +21,6 @@ DEFAULT_WEIGHTS = [
     *(0.12, 0.28, 0.25, 0.15, 0.05, 0.51),
     *(0.14, 0.43, 0.73, 0.63, 0.38, 0.06, -0.19, 0.14, -0.33, 0.01, -0.12, -0.25, -0.04),
 ]
-# Enough to overrule the release. Tuning would undo it: in a dev set, few changes of word are meant.
-_CORRECTED_TERM = 7.0
-
 
 _ABOUT = "live/live.json"
 
@@ -53,14 +50,14 @@ def read_tier(system: Path) -> tuple[list[Path], list[float]]:
     """The priors that its aligner starts from, and the decoder's weights."""
     path = system / _ABOUT
     stored = read_record(path, _StoredTier)
-    if len(stored.weights) != _native.LIVE_FEATURES:
+    if len(stored.weights) < _native.LIVE_FEATURES:
         raise FreshmtError(f"{path} is damaged (it lacks weights). Restore it from a copy.")
-    return [path.with_name(name) for name in stored.priors], stored.weights
+    # Releases of freshmt 0.1 have one more, which is no longer used.
+    return [path.with_name(name) for name in stored.priors], stored.weights[: _native.LIVE_FEATURES]
 
 
 def decoder_weights(ini: MosesIni, weights: list[float]) -> list[float]:
-    """All that the decoder needs, given the tunable ones."""
-    return [unit_of(ini) * weight for weight in (*weights, _CORRECTED_TERM)]
+    return [unit_of(ini) * weight for weight in weights]
 
 
 def unit_of(ini: MosesIni) -> float:
