@@ -185,3 +185,7 @@ class Engine(ABC, Generic[L]):
     def lexicon(self, system: Path) -> Lexicon | None:
         """Its counts of word links, if it has any. Screening judges new pairs by them."""
         return None
+
+    def word_translations(self, system: Path, words: Sequence[str]) -> dict[str, list[str]]:
+        """The words that it may give for each, if it has a lexicon, which cannot list them."""
+        return {word: [] for word in words}

@@ -26,6 +26,7 @@ from freshmt.locks import is_locked, locked, locked_if_free
 from freshmt.update.blame import Finding, find_blame
 from freshmt.update.frozen import FrozenPlan, Schedule
 from freshmt.update.gate import plan_release
+from freshmt.update.learnt_terms import learn_new_terms
 from freshmt.update.notify import notify, rejections, salvaged_command
 from freshmt.update.plan import Plan, PlannedRelease, make_plan, requests_for
 from freshmt.update.recovery import sweep, want
@@ -78,6 +79,7 @@ class Update:
             self._take_inbox()
         seal_edits(project, ledger)
         if takes_in:
+            learn_new_terms(project, ledger)
             self._night = take_night(ledger)
             self.set_aside = much_set_aside(ledger, self._night)
             self.plan.warnings += self.set_aside

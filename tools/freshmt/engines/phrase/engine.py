@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,6 +59,11 @@ class PhraseEngine(Engine[PhraseLineage]):
         from freshmt.engines.phrase.lexicon import open_lexicon
 
         return open_lexicon(system)
+
+    def word_translations(self, system: Path, words: Sequence[str]) -> dict[str, list[str]]:
+        from freshmt.engines.phrase.lexicon import word_translations
+
+        return word_translations(system, words)
 
 
 ENGINE = PhraseEngine()

@@ -1,13 +1,18 @@
-"""A system's alignment priors, read as the lexicon that screening asks for."""
+"""A system's alignment priors, read as the lexicon that screening and learnt terms ask for."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from freshmt.corpus.evidence import Lexicon, WordCounts
 from freshmt.engines.phrase.align.priors import Priors, word_hashes
+from freshmt.engines.phrase.decode.embedded import EmbeddedDecoder
 from freshmt.engines.phrase.online.weights import has_tier, read_tier
+from freshmt.engines.phrase.system import INI
 from freshmt.errors import FreshmtError
+
+_TRANSLATIONS = 30
 
 
 def open_lexicon(system: Path) -> Lexicon | None:
@@ -35,3 +40,16 @@ def count_words(files: Sequence[Path], words: Sequence[str]) -> WordCounts:
     for row, column, count in zip(*(part.tolist() for part in priors.lexicon()), strict=True):
         links.setdefault(words[row], {})[words[column]] = count
     return WordCounts(source, target, links, int(priors.sides[0].jumps.sum()))
+
+
+def word_translations(system: Path, words: Sequence[str]) -> dict[str, list[str]]:
+    """The words of each one's best translations, the better ones first."""
+    try:
+        with closing(EmbeddedDecoder(system / INI)) as decoder:
+            lists = decoder.translate(words, _TRANSLATIONS)
+    except FreshmtError:  # As for the priors.
+        return {word: [] for word in words}
+    return {
+        word: list(dict.fromkeys(part for one in best for part in one.text.split()))
+        for word, best in zip(words, lists, strict=True)
+    }
