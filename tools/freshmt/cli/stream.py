@@ -18,6 +18,7 @@ from freshmt.cli.common import (
     read_segments,
     warn,
 )
+from freshmt.corpus.glossary import Glossary
 from freshmt.corpus.pairs import StoredEdit, conventions_of
 from freshmt.corpus.screening import fault
 from freshmt.engines.phrase.online.learner import TierLearner
@@ -57,7 +58,8 @@ def stream(
     sources, targets = ([pair[side] for pair in pairs] for side in (0, 1))
     translations, skipped, console = [], [], Console(stderr=True)
     learner = TierLearner(system, manifest.lineage, project.threads, settings.live.max_pairs)
-    with closing(Translator(learner.about, learner, conventions_of(project))) as translator:
+    translator = Translator(learner.about, learner, conventions_of(project), Glossary(project))
+    with closing(translator):
         shown = track(pairs, "Sentences", console=console, disable=not console.is_terminal)
         for line, pair in enumerate(shown, 1):
             translations += translator.translate([pair[0]])

@@ -15,6 +15,7 @@ import Stemmer
 
 from freshmt import __version__
 from freshmt.corpus.batches import folded_key
+from freshmt.corpus.learnt_terms import learnt_entries
 from freshmt.corpus.ledger import Ledger, now
 from freshmt.corpus.pairs import folded
 from freshmt.corpus.project import Project
@@ -60,7 +61,7 @@ class Glossary:
         self._reading, self._unreadable = threading.Lock(), False
 
     def __call__(self, keys: Collection[str]) -> list[Entry]:
-        """Newest first. As with the memory, none while the ledger cannot be read."""
+        """Given terms and then learnt ones, newest first. None while the ledger cannot be read."""
         query = (
             "SELECT source, target FROM glossary "
             "WHERE key IN (SELECT value FROM json_each(?)) ORDER BY number DESC"
@@ -68,13 +69,14 @@ class Glossary:
         with self._reading:
             try:
                 rows = self._db.execute(query, (json.dumps(list(keys)),)).fetchall()
+                learnt = learnt_entries(self._db, keys)
             except sqlite3.Error as error:
                 if not self._unreadable:
                     _log.error("Translating without the glossary, which cannot be read: %s", error)
                 self._unreadable = True
                 return []
             self._unreadable = False
-        return list(starmap(Entry, rows))
+        return [*starmap(Entry, rows), *learnt]
 
 
 def given_terms(

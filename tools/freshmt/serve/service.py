@@ -24,6 +24,7 @@ from freshmt.text.normalize import primary_language
 from freshmt.text.structure import Format
 from freshmt.translate.sentences import AppliedTerm
 from freshmt.update.handshake import record_server
+from freshmt.update.learnt_terms import learn_terms
 from freshmt.update.screening import screen_for
 
 if TYPE_CHECKING:
@@ -60,7 +61,13 @@ class Recorder:
             self._thread.submit(self._screen, [("a", "a")])
 
     async def record(self, edits: list[Unit]) -> list[Receipt]:
-        receipts = await self.run(lambda one: record_edits(self._project, one, edits, self._screen))
+        def record(ledger: Ledger) -> list[Receipt]:
+            receipts = record_edits(self._project, ledger, edits, self._screen)
+            stored = [one.number for one in receipts if one.number and one.status != "unchanged"]
+            learn_terms(self._project, ledger, stored)
+            return receipts
+
+        receipts = await self.run(record)
         for receipt in receipts:
             metrics.POST_EDITS.labels(receipt.status).inc()
         return receipts
