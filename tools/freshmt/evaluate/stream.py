@@ -1,7 +1,7 @@
 """How well any engine learned from a stream of post-edits, against the same engine left static."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -91,22 +91,32 @@ def describe(report: dict[str, Any]) -> str:
     return "\n".join([*lines, report["signature"]])
 
 
+def next_uses(
+    translations: Sequence[str], post_edits: Sequence[str], lowercase: bool
+) -> Iterator[tuple[str, int, int]]:
+    """Each corrected word, the line of its first correction, and the next post-edit that has it.
+
+    A word is corrected when a post-edit has it and the translation did not.
+    """
+    corrected: set[str] = set()
+    waiting: dict[str, int] = {}
+    for line, texts in enumerate(zip(translations, post_edits, strict=True)):
+        ours, wanted = (_words(text, lowercase) for text in texts)
+        yield from ((word, waiting.pop(word), line) for word in wanted if word in waiting)
+        waiting |= dict.fromkeys(wanted - ours - corrected, line)
+        corrected |= wanted - ours
+
+
 def _corrected_words(
     translations: Sequence[str], static: Sequence[str], post_edits: Sequence[str], lowercase: bool
 ) -> dict[str, int]:
-    """A word is corrected when a post-edit has it and the translation did not.
-
-    Each word counts once: at the first post-edit that has it again after its first correction.
-    """
     counts = {"words": 0, "right": 0, "static_right": 0}
-    corrected: set[str] = set()
-    waiting: set[str] = set()
-    for lines in zip(translations, static, post_edits, strict=True):
-        ours, theirs, wanted = (set(_WORD.findall(s.lower() if lowercase else s)) for s in lines)
-        due = waiting & wanted
-        counts["words"] += len(due)
-        counts["right"] += len(due & ours)
-        counts["static_right"] += len(due & theirs)
-        waiting = (waiting - due) | (wanted - ours - corrected)
-        corrected |= wanted - ours
+    for word, _, line in next_uses(translations, post_edits, lowercase):
+        counts["words"] += 1
+        counts["right"] += word in _words(translations[line], lowercase)
+        counts["static_right"] += word in _words(static[line], lowercase)
     return counts
+
+
+def _words(text: str, lowercase: bool) -> set[str]:
+    return set(_WORD.findall(text.lower() if lowercase else text))
