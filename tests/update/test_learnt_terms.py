@@ -165,3 +165,22 @@ def test_after_a_failure_the_next_update_finds_it(project, ledger, send, monkeyp
     assert in_use(project) == []
     reading.learn_new_terms(project, ledger)
     assert in_use(project) == ["plugh"]
+
+
+def test_a_terminologist_accepts_or_rejects_it(folder, send):
+    (number,) = send("plugh")
+    (term,) = toy.ask(folder, "glossary")["learnt"]
+    assert (term["target"], term["instead_of"], term["evidence"]) == ("plugh", "quux", [number])
+    assert "Learnt terms" in toy.freshmt(folder, "glossary").stdout
+    assert "plugh" in toy.freshmt(folder, "translate", stdin=OTHER).stdout
+    toy.freshmt(folder, "glossary", "accept", "zork")
+    listed = toy.ask(folder, "glossary")
+    assert ([one["target"] for one in listed["given"]], listed["learnt"]) == (["plugh"], [])
+
+    toy.freshmt(folder, "glossary", "remove", "zork")
+    with closing(Server(folder)) as server:
+        assert server.http.get("/v1/glossary").json()["learnt"] == [term]
+        replies = [server.http.delete("/v1/glossary/learnt?source=zork") for _ in range(2)]
+        assert [reply.status_code for reply in replies] == [204, 404]
+    assert "quux" in toy.freshmt(folder, "translate", stdin=OTHER).stdout
+    assert "No term is learnt" in toy.freshmt(folder, "glossary", "reject", "zork", check=2).stderr

@@ -16,22 +16,27 @@ from freshmt.corpus.glossary import (
     set_term,
     term_history,
 )
+from freshmt.corpus.learnt_terms import LearntTerm, learnt_terms, reject_term, terms_by_state
 from freshmt.corpus.ledger import Ledger
+from freshmt.corpus.pairs import folded
 from freshmt.errors import InputError, counted
 from freshmt.text.normalize import normalize
 
 # A table takes a millisecond a row to set.
 _MOST_SHOWN = 500
+_MOST_EVIDENCE = 10
 _USAGE = {
     "list": "[--containing TEXT] [--file NAME]",
     "set": "SOURCE [TARGET] [--user NAME]",
     "remove": "SOURCE [--user NAME], or `remove --file NAME`",
     "history": "SOURCE",
+    "accept": "SOURCE [--user NAME]",
+    "reject": "SOURCE",
 }
 
 
 def glossary(
-    action: Literal["list", "set", "remove", "history"] = "list",
+    action: Literal["list", "set", "remove", "history", "accept", "reject"] = "list",
     source: str | None = None,
     target: str | None = None,
     /,
@@ -42,7 +47,7 @@ def glossary(
     as_json: Json = False,
     where: Where = HERE,
 ) -> None:
-    """List the glossary's terms; set or remove one; or show its history.
+    """List the glossary's terms; set or remove one; show its history; accept or reject a learnt one.
 
     `freshmt add FILE --role glossary` adds many. A change holds from the next request on.
 
@@ -58,7 +63,10 @@ def glossary(
     with project.ledger() as ledger:
         match action, source, target, containing, name, user:
             case "list", None, None, _, _, None:
-                _list(given_terms(ledger, containing=containing, file=name), as_json)
+                learnt = (
+                    {"learnt": [], "suggested": []} if name else terms_by_state(ledger, containing)
+                )
+                _list(given_terms(ledger, containing=containing, file=name), learnt, as_json)
             case "set", str(source), _, None, None, _:
                 _set(*set_term(ledger, language, source, target or "", _who(user)), as_json)
             case "remove", str(source), None, None, None, _:
@@ -71,21 +79,50 @@ def glossary(
                 _removed(of_file, as_json)
             case "history", str(source), None, None, None, None:
                 _history(ledger, source, as_json)
+            case "accept", str(source), None, None, None, _:
+                term = _learnt(ledger, source)
+                _set(*set_term(ledger, language, term.source, term.target, _who(user)), as_json)
+            case "reject", str(source), None, None, None, None:
+                term = _learnt(ledger, source)
+                reject_term(ledger, source)
+                if as_json:
+                    print_json({"rejected": term})
+                else:
+                    print(f"Rejected: no term is learnt for {term.source} again.")
             case _:
                 raise InputError(f"`freshmt glossary {action}` takes {_USAGE[action]}.")
 
 
-def _list(given: list[GivenTerm], as_json: bool) -> None:
+def _learnt(ledger: Ledger, source: str) -> LearntTerm:
+    """The one in use, or else the first that is suggested."""
+    for term in learnt_terms(ledger):
+        if folded(term.source) == folded(source):
+            return term
+    raise InputError(f"No term is learnt for '{normalize(source)}'. `freshmt glossary` lists them.")
+
+
+def _list(given: list[GivenTerm], learnt: dict[str, list[LearntTerm]], as_json: bool) -> None:
     given.sort(key=lambda entry: entry.source.casefold())
     if as_json:
-        print_json({"given": given, "learnt": [], "suggested": []})
-    elif given:
+        print_json({"given": given, **learnt})
+        return
+    if given:
         rows = ([e.source, _target(e), _origin(e), e.time] for e in given[:_MOST_SHOWN])
         print_table("Given terms", ["source", "target", "from", "time"], rows)
         if len(given) > _MOST_SHOWN:
             print(f"{_MOST_SHOWN} of {len(given):,}. Narrow it with --containing, or use --json.")
     else:
         print("No given terms. `freshmt add FILE --role glossary` adds some.")
+    for name, terms in learnt.items():
+        if terms:
+            columns = ["source", "target", "instead of", "post-edits (see `freshmt edits`)"]
+            cells = (
+                [t.source, t.target, t.instead_of, " ".join(map(str, t.evidence[-_MOST_EVIDENCE:]))]
+                for t in terms[:_MOST_SHOWN]
+            )
+            print_table(f"{name.capitalize()} terms", columns, cells)
+    if any(learnt.values()):
+        print("`freshmt glossary accept SOURCE` makes one a given term, and `reject` ends it.")
 
 
 def _set(status: str, entry: GivenTerm, as_json: bool) -> None:

@@ -58,7 +58,9 @@ def stream(
     sources, targets = ([pair[side] for pair in pairs] for side in (0, 1))
     translations, skipped, console = [], [], Console(stderr=True)
     learner = TierLearner(system, manifest.lineage, project.threads, settings.live.max_pairs)
-    translator = Translator(learner.about, learner, conventions_of(project), Glossary(project))
+    translator = Translator(
+        learner.about, learner, conventions_of(project), Glossary(project, learnt=False)
+    )
     with closing(translator):
         shown = track(pairs, "Sentences", console=console, disable=not console.is_terminal)
         for line, pair in enumerate(shown, 1):

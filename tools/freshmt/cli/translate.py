@@ -46,7 +46,10 @@ def translate(
     project, number = where.open(), count(1)
     groups: Iterable[list[str]] = line_groups(0, "standard input")
     settings, manifest = project.settings, chosen_manifest(project, engine, release)
-    with closing(open_release(project, manifest.id)) as translator, project.ledger() as ledger:
+    with (
+        closing(open_release(project, manifest.id, learnt=True)) as translator,
+        project.ledger() as ledger,
+    ):
         memory = Memory(ledger, (settings.source, settings.target))
         if format != "text":
             groups = [["\n".join(chain.from_iterable(groups))]]

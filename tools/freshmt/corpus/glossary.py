@@ -51,7 +51,8 @@ class Change(GivenTerm):
 class Glossary:
     """A `Lookup` for any thread. It reads the ledger each time, so it is never out of date."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, learnt: bool = True) -> None:
+        self._with_learnt = learnt
         with project.ledger() as ledger:
             if ledger.fact(_KEYED_BY) not in (None, _keyed_by()):
                 with ledger.transaction():
@@ -69,7 +70,7 @@ class Glossary:
         with self._reading:
             try:
                 rows = self._db.execute(query, (json.dumps(list(keys)),)).fetchall()
-                learnt = learnt_entries(self._db, keys)
+                learnt = learnt_entries(self._db, keys) if self._with_learnt else []
             except sqlite3.Error as error:
                 if not self._unreadable:
                     _log.error("Translating without the glossary, which cannot be read: %s", error)

@@ -51,7 +51,8 @@ def learnt_entries(db: sqlite3.Connection, keys: Collection[str]) -> list[Entry]
 
 
 def learnt_terms(ledger: Ledger) -> list[LearntTerm]:
-    """Those in use and then the suggested ones, each in the order of their sources."""
+    """Those in use and then the suggested ones, less any whose source has a given entry."""
+    given = {folded(source) for (source,) in ledger.db.execute("SELECT source FROM glossary")}
     in_use = set(map(tuple, ledger.db.execute("SELECT source, target FROM terms_in_use")))
     made = defaultdict(list)
     for row in ledger.db.execute(
@@ -68,9 +69,19 @@ def learnt_terms(ledger: Ledger) -> list[LearntTerm]:
         )
         for term, rows in made.items()
         if (term in in_use or len(rows) >= _LEAST_TO_SUGGEST)
+        and folded(term[0]) not in given
         and not _is_rejected(ledger.db, rows[0]["key"])
     ]
     return sorted(terms, key=lambda term: (term.state, term.source.casefold(), term.target))
+
+
+def terms_by_state(ledger: Ledger, containing: str | None) -> dict[str, list[LearntTerm]]:
+    text = folded(containing or "")
+    found = [
+        t for t in learnt_terms(ledger) if text in folded(t.source) or text in folded(t.target)
+    ]
+    states = {"learnt": "in use", "suggested": "suggested"}
+    return {key: [one for one in found if one.state == state] for key, state in states.items()}
 
 
 def reject_term(ledger: Ledger, source: str) -> bool:

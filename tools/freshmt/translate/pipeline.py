@@ -110,7 +110,9 @@ def open_system(
     return Translator(about, model, conventions, glossary)
 
 
-def open_release(project: "Project", release: str) -> Translator:
-    """With the project's glossary, which the gate's `open_system` goes without."""
+def open_release(project: "Project", release: str, *, learnt: bool = False) -> Translator:
+    """With the project's glossary. A score should leave out the `learnt` terms."""
     system, environment = project.releases / release, Environment.of(project)
-    return open_system(system, environment, conventions_of(project), Glossary(project))
+    return open_system(
+        system, environment, conventions_of(project), Glossary(project, learnt=learnt)
+    )

@@ -16,6 +16,7 @@ from freshmt.corpus.glossary import (
     set_term,
     term_history,
 )
+from freshmt.corpus.learnt_terms import LearntTerm, reject_term, terms_by_state
 from freshmt.serve.access import Access
 from freshmt.serve.protocols.api import Body, checked_term
 from freshmt.serve.replies import RefusalError, Text
@@ -37,6 +38,8 @@ class TermReceipt(BaseModel):
 
 class Terms(BaseModel):
     given: list[GivenTerm] = Field(description="Highest number first.")
+    learnt: list[LearntTerm] = Field(default=[], description="On the first page only.")
+    suggested: list[LearntTerm] = Field(default=[], description="Likewise.")
 
 
 class RemovedTerms(BaseModel):
@@ -63,7 +66,12 @@ def routes(service: Service, access: Access) -> APIRouter:
     ) -> Terms:
         """For the next page, give the last entry's number as `below`."""
         find = partial(given_terms, containing=containing, file=file, below=below, limit=limit)
-        return Terms(given=await service.search(find))
+        learnt = (
+            {}
+            if below or file
+            else await service.search(partial(terms_by_state, containing=containing))
+        )
+        return Terms(given=await service.search(find), **learnt)
 
     @router.get("/v1/glossary/history")
     async def show_history(source: str) -> TermHistory:
@@ -97,5 +105,11 @@ def routes(service: Service, access: Access) -> APIRouter:
             what = f"no term '{source:.200}'" if source else f"nothing from a file '{file:.200}'"
             raise RefusalError(HTTPStatus.NOT_FOUND, f"The glossary has {what}.")
         return RemovedTerms(removed=found)
+
+    @router.delete("/v1/glossary/learnt", status_code=HTTPStatus.NO_CONTENT)
+    async def reject_learnt_term(source: str) -> None:
+        """For good. To accept one, store it."""
+        if not await service.write(partial(reject_term, source=source)):
+            raise RefusalError(HTTPStatus.NOT_FOUND, f"No term is learnt for '{source:.200}'.")
 
     return router
