@@ -1,9 +1,13 @@
 """Terms are found as a terminologist means them, and arrive on each real engine."""
 
+import resource
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
 
+import toy
 from freshmt.corpus.project import open_project
 from freshmt.engines.release import live_id
 from freshmt.text.sentences import split_segments
@@ -52,3 +56,17 @@ def test_terms_and_names_arrive(german, engine):
     for name, one in zip(names, found, strict=True):
         assert all(wanted in one.text for wanted in (name, "Ordre", "Luke 2")), one.text
         assert {term.source for term in one.terms if term.applied} == {name, "order", "window"}
+
+
+def test_a_full_disk_stops_neither_the_memory_nor_the_glossary(german, tmp_path):
+    folder = toy.copy_project(german("smt"), tmp_path / "project")
+    toy.freshmt(folder, "glossary", "set", "window", "Luke")
+    toy.send(folder, "Zork", "Quux")
+    done = subprocess.run(
+        [sys.executable, "-m", "freshmt", "-C", folder, "translate"],
+        input="Zork\nwindow\n",
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
+    )
+    assert done.stdout == "Quux\nLuke\n", done.stderr

@@ -47,7 +47,7 @@ def glossary(
     as_json: Json = False,
     where: Where = HERE,
 ) -> None:
-    """List the glossary's terms; set or remove one; show its history; accept or reject a learnt one.
+    """List or change the glossary, or accept or reject a learnt term.
 
     `freshmt add FILE --role glossary` adds many. A change holds from the next request on.
 

@@ -48,7 +48,7 @@ def translate(
     settings, manifest = project.settings, chosen_manifest(project, engine, release)
     with (
         closing(open_release(project, manifest.id, learnt=True)) as translator,
-        project.ledger() as ledger,
+        project.ledger_to_read() as ledger,
     ):
         memory = Memory(ledger, (settings.source, settings.target))
         if format != "text":

@@ -53,11 +53,11 @@ class Glossary:
 
     def __init__(self, project: Project, *, learnt: bool = True) -> None:
         self._with_learnt = learnt
-        with project.ledger() as ledger:
+        with project.ledger_to_read() as ledger:
             if ledger.fact(_KEYED_BY) not in (None, _keyed_by()):
                 with ledger.transaction():
                     _renew_keys(ledger, project.settings.source)
-        self._db = sqlite3.connect(project.ledger_file, check_same_thread=False)
+        self._db = sqlite3.connect(ledger.uri, check_same_thread=False, uri=True)
         weakref.finalize(self, self._db.close)
         self._reading, self._unreadable = threading.Lock(), False
 

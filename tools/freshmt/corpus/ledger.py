@@ -52,9 +52,9 @@ def now() -> str:
 class Ledger:
     def __init__(self, path: Path, store: Path, *, immutable: bool = False) -> None:
         """An `immutable` ledger is read with no lock and no file beside it."""
-        uri = f"{path.absolute().as_uri()}?immutable={immutable:d}"
+        self.uri = f"{path.absolute().as_uri()}?immutable={immutable:d}"
         with locked(path.parent, "schema"):
-            self.db = sqlite3.connect(uri, timeout=60, isolation_level=None, uri=True)
+            self.db = sqlite3.connect(self.uri, timeout=60, isolation_level=None, uri=True)
             self.db.row_factory = sqlite3.Row
             self.db.execute("PRAGMA synchronous = FULL")
             version = self.db.execute("PRAGMA user_version").fetchone()[0]

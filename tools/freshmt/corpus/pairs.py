@@ -257,5 +257,5 @@ def client_style(ledger: Ledger) -> Style:
 
 
 def conventions_of(project: Project) -> Conventions:
-    with project.ledger() as ledger:
+    with project.ledger_to_read() as ledger:
         return Conventions(client_style(ledger), project.settings.protected)

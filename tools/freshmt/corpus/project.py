@@ -1,8 +1,9 @@
 """A project as the head process and the server see it: folder, settings and ledger."""
 
 import os
+import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,19 @@ class Project(Folder):
             ledger.check_languages(self.settings.source, self.settings.target)
             if not self.state.resolve().is_relative_to(self.root):
                 self._claim(ledger)
+            yield ledger
+
+    @contextmanager
+    def ledger_to_read(self) -> Iterator[Ledger]:
+        """It opens on a full disk too, where SQLite cannot make its files beside the ledger."""
+        with ExitStack() as opened:
+            try:
+                ledger = opened.enter_context(self.ledger())
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL):
+                    raise
+                ledger = Ledger(self.ledger_file, self.store, immutable=True)
+                opened.callback(ledger.close)
             yield ledger
 
     def _claim(self, ledger: Ledger) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from freshmt._native import is_near_miss
 from freshmt.corpus.evidence import Counts, Lexicon, WordCounts
 from freshmt.corpus.learnt_terms import Correction
 from freshmt.text.markup import without_tags

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
+from freshmt._native import is_near_miss
 from freshmt.corpus.learnt_terms import (
     Correction,
     corrections_of,

@@ -124,7 +124,8 @@ class TermForms:
 
 def _spell(target: str, texts: list[str]) -> list[Spelling] | None:
     """The target, cut where these tokens are. None if they are not its tokens."""
-    spellings, rest = [], target
+    spellings: list[Spelling] = []
+    rest = target
     for text in texts:
         gap = rest[: len(rest) - len(rest.lstrip())]
         own, rest = rest[len(gap) :][: len(text)], rest[len(gap) + len(text) :]
