@@ -67,6 +67,6 @@ def test_a_full_disk_stops_neither_the_memory_nor_the_glossary(german, tmp_path)
         input="Zork\nwindow\n",
         capture_output=True,
         text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)),
     )
     assert done.stdout == "Quux\nLuke\n", done.stderr

@@ -53,8 +53,8 @@ class Project(Folder):
         with ExitStack() as opened:
             try:
                 ledger = opened.enter_context(self.ledger())
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL):
+            except sqlite3.OperationalError:
+                if (wal := Path(f"{self.ledger_file}-wal")).exists() and wal.stat().st_size:
                     raise
                 ledger = Ledger(self.ledger_file, self.store, immutable=True)
                 opened.callback(ledger.close)

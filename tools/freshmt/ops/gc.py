@@ -1,9 +1,8 @@
 """Frees the space of old releases, and of what only they needed. It never touches the store."""
 
 import math
-import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -87,15 +86,9 @@ def _delete(project: Project, garbage: list[Path]) -> None:
 
 
 def _kept_releases(project: Project, keep: int) -> set[str]:
-    try:
-        with project.ledger() as ledger:
-            return _kept(project, ledger, keep)
-    except sqlite3.OperationalError:
-        # SQLite needs a little free space even to read, and gc is the way out of a full disk.
-        if (wal := Path(f"{project.ledger_file}-wal")).exists() and wal.stat().st_size:
-            raise
-        with closing(Ledger(project.ledger_file, project.store, immutable=True)) as ledger:
-            return _kept(project, ledger, keep)
+    # gc is the way out of a full disk.
+    with project.ledger_to_read() as ledger:
+        return _kept(project, ledger, keep)
 
 
 def _kept(project: Project, ledger: Ledger, keep: int) -> set[str]:
