@@ -76,7 +76,9 @@ class SentenceTranslator:
 
     def _hiding_what_failed(self, sentence: Sentence, words: list[Word]) -> list[_Part]:
         """Numbers and terms become words that no engine knows, and so copies."""
-        missing = missing_terms(sentence.terms, words, self._language)
+        # Of two uses of one term, it is not known which is missing.
+        lacking = {term.target for term in missing_terms(sentence.terms, words, self._language)}
+        missing = [term for term in sentence.terms if term.target in lacking]
         hides_numbers = find_faults(sentence, words).weight > 0
         hidden = {i: t for t in sentence.terms if t in missing for i in range(t.start, t.end)}
         kept = {i for t in sentence.terms for i in range(t.start, t.end)}

@@ -116,7 +116,13 @@ class Update:
         for rounds_left in reversed(range(_MAX_ROUNDS)):
             results = [self._conclude(planned, tick) for planned in self.plan.releases]
             results += [Result(e, "failed", str(error)) for e, error in self.plan.failures.items()]
-            self.end(worst_outcome(results), results)
+            try:
+                self.end(worst_outcome(results), results)
+            except sqlite3.Error as error:
+                # On a full disk, a job's failure is the first, and the one to tell.
+                raise (
+                    error_for([one for one in results if one.outcome == "failed"]) or error
+                ) from None
             stale = [result for result in results if result.outcome in ("overtaken", "withdrawn")]
             settled += [result for result in results if result not in stale]
             if not stale or not rounds_left:
