@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from msgspec import to_builtins
@@ -26,7 +27,7 @@ from freshmt.locks import is_locked, locked, locked_if_free
 from freshmt.update.blame import Finding, find_blame
 from freshmt.update.frozen import FrozenPlan, Schedule
 from freshmt.update.gate import plan_release
-from freshmt.update.learnt_terms import learn_new_terms
+from freshmt.update.learnt_terms import learn_new_terms, terms_read_through
 from freshmt.update.notify import notify, rejections, salvaged_command
 from freshmt.update.plan import Plan, PlannedRelease, make_plan, requests_for
 from freshmt.update.recovery import sweep, want
@@ -61,6 +62,7 @@ class Update:
         self._cycle: int | None = None
         self._steps: dict[Ref, Step] = {}
         self._started = 0.0
+        self._terms: Thread | None = None
 
     def begin(self) -> None:
         try:
@@ -79,7 +81,7 @@ class Update:
             self._take_inbox()
         seal_edits(project, ledger)
         if takes_in:
-            learn_new_terms(project, ledger)
+            read = terms_read_through(ledger)
             self._night = take_night(ledger)
             self.set_aside = much_set_aside(ledger, self._night)
             self.plan.warnings += self.set_aside
@@ -95,6 +97,10 @@ class Update:
         want(project, self.kind, self.frozen.folder, wanted)
         if self.plan.steps:
             self._freeze(self.plan.steps)
+        if takes_in:
+            # Beside the jobs, since Snakemake leaves a core idle while it starts.
+            self._terms = Thread(target=learn_new_terms, args=(project, read))
+            self._terms.start()
 
     def _take_inbox(self) -> None:
         take_inbox(self.project, self.inbox, self.plan.warnings.append, screen_for(self.project))
@@ -114,6 +120,8 @@ class Update:
         """Gate and release what was built. If the ground has moved meanwhile, go round again."""
         settled = []
         for rounds_left in reversed(range(_MAX_ROUNDS)):
+            if self._terms:
+                self._terms.join()
             results = [self._conclude(planned, tick) for planned in self.plan.releases]
             results += [Result(e, "failed", str(error)) for e, error in self.plan.failures.items()]
             try:

@@ -38,10 +38,23 @@ def learn_terms(project: Project, ledger: Ledger, numbers: Collection[int]) -> N
         _log.error("The terms of these post-edits wait for the next update: %s", error)
 
 
-def learn_new_terms(project: Project, ledger: Ledger) -> None:
-    """From all that came since the last call. It must precede the release that is built on them."""
-    # An upgraded project starts with the pairs that are new to it.
-    done = ledger.fact(_READ) or ledger.fact("told_through") or 0
+def terms_read_through(ledger: Ledger) -> int:
+    """The last pair that was read. An upgraded project starts with those that are new to it."""
+    if (done := ledger.fact(_READ)) is None:
+        ledger.set_fact(_READ, done := ledger.fact("told_through") or 0)
+    return int(done)
+
+
+def learn_new_terms(project: Project, done: int) -> None:
+    """From the pairs after `done`. It must precede the release that is built on them."""
+    try:
+        with project.ledger() as ledger:
+            _learn_after(project, ledger, done)
+    except (FreshmtError, sqlite3.Error) as error:
+        _log.error("The terms of the new pairs wait for the next update: %s", error)
+
+
+def _learn_after(project: Project, ledger: Ledger, done: int) -> None:
     query = "SELECT number FROM pairs WHERE number > ? ORDER BY time, number"
     if not (numbers := [number for (number,) in ledger.db.execute(query, (done,))]):
         return
