@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from freshmt.text.plain import training_pairs
@@ -37,6 +39,16 @@ def test_each_kind_is_found_whole(frame):
 )
 def test_prose_has_none(prose):
     assert found(prose) == []
+
+
+@pytest.mark.parametrize("run", ["-", "$", "a.", "*.", "a²", "字"])
+def test_a_long_run_takes_linear_time(run):
+    def seconds(length):
+        start = time.process_time()
+        found("1 " + run * length)
+        return time.process_time() - start
+
+    assert seconds(20_000) < 30 * seconds(2000) + 0.05
 
 
 def test_a_closing_quote_is_no_inch_mark():

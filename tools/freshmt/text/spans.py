@@ -38,8 +38,9 @@ _NUMBER = rf"""
       | (?: {_PART}(?:[-–./:×]|(?<=\d),(?=\d)) ){{0,12}}
         (?: \d++{_RAISED}*+{_MEASURE} | {_WITH_DIGIT}{_RAISED}*+ ) )
 """
-_NAME = rf"[{LATIN}$~*-]++"
-_DOTTED = rf"\.?{_NAME}(?:\.{_NAME})*+"
+# Bounded, since a scan can start again after each dot or mark.
+_NAME = rf"[{LATIN}$~*-]{{1,255}}+"
+_DOTTED = rf"\.?{_NAME}(?:\.{_NAME}){{0,20}}+"
 _CODE = rf"""
       (?:[A-Za-z]:|\\|\.\.?|{_DOTTED})?  # Windows paths
       (?: \\ (?:{_DOTTED}(?:\ [\w()]++){{1,3}}(?=\\)|{_DOTTED}) )++ \\?
@@ -51,7 +52,7 @@ _CODE = rf"""
         | (?<=::){_W}++ ) (?:\(\))?
     | (?<![.]) \*?\.(?:[a-z]{_W}++|[A-Z]{{2,4}}(?!{_W}))(?:\.[a-z]++)*+   # a file's ending
     | (?:{_W}++\.){{0,20}}{_W}++\(\)
-    | (?: [a-z]++\d*+(?:_|[A-Z]) | [A-Z]{{2,40}}\d*+_ | __ | [^\W_]++_[^\W_]++_ ) {_W}++
+    | (?: [a-z]++\d*+(?:_|[A-Z]) | [A-Z]{{2,40}}\d*+_ | __ | (?:[^\W_]{{1,80}}+_){{2}} ) {_W}++
     | C\+\+ | [CF]\#(?!{_W}) | (?!\d){_W}*+{_RAISED}++{_W}*+
 """
 # With its modifiers and joiners.
