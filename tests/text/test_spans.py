@@ -10,11 +10,12 @@ SPANS = {
     | 10-20 | 1/2 | 1.2.3-rc1 | 10⁶ Pa | 3 m² | 8' | 2.5 kg | 10px | +49 30 1234567
     | UTF-8 | #FF0000""",
     "placeholder": """%s | %(value)r | %1$s | {name} | {{ x }} | %{x} | $name | $FILE$ | :name
-    | { $file } | { -brand } | [X7X] | %APPDATA% | https://a.org/b?c=d | me@a.org""",
+    | { $file } | { -brand } | [X7X] | %APPDATA% | https://a.org/b?c=d | me@a.org
+    | <%= name %>""",
     "code": r"""C:\dir\file_name.txt | C:\Program Files\A | \\host\share | /etc/default/user.conf
     | ~/Library | img/new-file.png | help.example.com/order/list | *.txt | .png | main.c | --no-home
     | --out=a.txt | -rf | get_file_name() | std::vector | MAX_SIZE | __init__ | getName
-    | @ann | H₂O""",
+    | @ann | H₂O | src/main/java | DEBUG=true | LANG=en_US.UTF-8""",
 }
 KINDS = [(span.strip(), kind) for kind, text in SPANS.items() for span in text.split("|")]
 
@@ -34,6 +35,7 @@ def test_each_kind_is_found_whole(frame):
         "and/or input/output, e.g. in the U.S. or z.B. here",
         "Pr_int the _File(s) with Ctrl+S -- now...or never",
         "Ein- und -ausgabe, die -Methode, well-known",
+        "Give KEY=VALUE, or read/write/execute",
         "Note:see InDesign.Then stop",
     ],
 )
@@ -49,6 +51,10 @@ def test_a_long_run_takes_linear_time(run):
         return time.process_time() - start
 
     assert seconds(20_000) < 30 * seconds(2000) + 0.05
+
+
+def test_an_arrow_is_one_symbol():
+    assert found("File -> Save => done") == [("->", "symbol"), ("=>", "symbol")]
 
 
 def test_a_closing_quote_is_no_inch_mark():

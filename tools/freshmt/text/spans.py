@@ -47,6 +47,8 @@ _CODE = rf"""
     | (?<![^\s("'“„«=>]) (?:~|\.\.?)? (?:/{_DOTTED})++ /?
     | (?<![^\s("'“„«>]) (?: --[A-Za-z][{LATIN}-]*+(?:=[^\s<]*{_W})?  # options
                          | -[A-Za-z]{{1,2}}(?![{LATIN}-]) | @{_W}++ )
+    | (?:src|usr|bin|lib|etc|var|tmp|opt)(?:/{_DOTTED})++ /?  # other words may be and/or
+    | [A-Z][A-Z\d_]++=(?![A-Z]{{2}})(?={_W}){_DOTTED} (?![/\\:@]\S)  # a setting, but not KEY=VALUE
     | (?<![./-]) (?:{_NAME}/){{0,20}} (?:{_NAME}(?:\.|::)){{0,20}}  # dotted names, but not e.g.
       (?: (?<=\.)(?:(?<={_W}{{3}}\.)[a-z]|[a-z]{_W})(?:{_W}++)? (?:/{_DOTTED})*+
         | (?<=::){_W}++ ) (?:\(\))?
@@ -59,15 +61,16 @@ _CODE = rf"""
 _EMOJI = (
     "[☀-➿\U0001f000-\U0001faff](?:[\ufe0f\U0001f1e6-\U0001f1ff\U0001f3fb-\U0001f3ff]|\u200d.)+"
 )
+_ARROW = r"(?<!\S)[-=]>(?!\S)"
 
 _BUILT_IN = (
     f"(?i:(?P<placeholder>{PLACEHOLDER.pattern}))"
-    rf"|(?<!{_W})(?:(?P<code>{_CODE})|(?P<number>{_NUMBER}))|(?P<symbol>{_EMOJI})"
+    rf"|(?<!{_W})(?:(?P<code>{_CODE})|(?P<number>{_NUMBER}))|(?P<symbol>{_EMOJI}|{_ARROW})"
 )
 _SPAN_OR_TAG = re.compile(f"(?P<tag>{TAG.pattern})|{_BUILT_IN}", re.VERBOSE)
 # A quick look that spares most text the full pattern.
 _SIGN = re.compile(
-    rf"[\d%{{&@/\\_$\[#+\ufe0f\u200d\U0001f1e6-\U0001f3ff]|{_RAISED}|[.:][^\s.]|\(\)|-(?<!\w-)|[A-Z](?<=[a-z].)"
+    rf"[\d%{{&@/\\_$\[#+=\ufe0f\u200d\U0001f1e6-\U0001f3ff]|{_RAISED}|[.:][^\s.]|\(\)|-(?<!\w-)|[A-Z](?<=[a-z].)"
 )
 _OPENING_QUOTE = re.compile(r"(?<![\w.,!?)]).(?=\S)")
 
