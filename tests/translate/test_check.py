@@ -24,12 +24,12 @@ class Told(Model):
         ]
 
 
-def translate(source, *answers, target="de", style=None, patterns=()):
+def translate(source, *answers, target="de", style=None, patterns=(), terms=None):
     model = Told()
     model.seen, model.answers = [], list(answers)
     conventions = Conventions(style or Style(), list(patterns))
     with closing(Translator(About("any", "en", target), model, conventions)) as translator:
-        (found,) = translator.translations([source])
+        (found,) = translator.translations([source], terms=terms)
     return found.text, list(found.repairs), model.seen
 
 
@@ -67,6 +67,20 @@ def test_what_still_fails_is_repaired_and_told(source, answer, text, note):
 def test_the_users_patterns_are_kept_from_the_engine():
     found = translate("Buy Open House", "Kaufe X1", patterns=["Open House"])
     assert found == ("Kaufe Open House", [], ["Buy X1"])
+
+
+@pytest.mark.parametrize(
+    ("source", "terms", "seen", "text"),
+    [
+        ("Buy .NET Framework", {".NET Framework": ""}, "Buy X1", "Buy .NET Framework"),
+        ("Buy iCloud Drive", {"iCloud Drive": ""}, "Buy iCloud Drive", "Buy iCloud Drive"),
+        ("An iPhone case", {"iPhone case": "iPhone-Hülle"}, "An iPhone-Hülle", "An iPhone-Hülle"),
+        ("An iPhone case", {"iPhone case": "Hülle"}, "An X1 case", "An iPhone case"),
+        ("Call AT&amp;T", {"AT&T": ""}, "Call X1", "Call AT&amp;T"),
+    ],
+)
+def test_a_term_may_hold_an_identifier_or_an_escaped_ampersand(source, terms, seen, text):
+    assert translate(source, seen, terms=terms) == (text, [], [seen])
 
 
 @pytest.mark.parametrize(

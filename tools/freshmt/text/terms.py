@@ -51,7 +51,8 @@ def lookup_in(entries: Iterable[Entry], language: str) -> Lookup:
 
 def find_terms(tokens: list[Token], language: str, lookups: Sequence[Lookup]) -> list[Term]:
     """Given ones before learnt ones, then the longest. Of equals, the earlier lookup's."""
-    units = [(unit, i) for i, token in enumerate(tokens) for unit in _units(token.text)]
+    texts = ("&" if token.text == "&amp;" else token.text for token in tokens)
+    units = [(unit, i) for i, text in enumerate(texts) for unit in _units(text)]
     starts = defaultdict(list)
     stems = [stem_of(unit, language) for unit, _ in units]
     for n, stem in enumerate(stems):
@@ -106,9 +107,12 @@ def _match(
     start, end = found[0][1], found[-1][1] + 1
     if len(found) < len(wanted) or (following and following[0][1] < end):
         return None
-    if any(token.kind in ("placeholder", "code") for token in tokens[start:end]):
-        return None
     is_name = not entry.target or (entry.target == entry.source and not entry.source.islower())
+    for token in tokens[start:end]:
+        # A longer term may hold an identifier that it keeps: `.NET Framework`, `iPhone case`.
+        is_kept = end - start > 1 and (is_name or token.text in entry.target)
+        if token.kind == "placeholder" or (token.kind == "code" and not is_kept):
+            return None
     is_inflected = False
     for (ours, _), theirs in zip(found, wanted, strict=True):
         # IT is not "it", nor Word "word". Other entries often have a capital for no reason.
