@@ -111,6 +111,12 @@ def test_the_clients_own_pairs_set_the_style():
     assert text == "Prends «\u202fx\u202f» ici\xa0: c’est 2,5"
 
 
+def test_a_section_or_a_version_keeps_its_point():
+    source, answer = "Section 4.2 of Python 3.5 has 1.5", "Teil 4,2 von Python 3,5 hat 1,5"
+    text, *_ = translate(source, answer, style=Style(swaps_separators=True))
+    assert text == "Teil 4.2 von Python 3.5 hat 1,5"
+
+
 def test_a_label_is_quoted_only_for_a_client_who_does_so():
     style = learn_style([("Click OK", "Klicke „OK“")] * 3)
     assert translate("Click Save", 'Klicke "Sichern"', style=style)[0] == "Klicke „Sichern“"

@@ -17,6 +17,9 @@ _WIDE = {
     "zh": dict(zip(",.?!:;", "，。？！：；", strict=True)),
 }
 _AMOUNT = re.compile(r"\D*(?:\d{1,3}(?:[.,]\d{3})+|\d+)(?:[.,]\d+)?\D*")
+_NUMBERED = re.compile(
+    r"(?:version|release|section|chapter|clause|article|paragraph|figure|table|step|item)s?", re.I
+)
 # A shorter word in capitals may be an abbreviation, and means something else in small letters.
 _SHORTEST_WORD = 4
 
@@ -40,7 +43,7 @@ class Typography:
         has_ellipsis = any(token.text == "…" for token in source)
         for word in words:
             if word.kind and word.copy_of is not None:
-                word.text = self._span(source[word.copy_of], word.text)
+                word.text = self._span(source, word.copy_of, word.text)
                 continue
             if style.apostrophe and len(word.text) > 1:
                 word.text = word.text.replace("'", style.apostrophe).replace("’", style.apostrophe)
@@ -57,16 +60,16 @@ class Typography:
             if WIDE_MARKS.match(left.text[-1]) or WIDE_MARKS.match(right.text):
                 right.gap = ""
 
-    def _span(self, token: Token, proposed: str) -> str:
+    def _span(self, source: list[Token], i: int, proposed: str) -> str:
         """As in the source, unless the engine wrote the same number in the target's way."""
-        written = token.text
-        if token.kind != "number" or proposed == written:
+        written = source[i].text
+        if source[i].kind != "number" or proposed == written:
             return written
         if is_ordinal(written) and is_ordinal(proposed):
             return proposed
         is_swapped = proposed.replace(" ", "") == swap_separators("".join(written.split()))
         if self._style.swaps_separators and is_swapped and _AMOUNT.fullmatch(written):
-            return swap_separators(written)
+            return written if _is_label(source, i) else swap_separators(written)
         return written
 
     def _close_up(self, left: Word, right: Word) -> None:
@@ -80,6 +83,15 @@ class Typography:
             # Thai spaces its clauses, and foreign words.
             spaced = is_latin and (self._style.parts_scripts or not self._wide)
             right.gap = " " * bool(spaced)
+
+
+def _is_label(source: list[Token], i: int) -> bool:
+    """The point of `section 4.2` or `Python 3.5` is no decimal point."""
+    if i == 0 or not re.fullmatch(r"\d+\.\d{1,2}", source[i].text):
+        return False
+    before = source[i - 1].text
+    is_name = i > 1 and not before.islower() and not before.isupper() and before.isalpha()
+    return is_name or _NUMBERED.fullmatch(before) is not None
 
 
 def in_capitals(source: list[Token]) -> bool:
