@@ -53,6 +53,11 @@ def test_a_long_run_takes_linear_time(run):
     assert seconds(20_000) < 30 * seconds(2000) + 0.05
 
 
+def test_a_setting_leaves_a_path_or_a_number_whole():
+    spans = [text for text, _ in found("PATH=/usr/bin LIMIT=1,000 URL=https://a.org")]
+    assert spans == ["PATH", "/usr/bin", "LIMIT", "1,000", "URL", "https://a.org"]
+
+
 def test_an_arrow_is_one_symbol():
     assert found("File -> Save => done") == [("->", "symbol"), ("=>", "symbol")]
 

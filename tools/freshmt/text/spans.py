@@ -48,7 +48,8 @@ _CODE = rf"""
     | (?<![^\s("'“„«>]) (?: --[A-Za-z][{LATIN}-]*+(?:=[^\s<]*{_W})?  # options
                          | -[A-Za-z]{{1,2}}(?![{LATIN}-]) | @{_W}++ )
     | (?:src|usr|bin|lib|etc|var|tmp|opt)(?:/{_DOTTED})++ /?  # other words may be and/or
-    | [A-Z][A-Z\d_]++=(?![A-Z]{{2}})(?={_W}){_DOTTED} (?![/\\:@]\S)  # a setting, but not KEY=VALUE
+    | [A-Z][A-Z\d_]++(?==(?![A-Z]{{2}})\S)  # a setting, but not KEY=VALUE
+      (?: =(?=[A-Za-z]){_DOTTED}(?![/\\:@]\S) )?
     | (?<![./-]) (?:{_NAME}/){{0,20}} (?:{_NAME}(?:\.|::)){{0,20}}  # dotted names, but not e.g.
       (?: (?<=\.)(?:(?<={_W}{{3}}\.)[a-z]|[a-z]{_W})(?:{_W}++)? (?:/{_DOTTED})*+
         | (?<=::){_W}++ ) (?:\(\))?
