@@ -77,6 +77,9 @@ def test_the_users_patterns_are_kept_from_the_engine():
         ("An iPhone case", {"iPhone case": "iPhone-Hülle"}, "An iPhone-Hülle", "An iPhone-Hülle"),
         ("An iPhone case", {"iPhone case": "Hülle"}, "An X1 case", "An iPhone case"),
         ("Call AT&amp;T", {"AT&T": ""}, "Call X1", "Call AT&amp;T"),
+        ("Ask R&amp;D", {"R&D": "F&E"}, "Ask F&E", "Ask F&amp;E"),
+        ("Ask <b>A &amp; B</b>", {"A & B": ""}, "Ask X1", "Ask <b>A &amp; B</b>"),
+        ("Ask <b>A</b> &amp; B", {"A & B": ""}, "Ask A &amp; B", "Ask <b>A</b> &amp; B"),
     ],
 )
 def test_a_term_may_hold_an_identifier_or_an_escaped_ampersand(source, terms, seen, text):

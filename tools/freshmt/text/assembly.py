@@ -34,13 +34,13 @@ def assemble(segment: Segment, sentences: list[list[Word]]) -> str:
 
 
 def keep_well_formed(segment: Segment, sentences: list[list[Word]]) -> None:
-    """In a segment that reads as XML, escape each bare `&` or `<` from the phrase table."""
+    """In a segment that reads as XML, escape each bare `&` or `<` from the table or a term."""
     has_elements = any(tag.text.startswith("</") or tag.text.endswith("/>") for tag in segment.tags)
-    tokens = (token for part in segment.sentences for token in part.tokens)
-    if has_elements and all(token.text not in ("&", "<") for token in tokens):
+    texts = {token.text for part in segment.sentences for token in part.tokens}
+    if (has_elements or "&amp;" in texts) and texts.isdisjoint(("&", "<")):
         for word in chain.from_iterable(sentences):
             if not word.kind and word.text not in QUOTE_ENTITIES:
-                word.text = word.text.translate(_XML_ENTITIES)
+                word.text = word.text.replace("&amp;", "&").translate(_XML_ENTITIES)
 
 
 def _between(part: Sentence, left: Word, right: Word, tags: Sequence[PlacedTag]) -> str:
