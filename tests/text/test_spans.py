@@ -8,7 +8,7 @@ from freshmt.text.spans import SpanFinder, span_key
 SPANS = {
     "number": r"""31 | 1,000.5 | 150 000 | -5 °C | 50% | 20 € | $1,299.99 | > 5 | 14:30 | 2024-03-05
     | 10-20 | 1/2 | 1.2.3-rc1 | 10⁶ Pa | 3 m² | 8' | 2.5 kg | 10px | +49 30 1234567
-    | UTF-8 | #FF0000""",
+    | .5 | UTF-8 | #FF0000""",
     "placeholder": """%s | %(value)r | %1$s | {name} | {{ x }} | %{x} | $name | $FILE$ | :name
     | { $file } | { -brand } | [X7X] | %APPDATA% | https://a.org/b?c=d | me@a.org
     | <%= name %>""",
@@ -60,6 +60,10 @@ def test_a_setting_leaves_a_path_or_a_number_whole():
 
 def test_an_arrow_is_one_symbol():
     assert found("File -> Save => done") == [("->", "symbol"), ("=>", "symbol")]
+
+
+def test_a_written_line_break_is_no_path():
+    assert found(r"Saved\nOpen dir\name") == [(r"\n", "placeholder"), (r"dir\name", "code")]
 
 
 def test_a_closing_quote_is_no_inch_mark():

@@ -34,6 +34,7 @@ _NUMBER = rf"""
     (?: [<>≤≥≈]=?\ ?(?=-?\d++(?!{_W})) )?
     (?: (?<![^\s(=\[>])[-+−±](?=\d) )? (?: [$€£¥](?=\d) | \# )?
     (?: (?<=\+)\d++(?:[ -](?:\(\d++\)\d*+|\d++))+ | 0\d++(?:\ \d++)+  # telephone numbers
+      | (?<![^\s(])\.\d++(?![.,]\d) (?:{_MEASURE})?
       | \d{{1,3}}(?:{_SPACE}\d{{3}}(?!\d))+(?:[.,]\d++)? (?:{_MEASURE})?
       | (?: {_PART}(?:[-–./:×]|(?<=\d),(?=\d)) ){{0,12}}
         (?: \d++{_RAISED}*+{_MEASURE} | {_WITH_DIGIT}{_RAISED}*+ ) )
@@ -41,8 +42,9 @@ _NUMBER = rf"""
 # Bounded, since a scan can start again after each dot or mark.
 _NAME = rf"[{LATIN}$~*-]{{1,255}}+"
 _DOTTED = rf"\.?{_NAME}(?:\.{_NAME}){{0,20}}+"
+_ESCAPE = r"\\[nrt](?![a-z])"
 _CODE = rf"""
-      (?:[A-Za-z]:|\\|\.\.?|{_DOTTED})?  # Windows paths
+      (?:[A-Za-z]:|\\|\.\.?|{_DOTTED}(?!{_ESCAPE}))?  # Windows paths
       (?: \\ (?:{_DOTTED}(?:\ [\w()]++){{1,3}}(?=\\)|{_DOTTED}) )++ \\?
     | (?<![^\s("'“„«=>]) (?:~|\.\.?)? (?:/{_DOTTED})++ /?
     | (?<![^\s("'“„«>]) (?: --[A-Za-z][{LATIN}-]*+(?:=[^\s<]*{_W})?  # options
@@ -65,7 +67,7 @@ _EMOJI = (
 _ARROW = r"(?<!\S)[-=]>(?!\S)"
 
 _BUILT_IN = (
-    f"(?i:(?P<placeholder>{PLACEHOLDER.pattern}))"
+    f"(?i:(?P<placeholder>{PLACEHOLDER.pattern}|(?-i:{_ESCAPE})))"
     rf"|(?<!{_W})(?:(?P<code>{_CODE})|(?P<number>{_NUMBER}))|(?P<symbol>{_EMOJI}|{_ARROW})"
 )
 _SPAN_OR_TAG = re.compile(f"(?P<tag>{TAG.pattern})|{_BUILT_IN}", re.VERBOSE)
