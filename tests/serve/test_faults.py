@@ -71,11 +71,11 @@ def test_kill_9_loses_no_acknowledged_edit_and_leaves_no_process(toolchain, copi
                 server.http.post(f"/v1/post-edits{path}", json=body).raise_for_status()
                 acknowledged.extend(names)
 
-    decoder(server).suspend()
     with ThreadPoolExecutor(8) as pool:
         senders = [pool.submit(send, size) for size in (1, 1, 1, 1, 1, 1, 5, 20)]
         try:
             until(lambda: len(acknowledged) > 300)
+            decoder(server).suspend()
         finally:
             server.process.kill()
     assert [sender.result() for sender in senders] == [None] * 8
