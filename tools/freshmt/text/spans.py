@@ -6,6 +6,7 @@ Every built-in pattern takes linear time: each scan is bounded, or cannot start 
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from typing import Literal, NamedTuple, cast
 
 from freshmt.text.markup import LATIN, PLACEHOLDER, TAG
@@ -70,7 +71,6 @@ _BUILT_IN = (
     f"(?i:(?P<placeholder>{PLACEHOLDER.pattern}|(?-i:{_ESCAPE})))"
     rf"|(?<!{_W})(?:(?P<code>{_CODE})|(?P<number>{_NUMBER}))|(?P<symbol>{_EMOJI}|{_ARROW})"
 )
-_SPAN_OR_TAG = re.compile(f"(?P<tag>{TAG.pattern})|{_BUILT_IN}", re.VERBOSE)
 # A quick look that spares most text the full pattern.
 _SIGN = re.compile(
     rf"[\d%{{&@/\\_$\[#+=\ufe0f\u200d\U0001f1e6-\U0001f3ff]|{_RAISED}|[.:][^\s.]|\(\)|-(?<!\w-)|[A-Z](?<=[a-z].)"
@@ -97,9 +97,15 @@ class SpanFinder:
         return spans
 
 
+@cache
+def _span_or_tag() -> re.Pattern[str]:
+    """Slow to compile, and most processes never need it."""
+    return re.compile(f"(?P<tag>{TAG.pattern})|{_BUILT_IN}", re.VERBOSE)
+
+
 def _built_in(text: str) -> list[Span]:
     spans = []
-    for found in _SPAN_OR_TAG.finditer(text):
+    for found in _span_or_tag().finditer(text):
         kind, (start, end) = found.lastgroup, found.span()
         if kind == "number" and (mark := text[end - 1]) in "'\"":
             # It ends a quotation, and does not stand for feet or inches.
