@@ -10,7 +10,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 from msgspec import to_builtins
 
-from freshmt.corpus.project import Project, open_project
+from freshmt.corpus.project import Project, is_project, open_project, project_roots
 from freshmt.errors import InputError
 from freshmt.formats.units import Pair
 from freshmt.text.normalize import normalize
@@ -25,6 +25,21 @@ class Where:
 
     def open(self) -> Project:
         return open_project(self.root)
+
+    def alone(self, projects: Sequence[Path]) -> Project | None:
+        """The one project that a command is given, by name or by -C. None if it may be many."""
+        if not projects:
+            return self.open()
+        path = self.root / projects[0]
+        return open_project(path) if len(projects) == 1 and is_project(path) else None
+
+    def roots(self, projects: Sequence[Path]) -> list[Path]:
+        """Of `PROJECT...`, each a project or a folder of them. They are not opened."""
+        paths = [self.root / path for path in projects] or [self.root]
+        for path in paths:
+            if not project_roots([path]):
+                raise InputError(f"{path} is not a project, and holds none: no config.yaml.")
+        return project_roots(paths)
 
 
 HERE = Where()

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,6 +83,25 @@ def open_project(root: Path, overrides: Mapping[str, Any] | None = None) -> Proj
             "Name one with -C DIR, or make one with `freshmt init DIR --source en --target fr`."
         )
     return Project(folder.root, load_settings(folder.config, overrides))
+
+
+def project_roots(paths: Sequence[Path]) -> list[Path]:
+    """Each path is a project, or a folder of them. A project is named by its path's last part.
+
+    Links are not followed, so that one can give a project another name.
+    """
+    roots: dict[Path, Path] = {}
+    for path in (Path(os.path.abspath(path)) for path in paths):  # noqa: PTH100
+        if not path.is_dir():
+            raise InputError(f"{path} is not a folder. Name a project, or a folder of projects.")
+        for root in [path] if is_project(path) else filter(is_project, sorted(path.glob("[!.]*"))):
+            roots.setdefault(root.resolve(), root)
+    return list(roots.values())
+
+
+def is_project(path: Path) -> bool:
+    # Path.is_file raises in a folder that may not be read, such as lost+found.
+    return os.path.isfile(Folder(path).config)  # noqa: PTH113
 
 
 def create_project(root: Path, settings: Settings) -> Project:
