@@ -12,6 +12,7 @@ from freshmt.corpus.ledger import blame, pardon
 from freshmt.corpus.project import open_project
 from freshmt.errors import FreshmtError
 from freshmt.update import learnt_terms as reading
+from freshmt.update.screening import terms_read_through
 from serve.harness import Server
 
 NOUNS = ["bal", "bam", "ban", "bar", "bas", "bel", "bem", "ben"]
@@ -118,10 +119,10 @@ def test_it_follows_what_is_in_force(folder, project, ledger, send):
 
 def test_a_file_does_not_beat_a_newer_post_edit_that_was_read_first(folder, project, ledger, send):
     send("quux")
-    reading.learn_new_terms(project, reading.terms_read_through(ledger))
+    reading.learn_new_terms(project, terms_read_through(ledger))
     toy.add(folder, [edit("plugh", "ben")])
     ledger.db.execute("UPDATE pairs SET time = 1 WHERE target LIKE '%plugh%'")
-    reading.learn_new_terms(project, reading.terms_read_through(ledger))
+    reading.learn_new_terms(project, terms_read_through(ledger))
     assert in_use(project) == []
     toy.freshmt(folder, "retract", "--source", edit("", "bal")[0])
     assert in_use(project) == ["plugh"]
@@ -163,7 +164,7 @@ def test_after_a_failure_the_next_update_finds_it(project, ledger, send, monkeyp
         patch.setattr(reading, "find_corrections", fail)
         send("plugh")
     assert in_use(project) == []
-    reading.learn_new_terms(project, reading.terms_read_through(ledger))
+    reading.learn_new_terms(project, terms_read_through(ledger))
     assert in_use(project) == ["plugh"]
 
 

@@ -13,8 +13,8 @@ from cyclopts import Parameter, validators
 from freshmt.cli.common import HERE, Json, Where, print_json, print_records
 from freshmt.cli.progress import showing_progress
 from freshmt.corpus.edits import seal_edits
-from freshmt.corpus.erasure import PENDING, Erasure, find_erasure
-from freshmt.corpus.ledger import Ledger, pardon, read_refusals
+from freshmt.corpus.erasure import Erasure, find_erasure
+from freshmt.corpus.ledger import PENDING_ERASURE, Ledger, pardon, read_refusals
 from freshmt.corpus.pairs import find_edits, parse_moment
 from freshmt.corpus.retraction import (
     StoredPair,
@@ -180,7 +180,7 @@ def erase(
         [one for one in (batch, source, containing, user) if one is not None],
     )
     with project.ledger() as ledger:
-        if len(given) != 1 - bool(yes and not given and ledger.fact(PENDING)) or not all(
+        if len(given) != 1 - bool(yes and not given and ledger.fact(PENDING_ERASURE)) or not all(
             map(normalize, given)
         ):
             raise InputError("Give one of BATCH, --source, --containing and --user.")
@@ -188,7 +188,7 @@ def erase(
         find = partial(
             find_erasure, project, batch=batch, source=source, containing=containing, user=user
         )
-        if given and not _show_erasure(find(ledger), yes) and not ledger.fact(PENDING):
+        if given and not _show_erasure(find(ledger), yes) and not ledger.fact(PENDING_ERASURE):
             print("Nothing to erase: the project has no such text.")
             return
     if not yes:

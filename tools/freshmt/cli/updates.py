@@ -12,11 +12,10 @@ from cyclopts import Parameter
 from freshmt.cli.common import DryRun, Json, Where, print_json, warn
 from freshmt.cli.progress import showing_progress
 from freshmt.config.settings import Layout
-from freshmt.corpus.erasure import PENDING
+from freshmt.corpus.ledger import PENDING_ERASURE
 from freshmt.corpus.project import Project, open_project
 from freshmt.engines.interface import Request
 from freshmt.errors import BusyError, FreshmtError, as_freshmt_error
-from freshmt.ops.erasure import erase
 from freshmt.ops.gc import collect_garbage
 from freshmt.update.cycle import open_for_update, preview, updating
 from freshmt.update.notify import rejections
@@ -119,8 +118,10 @@ def _finish_erasure(project: Project) -> None:
     """If this fails, the update says that the erasure is unfinished, and tells `notify`."""
     with suppress(FreshmtError, OSError, sqlite3.Error):
         with project.ledger() as ledger:
-            pending = ledger.fact(PENDING)
+            pending = ledger.fact(PENDING_ERASURE)
         if pending:
+            from freshmt.ops.erasure import erase
+
             erase(project, None, lambda _: None)
 
 

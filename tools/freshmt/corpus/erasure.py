@@ -14,7 +14,7 @@ from freshmt.checksums import record_checksums
 from freshmt.corpus.archive import REJECTED, TAKEN
 from freshmt.corpus.batches import PAIRS, SET_ASIDE, folded_key, pair_line, read_set_aside
 from freshmt.corpus.glossary import GivenTerm, erase_terms, terms_to_erase
-from freshmt.corpus.ledger import Ledger
+from freshmt.corpus.ledger import PENDING_ERASURE, Ledger
 from freshmt.corpus.pairs import folded, source_key
 from freshmt.corpus.project import Project
 from freshmt.corpus.retraction import StoredPair, all_pairs, with_sentences
@@ -22,10 +22,6 @@ from freshmt.errors import FreshmtError, InputError
 from freshmt.files import atomically, read_lines, remove, write_lines
 from freshmt.formats.units import Pair
 from freshmt.textfile import user_chunks
-
-# The fact that stands from the first change to the last, so that a killed erasure goes on.
-PENDING = "erasure"
-UNFINISHED = "An erasure was cut short. `freshmt erase --yes` finishes it."
 
 
 @dataclass(frozen=True)
@@ -122,11 +118,13 @@ def begin_erasure(ledger: Ledger, erasure: Erasure, last_cycle: int) -> None:
         for number, report in ledger.db.execute("SELECT id, report FROM cycles").fetchall():
             cleared = json.dumps(_without(json.loads(report), erasure.text))
             ledger.db.execute("UPDATE cycles SET report = ? WHERE id = ?", (cleared, number))
-        pending = ledger.fact(PENDING) or {"batches": [], "trained": []}
+        pending = ledger.fact(PENDING_ERASURE) or {"batches": [], "trained": []}
         rows_in = sorted({pair.batch for pair in erasure.pairs})
         batches = [*pending["batches"], *rows_in, *erasure.units]
         trained = [*pending["trained"], *rows_in]
-        ledger.set_fact(PENDING, {"batches": batches, "trained": trained, "cycle": last_cycle})
+        ledger.set_fact(
+            PENDING_ERASURE, {"batches": batches, "trained": trained, "cycle": last_cycle}
+        )
 
 
 def clear_store(project: Project, ledger: Ledger, batches: Collection[str]) -> None:

@@ -16,6 +16,9 @@ from freshmt.errors import FreshmtError, InputError
 from freshmt.locks import locked
 
 SCHEMA_VERSION = 2
+# The fact that stands from the first change to the last, so that a killed erasure goes on.
+PENDING_ERASURE = "erasure"
+UNFINISHED_ERASURE = "An erasure was cut short. `freshmt erase --yes` finishes it."
 
 
 @dataclass(frozen=True)

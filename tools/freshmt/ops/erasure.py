@@ -9,8 +9,8 @@ from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import Any
 
-from freshmt.corpus.erasure import PENDING, Erasure, begin_erasure, clear_store
-from freshmt.corpus.ledger import Batch, Ledger
+from freshmt.corpus.erasure import Erasure, begin_erasure, clear_store
+from freshmt.corpus.ledger import PENDING_ERASURE, Batch, Ledger
 from freshmt.corpus.project import Project
 from freshmt.engines import all_engines, engine_named
 from freshmt.engines.interface import Request
@@ -31,7 +31,7 @@ def erase(project: Project, find: Callable[[Ledger], Erasure] | None, tick: Tick
         with alone(project), locked(project.state, STORE_LOCK):
             if find:
                 begin_erasure(ledger, find(ledger), ledger.next_cycle(0) - 1)
-            if not (pending := ledger.fact(PENDING)):
+            if not (pending := ledger.fact(PENDING_ERASURE)):
                 return []
             for draft in project.store.glob(".*"):
                 remove(draft)
@@ -45,7 +45,7 @@ def erase(project: Project, find: Callable[[Ledger], Erasure] | None, tick: Tick
             made = [release for live in outdated for release in _rebuild(project, live, tick)]
             with alone(project):
                 _delete_all_but(project, ledger, [], {live.id for live in live_manifests(project)})
-        ledger.set_fact(PENDING, None)
+        ledger.set_fact(PENDING_ERASURE, None)
         return made
 
 

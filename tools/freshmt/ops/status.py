@@ -7,9 +7,8 @@ from typing import Any
 from msgspec import to_builtins
 
 from freshmt.config.settings import Stale
-from freshmt.corpus.erasure import PENDING, UNFINISHED
 from freshmt.corpus.inbox import rejected_folders
-from freshmt.corpus.ledger import Ledger
+from freshmt.corpus.ledger import PENDING_ERASURE, UNFINISHED_ERASURE, Ledger
 from freshmt.corpus.project import Project
 from freshmt.corpus.selection import Selection
 from freshmt.corpus.slices import size_of
@@ -52,8 +51,8 @@ def _status(project: Project, ledger: Ledger) -> dict[str, Any]:
         )
     if night := next((cycle["night"] for cycle in history if cycle.get("night")), None):
         due += much_set_aside(ledger, night)
-    if ledger.fact(PENDING) and not is_locked(project.state, "erase"):
-        due.append(UNFINISHED)
+    if ledger.fact(PENDING_ERASURE) and not is_locked(project.state, "erase"):
+        due.append(UNFINISHED_ERASURE)
     stale = [] if releases else ["There is no live release."]
     for name, engine in all_engines().items():
         tried = any(name in cycle.get("engines", ()) for cycle in cycles)

@@ -25,7 +25,8 @@ BLOCK_TAGS = frozenset(
 LATIN = "0-9A-Za-zÀ-ÖØ-öø-ɏ_"
 
 _CONVERSION = r"[-+\#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:(?:hh?|ll?|z)[diufx]|[a-z@])"
-_IN_URL = r"""[^\s<>"()“”«»\u3000-\u9fff\uff00-\uffef]"""
+# Folding the case of such wide ranges would be slow to compile.
+_IN_URL = r"""(?-i:[^\s<>"()“”«»\u3000-\u9fff\uff00-\uffef])"""
 
 # Filled in by their order in the string, so a translation must keep that order.
 POSITIONAL = re.compile(rf"%{_CONVERSION}|\{{(?:[:!][^{{}}]*)?\}}", re.IGNORECASE)

@@ -13,9 +13,8 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from freshmt.corpus.edits import seal_edits
-from freshmt.corpus.erasure import PENDING, UNFINISHED
 from freshmt.corpus.inbox import take_inbox
-from freshmt.corpus.ledger import Ledger, blame, pass_over
+from freshmt.corpus.ledger import PENDING_ERASURE, UNFINISHED_ERASURE, Ledger, blame, pass_over
 from freshmt.corpus.project import Project, open_project
 from freshmt.corpus.snapshot import take_snapshot
 from freshmt.engines import all_engines
@@ -27,13 +26,12 @@ from freshmt.locks import is_locked, locked, locked_if_free
 from freshmt.update.blame import Finding, find_blame
 from freshmt.update.frozen import FrozenPlan, Schedule
 from freshmt.update.gate import plan_release
-from freshmt.update.learnt_terms import learn_new_terms, terms_read_through
 from freshmt.update.notify import notify, rejections, salvaged_command
 from freshmt.update.plan import Plan, PlannedRelease, make_plan, requests_for
 from freshmt.update.recovery import sweep, want
 from freshmt.update.results import Result, conclude, error_for, with_blame, worst_outcome
 from freshmt.update.scheduler import Tick, run_plan
-from freshmt.update.screening import much_set_aside, screen_for, take_night
+from freshmt.update.screening import much_set_aside, screen_for, take_night, terms_read_through
 from freshmt.update.switching import LIVE_LOCK, switching
 from freshmt.update.watchdog import watching
 
@@ -99,8 +97,13 @@ class Update:
             self._freeze(self.plan.steps)
         if takes_in:
             # Beside the jobs, since Snakemake leaves a core idle while it starts.
-            self._terms = Thread(target=learn_new_terms, args=(project, read))
+            self._terms = Thread(target=self._learn_terms, args=[read])
             self._terms.start()
+
+    def _learn_terms(self, read: int) -> None:
+        from freshmt.update.learnt_terms import learn_new_terms
+
+        learn_new_terms(self.project, read)
 
     def _take_inbox(self) -> None:
         take_inbox(self.project, self.inbox, self.plan.warnings.append, screen_for(self.project))
@@ -254,10 +257,10 @@ def _opened(project: Project, request: Request, stack: ExitStack) -> Update:
         stack.enter_context(locked(project.state, request.kind, busy))
         sweep(project, [request.kind])
     ledger = stack.enter_context(project.ledger())
-    if ledger.fact(PENDING) and not request.erasing:
+    if ledger.fact(PENDING_ERASURE) and not request.erasing:
         if is_locked(project.state, "erase"):
             raise BusyError(f"An erasure is running in {project.root}.")
-        raise FreshmtError(UNFINISHED)
+        raise FreshmtError(UNFINISHED_ERASURE)
     # The lock is ours, so any such cycle that is still open was killed.
     for killed in ledger.unended_cycles(request.kind):
         ledger.end_cycle(killed, "interrupted", {})

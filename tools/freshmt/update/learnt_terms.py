@@ -23,9 +23,9 @@ from freshmt.engines.corrections import Edit, Splitter, find_corrections, holds,
 from freshmt.engines.release import live_id
 from freshmt.errors import FreshmtError
 from freshmt.text.terms import term_key
+from freshmt.update.screening import TERMS_READ
 
 _PAIRS_AT_ONCE = 5000
-_READ = "terms_through"
 
 _log = logging.getLogger(__name__)
 
@@ -36,13 +36,6 @@ def learn_terms(project: Project, ledger: Ledger, numbers: Collection[int]) -> N
         _Reader(project, ledger).read(sorted(numbers))
     except (FreshmtError, sqlite3.Error) as error:  # The pairs themselves are stored.
         _log.error("The terms of these post-edits wait for the next update: %s", error)
-
-
-def terms_read_through(ledger: Ledger) -> int:
-    """The last pair that was read. An upgraded project starts with those that are new to it."""
-    if (done := ledger.fact(_READ)) is None:
-        ledger.set_fact(_READ, done := ledger.fact("told_through") or 0)
-    return int(done)
 
 
 def learn_new_terms(project: Project, done: int) -> None:
@@ -69,7 +62,7 @@ def _learn_after(project: Project, ledger: Ledger, done: int) -> None:
     for edits in reader.edits([number for (number,) in newer]):
         with ledger.transaction():
             reader.note_uses(edits)
-    ledger.set_fact(_READ, max(numbers))
+    ledger.set_fact(TERMS_READ, max(numbers))
 
 
 class _Reader:

@@ -13,6 +13,7 @@ from freshmt.formats.units import Pair
 # Fewer rows than this, or a smaller share, are the usual slips of translators and of screening.
 _MANY_ROWS, _LARGE_SHARE = 10, 0.1
 _TOLD = "told_through"
+TERMS_READ = "terms_through"
 
 
 def screen_for(project: Project) -> Screen | None:
@@ -28,6 +29,13 @@ def screen_for(project: Project) -> Screen | None:
         return loaded(*(live_id(project, engine) for engine in all_engines()))(pairs)
 
     return screen if project.settings.cleaning.screen else None
+
+
+def terms_read_through(ledger: Ledger) -> int:
+    """The last pair whose terms were read. An upgraded project starts with its new pairs."""
+    if (done := ledger.fact(TERMS_READ)) is None:
+        ledger.set_fact(TERMS_READ, done := ledger.fact(_TOLD) or 0)
+    return int(done)
 
 
 def take_night(ledger: Ledger) -> list[int]:

@@ -21,7 +21,6 @@ from freshmt.engines.release import (
 )
 from freshmt.errors import FreshmtError, InputError
 from freshmt.locks import locked
-from freshmt.translate.pipeline import open_release
 from freshmt.update.handshake import await_server
 
 LIVE_LOCK = "live"
@@ -44,6 +43,8 @@ def switching(project: Project) -> AbstractContextManager[None]:
 
 
 def probe(project: Project, release: str) -> None:
+    from freshmt.translate.pipeline import open_release
+
     try:
         with closing(open_release(project, release)) as translator:
             translator.probe()
