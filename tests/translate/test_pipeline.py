@@ -12,7 +12,7 @@ from freshmt.text.plain import PlainSentence
 from freshmt.text.style import Conventions
 from freshmt.text.tokenizer import escape, tokenize_corpus
 from freshmt.translate.pipeline import Translator
-from translate.scripted import Scripted
+from scripted import Scripted
 
 
 @pytest.fixture(scope="module")
