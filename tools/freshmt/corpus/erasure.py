@@ -107,8 +107,8 @@ def begin_erasure(ledger: Ledger, erasure: Erasure, last_cycle: int) -> None:
         for pair in erasure.pairs:
             ledger.log("erased", pair.batch, pair.row)
         ledger.db.executemany(
-            "UPDATE pairs SET source = '', target = '', mt = NULL, document = NULL, "
-            "segment = NULL, user = NULL WHERE batch = ? AND row = ?",
+            "UPDATE pairs SET source = '', target = '', mt = NULL, mt_origin = NULL, "
+            "document = NULL, segment = NULL, user = NULL WHERE batch = ? AND row = ?",
             [(pair.batch, pair.row) for pair in erasure.pairs],
         )
         # A reason may quote a placeholder, and the commonest words of a small batch are any.

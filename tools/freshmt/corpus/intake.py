@@ -62,8 +62,8 @@ class Draft:
     def units(self) -> Iterator[Unit]:
         pairs = read_pairs(self.folder.parent, self.folder.name)
         for pair, more in zip(pairs, read_lines(self.origins), strict=True):
-            line, mt, origin = json.loads(more)
-            yield Unit(*pair, line, None, mt, Origin(*origin))
+            line, mt, origin, mt_origin = json.loads(more)
+            yield Unit(*pair, line, None, mt, Origin(*origin), mt_origin)
 
 
 @dataclass(frozen=True)
@@ -231,7 +231,7 @@ def write_draft(
                 aside.write(to_json(record | {"source": unit.source, "target": unit.target}) + "\n")
                 continue
             kept.write(pair_line(unit.source, unit.target) + "\n")
-            origins.write(to_json([unit.line, unit.mt, unit.origin]) + "\n")
+            origins.write(to_json([unit.line, unit.mt, unit.origin, unit.mt_origin]) + "\n")
             keys.write(hashes)
             exact_keys.write(exact_key(source, target))
             digest.update(text)

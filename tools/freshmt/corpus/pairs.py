@@ -43,6 +43,7 @@ class Listed:
     source: str
     target: str
     mt: str | None
+    mt_origin: str | None
     batch: str
     row: int
     # in force, replaced, set aside, retracted, refused or quarantined
@@ -102,8 +103,9 @@ def _insert(
     document, segment, user, _ = unit.origin
     texts = unit.source, unit.target
     keys = source_key(whole or unit.source), pair_key(*texts)
-    values = number, batch, row, unit.line, *texts, unit.mt, document, segment, user, moment
-    query = f"INSERT INTO pairs VALUES ({', '.join('?' * 14)})"
+    draft = unit.mt, None if unit.mt is None else unit.mt_origin
+    values = number, batch, row, unit.line, *texts, *draft, document, segment, user, moment
+    query = f"INSERT INTO pairs VALUES ({', '.join('?' * 15)})"
     return ledger.db.execute(query, (*values, *keys, use)).lastrowid or 0
 
 

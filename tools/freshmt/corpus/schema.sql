@@ -31,6 +31,8 @@ CREATE TABLE pairs (
     source TEXT NOT NULL,
     target TEXT NOT NULL,
     mt TEXT,
+    -- What made it, if known: memory, fuzzy, or an engine.
+    mt_origin TEXT,
     document TEXT,
     segment TEXT,
     user TEXT,

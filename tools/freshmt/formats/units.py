@@ -14,6 +14,10 @@ UNTRANSLATED = "not translated"
 UNCONFIRMED = "not confirmed"
 REJECTED = "rejected in review"
 
+# Drafts that no engine made: an exact match, and a fuzzy one.
+MEMORY = "memory"
+FUZZY = "fuzzy"
+
 # Files of software often have a name such as `label_save` where the source text should be.
 _KEY = re.compile(r"[a-zA-Z][\w-]*(?:\.[\w-]+)*")
 _MENU_WORD = re.compile(r"[A-Z][a-z]*(?:-[A-Za-z][a-z]*)*|[A-Z]{2,4}")
@@ -44,6 +48,8 @@ class Unit(NamedTuple):
     # The machine translation that the target is a post-edit of.
     mt: str | None = None
     origin: Origin = Origin()
+    # What made `mt`: MEMORY, FUZZY or an engine's name. None when that is unknown.
+    mt_origin: str | None = None
 
 
 @dataclass(frozen=True)

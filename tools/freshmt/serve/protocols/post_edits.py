@@ -7,7 +7,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi import Path as InPath
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 from freshmt.corpus.edits import Receipt
 from freshmt.corpus.pairs import Listed, find_edits, numbered_edit, parse_moment
@@ -29,8 +29,20 @@ _Name = Annotated[
     BeforeValidator(lambda name: str(name) if type(name) is int else name, str | int),
 ]
 
+_EXAMPLE: dict[str, JsonValue] = {
+    "source": "Save the file before you close the window.",
+    "target": "Speichern Sie die Datei, bevor Sie das Fenster schließen.",
+    "mt": "Sichern Sie die Datei, bevor Sie das Fenster schließen.",
+    "mt_origin": "fuzzy",
+    "document": "example",
+    "id": "1",
+    "user": "example",
+}
+
 
 class PostEdit(Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+
     source: Text
     target: Text
     id: _Name | None = Field(
@@ -41,13 +53,22 @@ class PostEdit(Body):
     document: _Name | None = None
     user: _Name | None = None
     mt: Text | None = Field(default=None, description="The translation that was edited.")
+    mt_origin: str | None = Field(
+        default=None,
+        pattern=r"^[A-Za-z0-9][A-Za-z0-9 ._-]{0,39}$",
+        description="What made `mt`: `memory`, `fuzzy`, or an engine's name.",
+    )
 
     def as_unit(self) -> Unit:
         origin = Origin(self.document, self.id, self.user)
-        return Unit(self.source, self.target, 0, mt=self.mt, origin=origin)
+        return Unit(
+            self.source, self.target, 0, mt=self.mt, origin=origin, mt_origin=self.mt_origin
+        )
 
 
 class PostEdits(Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"edits": [_EXAMPLE]}]})
+
     edits: list[PostEdit]
 
 
