@@ -9,12 +9,12 @@ settings; with "pool": true, the lines of GENERAL that are never scored are its 
 import argparse
 import json
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from freshmt.config.neural import NeuralSettings
-from freshmt.engines.neural.graphs import side_by_side
 from freshmt.engines.neural.model import Model
-from freshmt.engines.neural.search import draft, translate
+from freshmt.engines.neural.search import translate
 from freshmt.engines.neural.stream import run_stream
 from freshmt.evaluate.metrics import bleu
 from freshmt.formats.units import Pair
@@ -51,7 +51,6 @@ def main() -> None:
 
     sources = [source for source, _ in pairs]
     untuned = Model(args.model, NeuralSettings(), LANGUAGES)
-    drafts = draft(untuned, sources) if untuned.graphs else None
 
     def run(text: str) -> tuple[Model, float]:
         changes = json.loads(text)
@@ -60,11 +59,11 @@ def main() -> None:
         model = Model(args.model, settings, LANGUAGES)
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder, "output")
-            result = run_stream(model, settings, LANGUAGES, pairs, output, training, drafts=drafts)
+            result = run_stream(model, settings, LANGUAGES, pairs, output, training)
         return model, score(result.translations, pairs)
 
     static = score(translate(untuned, sources), pairs)
-    with side_by_side(args.jobs, "auto") as workers:
+    with ThreadPoolExecutor(args.jobs) as workers:
         results = [(untuned, static), *workers.map(run, args.runs)]
     print("stream\tgeneral\tsettings", flush=True)
     for text, (model, on_stream) in zip(["static", *args.runs], results, strict=True):

@@ -16,7 +16,6 @@
 #include "live/spelling.hpp"
 #include "lm/arpa.hpp"
 #include "lm/kneser_ney.hpp"
-#include "neural/thin.hpp"
 #include "table/moses_text.hpp"
 #include "table/score.hpp"
 
@@ -29,7 +28,6 @@ namespace {
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 using Sentences = std::vector<std::string>;
 using Integers = nb::ndarray<const int64_t, nb::c_contig, nb::device::cpu>;
-using Matrix = nb::ndarray<float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 using Forms = std::vector<std::pair<std::vector<std::string>, float>>;
 using Terms = std::vector<std::tuple<size_t, size_t, Forms, std::string, std::string, bool>>;
 template <class Model>
@@ -152,24 +150,6 @@ nb::tuple nbest_lists(Decoder& decoder, const Sentences& sentences, size_t size,
   return nb::make_tuple(sizes, texts, nb::bytes(features.data(), features.size() * sizeof(float)));
 }
 
-template <auto kernel, class... Rest>
-void run_thin(const Matrix& weights, const Matrix& x, const Matrix& y, Rest... rest) {
-  const thin::Shape shape{x.shape(0), weights.shape(0), weights.shape(1)};
-  if (!thin::available() || shape.inputs % thin::kLanes || x.shape(1) != shape.inputs ||
-      y.shape(0) != shape.rows || y.shape(1) != shape.outputs) {
-    throw Failure("The matrices do not fit each other, or this processor lacks AVX-512.");
-  }
-  const nb::gil_scoped_release without_gil;
-  kernel(shape, weights.data(), x.data(), y.data(), rest...);
-}
-
-// A converted matrix would be a copy, and what is written to it would be lost.
-template <class Function, class... Names>
-void define_thin(nb::module_& module, const char* name, Function function, Names... names) {
-  module.def(name, function, "weights"_a.noconvert(), "x"_a.noconvert(), "y"_a.noconvert(),
-             names...);
-}
-
 }  // namespace
 
 NB_MODULE(_native, module) {
@@ -197,12 +177,6 @@ NB_MODULE(_native, module) {
   module.def("build_lm", &build_lm, WithoutGil());
   module.def("pack_lm", &pack_lm, WithoutGil());
   module.def("write_arpa", &write_arpa, WithoutGil());
-
-  module.attr("THIN_LANES") = thin::kLanes;
-  module.def("thin_available", &thin::available);
-  define_thin(module, "thin_forward", &run_thin<thin::forward>);
-  define_thin(module, "thin_backward", &run_thin<thin::backward>);
-  define_thin(module, "thin_update", &run_thin<thin::update, float>, "scale"_a);
 
   nb::class_<PairTable>(module, "PairTable")
       .def(nb::init<const Path&, ModelKind>())

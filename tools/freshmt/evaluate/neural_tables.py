@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from freshmt.config.neural import PAPER_PRESET, NeuralSettings
 from freshmt.engines.neural import search
-from freshmt.engines.neural.graphs import side_by_side
 from freshmt.engines.neural.model import Model
 from freshmt.engines.neural.pool import Pool
 from freshmt.engines.neural.stream import run_stream
@@ -73,15 +73,11 @@ def reproduce(
     """
     sources, references = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
     untuned = Model(name, base, languages)
-    drafts = search.draft(untuned, sources)
-    static = search.translate(untuned, sources, lambda rows: [drafts[tuple(row)] for row in rows])
+    static = search.translate(untuned, sources)
     index, locks = folder / "pool.state", folder / "locks.state"
     with locked(locks, "start"):
         write_lines(folder / "static.txt", static)
         Pool(index, training)
-    # On a GPU, fresh drafts would keep the other threads waiting for longer than they save.
-    shared: dict[str, Any] = {"training_index": index}
-    shared["drafts"] = drafts if untuned.graphs else None
     runs = [run for run in table_runs(base) if run[3] or not paper_only]
     # One setting is in two tables.
     outputs = {settings: folder / f"{table}.{row}.txt" for table, row, settings, _ in runs}
@@ -96,7 +92,7 @@ def reproduce(
             advance(sum(done.values()) // len(done))
 
         model, output = Model(name, settings, languages), outputs[settings]
-        return run_stream(model, settings, languages, pairs, output, training, count, **shared)[0]
+        return run_stream(model, settings, languages, pairs, output, training, count, index)[0]
 
     def run_if_free(settings: NeuralSettings) -> list[str] | None:
         with locked_if_free(locks, outputs[settings].stem) as free:
@@ -108,7 +104,7 @@ def reproduce(
         return {"table": table, "row": row} | figures
 
     longest_first = sorted(outputs, key=lambda settings: -settings.epochs)
-    with side_by_side(jobs, base.device) as workers:
+    with ThreadPoolExecutor(jobs) as workers:
         try:
             own = dict(zip(longest_first, workers.map(run_if_free, longest_first), strict=True))
         finally:

@@ -14,8 +14,6 @@ import transformers
 from torch import Tensor
 
 from freshmt.config.neural import NeuralSettings
-from freshmt.engines.neural import thin
-from freshmt.engines.neural.graphs import Graphs
 from freshmt.engines.neural.subwords import Languages, Subwords
 from freshmt.errors import InputError
 from freshmt.files import atomically
@@ -23,9 +21,8 @@ from freshmt.formats.units import Pair
 
 MAX_TOKENS = 512
 _PADDING = -100  # The label that the loss ignores.
-# Their forward pass is known to record as a CUDA graph, and their fast attention to be right.
+# Their fast attention is known to be right.
 _TESTED_FAMILIES = {"t5", "marian", "m2m_100"}
-_MOST_RECORDED_ROWS = 4
 # transformers changes settings of the whole process while it loads a model.
 _LOADING = threading.Lock()
 
@@ -64,13 +61,9 @@ class Model:
         self.banned = sorted(token for token in silent if token < rows)
         self._penalty = torch.zeros(rows, device=self.device)
         self._penalty[self.banned] = -torch.inf
-        self.graphs: Graphs | None = None
         if self.device.type == "cuda":
             _fuse_norms(self.network)
-            self.graphs = Graphs() if config.model_type in _TESTED_FAMILIES else None
-        tested = config.model_type in _TESTED_FAMILIES
-        self._thin = tested and self.device.type == "cpu" and thin.install(self.network)
-        if not tested:
+        if config.model_type not in _TESTED_FAMILIES:
             self._try_out(name)
 
     @torch.no_grad()
@@ -97,7 +90,6 @@ class Model:
         """The model as it is now, for any number of threads to translate with."""
         twin = copy.copy(self)
         twin.network = copy.deepcopy(self.network).requires_grad_(False)
-        twin.graphs = None
         return twin
 
     def save(self, folder: Path) -> None:
@@ -135,10 +127,8 @@ class Model:
             if all(len(side) <= self.max_tokens and self.unknown not in side for side in example)
         ]
 
-    def pad_rows(self, rows: Sequence[list[int]], filler: int, *, recorded: bool) -> Tensor:
+    def pad_rows(self, rows: Sequence[list[int]], filler: int) -> Tensor:
         width = max(map(len, rows))
-        if recorded:  # Each shape needs a graph of its own, so there are only a few widths.
-            width = min(max(64, 1 << (width - 1).bit_length()), self.max_tokens)
         return torch.tensor([row + [filler] * (width - len(row)) for row in rows])
 
     def encode(self, sources: Tensor) -> Tensor:
@@ -166,36 +156,21 @@ class Model:
         total = 0.0
         for start in range(0, len(ordered), batch_size):
             batch = ordered[start : start + batch_size]
-            mean = self._loss(*(side.to(self.device) for side in self._batch(batch, False)))
+            mean = self._loss(*(side.to(self.device) for side in self._batch(batch)))
             total += mean.item() * sum(len(example.target) for example in batch)
         return total / sum(len(example.target) for example in examples)
 
     def backward(self, examples: Sequence[Example], gradient: Tensor) -> Tensor:
         """Return the loss. `gradient`, which backs every parameter's own, is overwritten."""
+        gradient.zero_()
+        loss = self._loss(*(side.to(self.device) for side in self._batch(examples)))
+        torch.autograd.backward(loss)
+        return loss.detach()
 
-        def differentiate(sources: Tensor, targets: Tensor) -> Tensor:
-            gradient.zero_()
-            loss = self._loss(sources, targets)
-            torch.autograd.backward(loss)
-            return loss.detach()
-
-        if self.graphs and len(examples) <= _MOST_RECORDED_ROWS:
-            return self.graphs.run(differentiate, *self._batch(examples, True))
-        return differentiate(*(side.to(self.device) for side in self._batch(examples, False)))
-
-    def factored_gradient(
-        self, examples: Sequence[Example], tuned: list[Tensor]
-    ) -> thin.FactoredGradient | None:
-        """None where `backward` is the faster way."""
-        longest = max(len(side) for example in examples for side in example)
-        if not (self._thin and thin.suits(len(examples) * longest, tuned[0])):
-            return None
-        return thin.FactoredGradient(lambda: self._loss(*self._batch(examples, False)), tuned)
-
-    def _batch(self, examples: Sequence[Example], recorded: bool) -> tuple[Tensor, Tensor]:
+    def _batch(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
         return (
-            self.pad_rows([example.source for example in examples], self.pad, recorded=recorded),
-            self.pad_rows([example.target for example in examples], _PADDING, recorded=recorded),
+            self.pad_rows([example.source for example in examples], self.pad),
+            self.pad_rows([example.target for example in examples], _PADDING),
         )
 
     def _loss(self, sources: Tensor, targets: Tensor) -> Tensor:

@@ -62,7 +62,7 @@ def greedy(model: Model, sources: list[list[int]]) -> list[list[int]]:
     while waiting:
         size = max(1, _BATCH_TOKENS[model.device.type] // len(sources[waiting[0]]))
         rows, waiting = waiting[:size], waiting[size:]
-        batch = model.pad_rows([sources[row] for row in rows], model.pad, recorded=False)
+        batch = model.pad_rows([sources[row] for row in rows], model.pad)
         batch = batch.to(model.device)
         states, cache = model.encode(batch), new_cache()
         targets = torch.tensor([model.opening] * len(rows), device=model.device)
@@ -125,15 +125,10 @@ def _next_guess(output: list[int], draft: list[int]) -> list[int]:
 
 def _predictor(model: Model, source: list[int]) -> Callable[[list[int], list[int]], list[int]]:
     """A function that gives the model's choice after the settled tokens and after each guess."""
-    graphs, cache = model.graphs, new_cache()
-    sources = model.pad_rows([source], model.pad, recorded=bool(graphs)).to(model.device)
-    states = graphs.run(model.encode, sources) if graphs else model.encode(sources)
+    sources = torch.tensor([source], device=model.device)
+    states, cache = model.encode(sources), new_cache()
 
     def predict(settled: list[int], guess: list[int]) -> list[int]:
-        if graphs:
-            targets = model.pad_rows([settled + guess], model.pad, recorded=True)
-            chosen = graphs.run(model.best_next, sources, states, targets)[0].tolist()
-            return chosen[len(settled) - 1 : len(settled) + len(guess)]
         if (refuted := cache.get_seq_length() - len(settled) + 1) > 0:
             cache.crop(-refuted)
         targets = torch.tensor([(settled + guess)[cache.get_seq_length() :]], device=model.device)

@@ -33,14 +33,12 @@ def run_stream(
     output: Path,
     training: Sequence[Pair] = (),
     advance: Callable[[int], object] = lambda done: None,
-    *,
-    drafts: search.Drafts | None = None,
     training_index: Path | None = None,
 ) -> StreamResult:
     """Write a translation of each source to `output`, adapting `model` on the way.
 
     What a resumed run needs is kept in the folder `<output>.state`. A finished run is not repeated.
-    Runs on the same data can save time by sharing `drafts` of the sources and an index.
+    Runs on the same data can save time by sharing an index.
     """
     folder = output.with_name(f"{output.name}.state")
     record, saved = folder / "run.json", folder / "checkpoint.safetensors"
@@ -65,7 +63,8 @@ def run_stream(
         checkpoint.load(saved, learner.trainer)
 
     ahead = _DRAFTED_AHEAD[model.device.type]
-    drafted, saved_at = len(pairs) if drafts else 0, time.monotonic()
+    drafted, saved_at = 0, time.monotonic()
+    drafts: search.Drafts = {}
     with output.open("a", encoding="utf-8", newline="\n") as file:
         for number in range(start, len(pairs)):
             # Lines written after the last checkpoint stand, and are only learned again.
@@ -76,7 +75,7 @@ def run_stream(
             source = pairs[number][0]
             learner.prepare(source)
             if unwritten:
-                translations.append(learner.translate(source, drafts or {}))
+                translations.append(learner.translate(source, drafts))
                 print(translations[-1], file=file, flush=True)
             if not learner.learn(pairs[number]):
                 skipped.append(number + 1)

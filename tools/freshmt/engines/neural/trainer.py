@@ -32,8 +32,6 @@ class Trainer:
         self._saved: State = {}
         self._is_as_saved = False
         by_rate = rates(model.network, settings)
-        self._rates = {weights: rate for rate, members in by_rate.items() for weights in members}
-        self._gradients: dict[Tensor, Tensor] = {}
         model.network.requires_grad_(False)
         size = sum(weights.numel() for members in by_rate.values() for weights in members)
         self._weights = torch.empty(size, device=model.device)
@@ -44,8 +42,7 @@ class Trainer:
             for weights in members:
                 start, end = end, end + weights.numel()
                 weights.data = self._weights[start:end].view_as(weights).copy_(weights)
-                self._gradients[weights] = self._gradient[start:end].view_as(weights)
-                weights.requires_grad_(True).grad = self._gradients[weights]
+                weights.requires_grad_(True).grad = self._gradient[start:end].view_as(weights)
             span = self._weights[first:end]
             span.grad = self._gradient[first:end]
             groups.append({"params": [span], "rate": rate})
@@ -60,22 +57,13 @@ class Trainer:
     def step(self, examples: Sequence[Example], rate_factor: float = 1.0) -> bool:
         """One step on the mean loss. If that or its gradient is not finite: no step, and False."""
         self._is_as_saved = False
-        if factored := self._model.factored_gradient(examples, list(self._rates)):
-            loss, length = factored.loss, factored.length()
-        else:
-            loss = self._model.backward(examples, self._gradient)
-            length = torch.dot(self._gradient, self._gradient).sqrt().item()
+        loss = self._model.backward(examples, self._gradient)
+        length = torch.dot(self._gradient, self._gradient).sqrt().item()
         if not math.isfinite(length + loss.item()):
             return False
         limit = self._settings.clip_norm
         clip = limit / length if 0 < limit < length else 1.0
-        if factored and self._settings.optimizer == "sgd":
-            factored.add_to(lambda w: w, lambda w: -clip * rate_factor * self._rates[w])
-            return True
-        if factored:
-            self._gradient.zero_()
-            factored.add_to(self._gradients.__getitem__, lambda _: clip)
-        elif clip < 1:
+        if clip < 1:
             self._gradient.mul_(clip)
         for group in self._optimizer.param_groups:
             group["lr"] = rate_factor * group["rate"]
