@@ -147,4 +147,4 @@ def test_schemathesis_finds_no_fault(server, tmp_path):
     options += ["--max-examples", "5", "--seed", "1"]
     done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 25" in done.stdout
+    assert "Tested: 26" in done.stdout

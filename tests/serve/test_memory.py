@@ -2,6 +2,7 @@ import xmlrpc.client
 
 import pytest
 
+import toy
 from serve.harness import NEW, SOURCE, TARGET
 
 PAIR = {"source": "en", "target": "fr"}
@@ -102,3 +103,25 @@ def test_post_edits_are_listed_searched_and_withdrawn(server):
     http.delete("/v1/post-edits", params={"user": "ada", "since": "2020-01-01"}).raise_for_status()
     assert {edit["state"] for edit in listed(user="ada")} == {"retracted"}
     assert (recalled(server, "Wibble 2"), recalled(server, "Wibble on")) == (None, "Wobble")
+
+
+def test_a_post_edit_is_undone_and_readmitted(server):
+    def send(source, target):
+        edit = {"source": source, "target": target}
+        return f"/v1/post-edits/{server.http.post('/v1/post-edits', json=edit).json()['number']}"
+
+    def readmit(path):
+        (edit,) = server.http.post(f"{path}/readmit").json()["edits"]
+        return edit["state"], edit["reason"]
+
+    path = send("Snarf it", "Snarfez")
+    server.http.delete(path).raise_for_status()
+    assert recalled(server, "Snarf it") is None
+    assert readmit(path) == readmit(path) == ("in force", None)
+    assert recalled(server, "Snarf it") == "Snarfez"
+    assert readmit(send("Snarf them", " ")) == ("set aside", "empty target")
+    assert server.http.post("/v1/post-edits/99999999/readmit").status_code == 404
+
+    source, target = toy.pairs(300, 1)[17]
+    server.http.delete(send(source, target), params={"undo": True}).raise_for_status()
+    assert recalled(server, source) == target

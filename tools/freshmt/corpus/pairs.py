@@ -48,6 +48,8 @@ class Listed:
     row: int
     # in force, replaced, set aside, retracted, refused or quarantined
     state: str
+    # Why it is set aside.
+    reason: str | None = None
 
 
 def source_key(source: str) -> int:
@@ -214,7 +216,7 @@ def find_edits(
 ) -> Generator[Listed, None, None]:
     """Highest number first. Text is matched whatever its letter case and spacing."""
     query = (
-        "SELECT p.*, coalesce(o.state, nullif(b.state, 'active'), "
+        "SELECT p.*, o.reason, coalesce(o.state, nullif(b.state, 'active'), "
         "(SELECT 'refused' FROM refusals WHERE batch = p.batch), "
         "(SELECT 'in force' FROM unreplaced WHERE number = p.number), 'replaced') AS state "
         "FROM pairs p CROSS JOIN batches b ON id = p.batch LEFT JOIN left_out o USING (batch, row) "

@@ -40,11 +40,33 @@ class Error(BaseModel):
     error: str
 
 
+def _described(description: str, message: str) -> dict[str, Any]:
+    shown = {"application/json": {"example": {"error": message}}}
+    return {"model": Error, "description": description, "content": shown}
+
+
 # For OpenAPI.
 ERRORS: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": Error, "description": "The request is refused."},
-    "5XX": {"model": Error, "description": "The decoder or the ledger is out of order."},
+    401: _described(
+        "The route needs a key, which is missing or wrong. Give it under Authorize.",
+        "The API key is missing or wrong.",
+    ),
+    403: _described(
+        "The key does not allow changes, or the request comes from another site's page.",
+        "The key for changes is missing or wrong.",
+    ),
+    "4XX": _described(
+        "The request is refused: 404, there is no such thing; 409, the engine has no release; "
+        "413, it is too large; 422, a field is wrong; 429, too many wait, so see `Retry-After`.",
+        "body.text: Field required",
+    ),
+    "5XX": _described("The decoder or the ledger is out of order.", "The server is stopping."),
 }
+
+
+def example(value: object) -> dict[str, Any]:
+    """A parameter's `openapi_examples`, the one kind that Swagger UI fills in."""
+    return {"example": {"value": value}}
 
 
 def error_reply(status: int, message: str, headers: Mapping[str, str] | None) -> Response:

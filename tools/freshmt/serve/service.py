@@ -14,6 +14,7 @@ from freshmt.corpus.ledger import Ledger
 from freshmt.corpus.memory import Memory
 from freshmt.corpus.pairs import Listed
 from freshmt.corpus.project import Project
+from freshmt.corpus.retraction import as_pairs, readmit_pairs
 from freshmt.engines import all_engines, engine_named
 from freshmt.formats.units import Unit
 from freshmt.serve import metrics
@@ -162,6 +163,11 @@ class Service:
         found = await self._recorder.run(retract)
         await self._catch_up()
         return found
+
+    async def readmit(self, edits: list[Listed]) -> None:
+        """On return, they are back, unless cleaning finds them to be no pairs."""
+        await self._recorder.run(lambda one: readmit_pairs(self._project, one, as_pairs(edits)))
+        await self._catch_up()
 
     async def write(self, change: Callable[[Ledger], T]) -> T:
         """For a change that online learning need not follow."""

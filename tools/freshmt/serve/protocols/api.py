@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from freshmt import __version__
 from freshmt.engines import all_engines
@@ -25,9 +25,10 @@ class Body(BaseModel):
 
 
 class TranslationRequest(Body):
-    text: Text | list[Text] = Field(
-        description="One segment or several, as raw text.", examples=["Save the <b>file</b>."]
-    )
+    # Without one for the whole body, Swagger UI makes up a value for every field.
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "Save the <b>file</b>."}]})
+
+    text: Text | list[Text] = Field(description="One segment or several, as raw text.")
     engine: EngineName | None = None
     format: Format | None = Field(default=None, description="Plain markup is kept in text too.")
     terms: dict[Text, Text] | None = Field(
@@ -54,7 +55,14 @@ class Translation(BaseModel):
     terms: list[Term] = Field(default=[], description="Those in the segment; absent if none.")
 
 
+_TRANSLATED: JsonValue = {"text": "Die <b>Datei</b> speichern.", "from_memory": False}
+
+
 class Translations(BaseModel):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"release": "smt-0002", "translations": [_TRANSLATED]}]}
+    )
+
     release: str
     translations: list[Translation] = Field(description="One for each segment.")
 

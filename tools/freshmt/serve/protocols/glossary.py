@@ -5,7 +5,7 @@ from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from freshmt.corpus.glossary import (
     Change,
@@ -19,15 +19,20 @@ from freshmt.corpus.glossary import (
 from freshmt.corpus.learnt_terms import LearntTerm, reject_term, terms_by_state
 from freshmt.serve.access import Access
 from freshmt.serve.protocols.api import Body, checked_term
-from freshmt.serve.replies import RefusalError, Text
+from freshmt.serve.replies import RefusalError, Text, example
 from freshmt.serve.service import Service
 
 _MOST_LISTED = 1000
+# Trying an example stores it. A name that is left alone is right in every language.
+_NAME = "freshmt"
+_SHOWN = Query(openapi_examples=example(_NAME))
 
 
 class NewTerm(Body):
-    source: Text = Field(examples=["layer"])
-    target: Text = Field(description="Empty, to leave it untranslated.", examples=["Ebene"])
+    model_config = ConfigDict(json_schema_extra={"examples": [{"source": _NAME, "target": ""}]})
+
+    source: Text
+    target: Text = Field(description="Empty, to leave it untranslated.")
     user: Text | None = None
 
 
@@ -74,7 +79,7 @@ def routes(service: Service, access: Access) -> APIRouter:
         return Terms(given=await service.search(find), **learnt)
 
     @router.get("/v1/glossary/history")
-    async def show_history(source: str) -> TermHistory:
+    async def show_history(source: Annotated[str, _SHOWN]) -> TermHistory:
         return TermHistory(history=await service.search(partial(term_history, source=source)))
 
     @router.post("/v1/glossary")
@@ -89,7 +94,9 @@ def routes(service: Service, access: Access) -> APIRouter:
 
     @router.delete("/v1/glossary")
     async def remove_terms(
-        source: str | None = None, file: str | None = None, user: str | None = None
+        source: Annotated[str | None, _SHOWN] = None,
+        file: str | None = None,
+        user: str | None = None,
     ) -> RemovedTerms:
         """One by its `source`, or all that came from a `file`."""
         service.check_lengths(user or "")

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from freshmt.corpus.matches import LEAST_SCORE, USUAL_SCORE, Match, find_matches
 from freshmt.serve.access import Access
+from freshmt.serve.replies import example
 from freshmt.serve.service import Service
 
 _MOST_MATCHES = 50
@@ -25,7 +26,7 @@ def routes(service: Service, access: Access) -> APIRouter:
 
     @router.get("/v1/matches")
     async def list_matches(
-        text: Annotated[str, Query(min_length=1)],
+        text: Annotated[str, Query(min_length=1, openapi_examples=example("Save the file."))],
         min_score: Annotated[int, Query(ge=LEAST_SCORE, le=100)] = USUAL_SCORE,
         limit: Annotated[int, Query(ge=1, le=_MOST_MATCHES)] = 5,
     ) -> Matches:

@@ -27,10 +27,26 @@ _HTTP_ERRORS = (
     HTTPStatus.TOO_MANY_REQUESTS,
     HTTPStatus.SERVICE_UNAVAILABLE,
 )
-_EXAMPLE = xmlrpc.client.dumps(({"text": "this is a test ."},), "translate")
-_BODY = {"content": {"text/xml": {"schema": {"type": "string"}, "example": _EXAMPLE}}}
 
 _Struct = dict[str, Any]
+
+
+def _shown(root: str, example: str, **more: str) -> _Struct:
+    """Swagger UI shows an XML example as it is only under an object's schema."""
+    schema = {"type": "object", "xml": {"name": root}}
+    return {"content": {"text/xml": {"schema": schema, "example": example}}, **more}
+
+
+_CALL = xmlrpc.client.dumps(({"text": "this is a test ."},), "translate")
+_ANSWER = xmlrpc.client.dumps(({"text": "das ist ein Test ."},), methodresponse=True)
+_NO_KEY = xmlrpc.client.dumps(xmlrpc.client.Fault(401, "The API key is missing or wrong."))
+_DESCRIBED = {
+    "requestBody": _shown("methodCall", _CALL),
+    "responses": {
+        "200": _shown("methodResponse", _ANSWER),
+        "401": _shown("methodResponse", _NO_KEY, description="The key is missing or wrong."),
+    },
+}
 
 
 class _XmlResponse(Response):
@@ -40,7 +56,7 @@ class _XmlResponse(Response):
 def routes(service: Service, access: Access) -> APIRouter:
     router = APIRouter(tags=["mosesserver"])
 
-    @router.post("/RPC2", response_class=_XmlResponse, openapi_extra={"requestBody": _BODY})
+    @router.post("/RPC2", response_class=_XmlResponse, openapi_extra=_DESCRIBED)
     async def xml_rpc(request: Request) -> Response:
         """`translate({text, align?, word-align?, nbest?})` and `system.listMethods()`."""
         try:

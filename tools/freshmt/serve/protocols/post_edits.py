@@ -21,6 +21,7 @@ from freshmt.serve.service import Service
 
 _MOST_LISTED = 1000
 _LARGEST_NUMBER = 2**63 - 2
+_Number = Annotated[int, InPath(ge=1, le=_LARGEST_NUMBER)]
 
 # CAT tools number their segments, documents and users.
 _Name = Annotated[
@@ -120,12 +121,23 @@ def routes(service: Service, access: Access) -> APIRouter:
         found = await service.withdraw(lambda one: retract_edits(one, find(one), undo=True))
         return Edits(edits=found)
 
+    async def numbered(number: int) -> list[Listed]:
+        if found := await service.search(partial(numbered_edit, number=number)):
+            return found
+        raise RefusalError(HTTPStatus.NOT_FOUND, f"There is no post-edit {number}.")
+
     @router.delete("/v1/post-edits/{number:int}")
-    async def withdraw_one(number: Annotated[int, InPath(ge=1, le=_LARGEST_NUMBER)]) -> Edits:
-        found = await service.withdraw(lambda one: retract_edits(one, numbered_edit(one, number)))
-        if not found:
-            raise RefusalError(HTTPStatus.NOT_FOUND, f"There is no post-edit {number}.")
-        return Edits(edits=found)
+    async def withdraw_one(number: _Number, undo: bool = False) -> Edits:
+        """With its copies. To `undo` leaves an earlier pair that it only repeated."""
+        found = await numbered(number)
+        return Edits(edits=await service.withdraw(partial(retract_edits, edits=found, undo=undo)))
+
+    @router.post("/v1/post-edits/{number:int}/readmit")
+    async def readmit_one(number: _Number) -> Edits:
+        """Lets back one that was retracted or set aside. The reply has its state after that."""
+        found = await numbered(number)
+        await service.readmit([one for one in found if one.state in ("retracted", "set aside")])
+        return Edits(edits=await numbered(number))
 
     return router
 
