@@ -1,4 +1,4 @@
-"""How well a file's language tag, or a language's name, fits one of the project's two."""
+"""How well a language tag from a file or a client, or a name, fits one of the project's two."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from freshmt.formats.units import Reading
+from freshmt.text.normalize import primary_language
 
 if TYPE_CHECKING:
     from langcodes import Language
@@ -21,6 +22,8 @@ Fit = tuple[int, int]
 _TAG = re.compile(r"[a-z]{2,3}([-_][a-z0-9]{1,8}){0,5}", re.IGNORECASE)
 # Other spellings that the tag registry does not tie together.
 _ALIASES = {"nb": "no", "chs": "hans", "cht": "hant", "latin": "latn", "cyrillic": "cyrl"}
+# memoQ's Bokmål, which in ISO 639 is Nande, and LibreTranslate's older codes.
+_CLIENTS_CODES = {"nnb": "nb", "pb": "pt-BR", "zt": "zh-Hant"}
 _ADJECTIVES = {
     "american": "us",
     "brazilian": "br",
@@ -35,6 +38,37 @@ def side_of(tag: str, source: str, target: str) -> Fit | None:
     """`en` is on neither side of a project from en-US to en-GB."""
     fits = [_fit(tag, wanted) for wanted in (source, target)]
     return None if fits[SOURCE] == fits[TARGET] else (fits.index(max(fits)), max(fits))
+
+
+def pair_fit(asked: tuple[str, str], ours: tuple[str, str]) -> tuple[int, int] | None:
+    """None if a client asks for other languages. Otherwise higher for a better fit."""
+    fits = []
+    for tag, wanted, other in zip(asked, ours, reversed(ours), strict=True):
+        tag = tag if tag == wanted else _CLIENTS_CODES.get(tag.lower(), tag)
+        if tag.lower() in ("", "auto"):
+            fits.append(SAME_LANGUAGE)
+        elif (fit := _fit(tag, wanted)) == EXACT or fit >= max(_fit(tag, other), OTHER_REGION):
+            fits.append(fit)
+        else:
+            return None
+    return fits[TARGET], fits[SOURCE]
+
+
+def tags_for(tag: str) -> list[str]:
+    """What clients may call a project's language: `zh-CN` is `zh-Hans` too, and `fr-FR` is `fr`."""
+    from langcodes import Language, standardize_tag
+
+    if not (ours := _parse(tag)):
+        return [tag]
+    code, script = standardize_tag(primary_language(tag)), ours.maximize().script
+    tags = [standardize_tag(f"{code}-{ours.territory}") if ours.territory else code]
+    is_usual = script == Language.make(ours.language).maximize().script
+    # Weblate would fall back on a bare `zh` for traditional Chinese.
+    if ours.language == "zh" or not is_usual:
+        tags = [*(one for one in tags if one != code and not ours.script), f"{code}-{script}"]
+    else:
+        tags += [code, *(["nb", "no"] if ours.language == "no" else [])]
+    return list(dict.fromkeys([tag, *tags]))
 
 
 class Sides:

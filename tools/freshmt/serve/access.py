@@ -98,7 +98,7 @@ def _offered(request: Request, fields: tuple[str | None, ...]) -> list[bytes]:
 def _in_headers(headers: Headers) -> Iterator[bytes]:
     yield headers.get("x-api-key", "").encode("latin-1")
     scheme, _, value = headers.get("authorization", "").encode("latin-1").partition(b" ")
-    if scheme.lower() == b"bearer":
+    if scheme.lower() in (b"bearer", b"deepl-auth-key"):
         yield value.strip()
     elif scheme.lower() == b"basic":
         with suppress(ValueError):

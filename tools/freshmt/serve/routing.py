@@ -17,7 +17,8 @@ from freshmt.serve.instance import Instance
 from freshmt.serve.queue import QueueLimit
 from freshmt.serve.replies import RefusalError
 from freshmt.text.structure import Format
-from freshmt.translate.pipeline import Translation
+from freshmt.text.terms import Lookup
+from freshmt.translate.pipeline import Extras, Translation
 from freshmt.update.handshake import Failure
 
 # A long request goes to the decoder in pieces, so that others get their turn in between.
@@ -82,7 +83,11 @@ class Route:
             self._announced = self.serving
 
     async def translate(
-        self, segments: list[str], format: Format | None = None, terms: dict[str, str] | None = None
+        self,
+        segments: list[str],
+        format: Format | None = None,
+        terms: dict[str, str] | Lookup | None = None,
+        extras: Extras | None = None,
     ) -> tuple[str, list[Translation]]:
         """The release that answered, and its translations."""
 
@@ -92,7 +97,7 @@ class Route:
                 # One segment can outgrow a piece. That must not pass for a frozen decoder.
                 deadlines = math.ceil(sum(map(_size, piece)) / _PIECE_CHARS)
                 translations += await instance.call(
-                    "translate", piece, format, terms, deadlines=deadlines
+                    "translate", piece, format, terms, extras, deadlines=deadlines
                 )
             return translations
 

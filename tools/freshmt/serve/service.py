@@ -16,13 +16,15 @@ from freshmt.corpus.pairs import Listed
 from freshmt.corpus.project import Project
 from freshmt.corpus.retraction import as_pairs, readmit_pairs
 from freshmt.engines import all_engines, engine_named
+from freshmt.formats.languages import pair_fit
 from freshmt.formats.units import Unit
 from freshmt.serve import metrics
 from freshmt.serve.queue import QueueLimit
 from freshmt.serve.replies import RefusalError
 from freshmt.serve.routing import Route
-from freshmt.text.normalize import primary_language
 from freshmt.text.structure import Format
+from freshmt.text.terms import Lookup
+from freshmt.translate.pipeline import Extras, Links
 from freshmt.translate.sentences import AppliedTerm
 from freshmt.update.handshake import record_server
 from freshmt.update.learnt_terms import learn_terms
@@ -49,6 +51,8 @@ class Translated(NamedTuple):
     from_memory: bool
     repairs: tuple[str, ...] = ()
     terms: tuple[AppliedTerm, ...] = ()
+    alternatives: tuple[str, ...] = ()
+    links: Links | None = None
 
 
 class Recorder:
@@ -127,12 +131,13 @@ class Service:
         engine: str | None,
         segments: list[str],
         format: Format | None = None,
-        terms: dict[str, str] | None = None,
+        terms: dict[str, str] | Lookup | None = None,
+        extras: Extras | None = None,
     ) -> tuple[str, list[Translated]]:
         """The release that answered, and its translations."""
         self._check_count(segments)
         self.check_lengths(*segments)
-        if terms and len(terms) > _MOST_TERMS:
+        if isinstance(terms, dict) and len(terms) > _MOST_TERMS:
             raise RefusalError(
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
                 f"The request has {len(terms)} terms, and the limit is {_MOST_TERMS}. "
@@ -140,9 +145,9 @@ class Service:
             )
         known = await self._recall(segments)
         others = [segment for segment in segments if segment not in known]
-        release, texts = await self.route(engine).translate(others, format, terms)
+        release, texts = await self.route(engine).translate(others, format, terms, extras)
         metrics.RECALLED.inc(len(segments) - len(others))
-        made = (Translated(one.text, False, one.repairs, one.terms) for one in texts)
+        made = (Translated(one.text, False, *one[1:]) for one in texts)
         return release, [
             Translated(known[segment], True) if segment in known else next(made)
             for segment in segments
@@ -194,8 +199,7 @@ class Service:
 
     def translates(self, source: str, target: str) -> bool:
         """Regions do not count, and a language that the client leaves open fits."""
-        sides = (source, self.settings.source), (target, self.settings.target)
-        return all(_fits(primary_language(asked), primary_language(ours)) for asked, ours in sides)
+        return bool(pair_fit((source, target), (self.settings.source, self.settings.target)))
 
     def check_languages(self, source: str, target: str) -> None:
         if not self.translates(source, target):
@@ -250,15 +254,3 @@ class Service:
                     _log.error("Cannot follow the live release: %s", error)
                 trouble = error.errno
             await asyncio.sleep(_POLL_SECONDS)
-
-
-def _fits(asked: str, ours: str) -> bool:
-    if asked in ("", "auto", ours):
-        return True
-    # memoQ's codes have three letters, as in `fre`. Few others need this slow import.
-    from langcodes import Language
-
-    try:
-        return Language.get(asked).language == Language.get(ours).language
-    except ValueError:
-        return False

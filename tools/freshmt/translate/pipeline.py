@@ -14,15 +14,31 @@ from freshmt.engines.steps import Environment
 from freshmt.errors import FreshmtError
 from freshmt.records import read_record
 from freshmt.text.assembly import assemble, keep_well_formed
-from freshmt.text.sentences import split_segments
-from freshmt.text.structure import Format, parse
+from freshmt.text.sentences import Segment, split_segments
+from freshmt.text.structure import Document, Format, parse
 from freshmt.text.style import Conventions
 from freshmt.text.terms import Entry, Lookup, lookup_in, mark_terms
 from freshmt.text.tokenizer import Tokenizer
+from freshmt.text.words import Word
 from freshmt.translate.sentences import AppliedTerm, Finished, SentenceTranslator
 
 if TYPE_CHECKING:
     from freshmt.corpus.project import Project
+
+
+class Extras(NamedTuple):
+    """What a client may want beside the text."""
+
+    alternatives: int = 0
+    links: bool = False
+
+
+class Links(NamedTuple):
+    """The words of both sides, each with the whitespace before it, and which translates which."""
+
+    source: list[str]
+    target: list[str]
+    pairs: list[tuple[int, int]]
 
 
 class Translation(NamedTuple):
@@ -30,6 +46,9 @@ class Translation(NamedTuple):
     # What the last check had to do, or could not mend.
     repairs: tuple[str, ...] = ()
     terms: tuple[AppliedTerm, ...] = ()
+    alternatives: tuple[str, ...] = ()
+    # Only of text with no markup, from an engine that has links.
+    links: Links | None = None
 
 
 class Translator:
@@ -40,6 +59,7 @@ class Translator:
     ) -> None:
         self.model, self._about, self._glossary = model, about, glossary
         self._tokenizer = Tokenizer(about.source, about.tokenizer_options, conventions.patterns)
+        self._conventions = conventions
         self._sentences = SentenceTranslator(model, about.target, conventions)
 
     def translate(self, texts: Sequence[str]) -> list[str]:
@@ -49,20 +69,22 @@ class Translator:
         self,
         texts: Sequence[str],
         format: Format | None = None,
-        terms: Mapping[str, str] | None = None,
+        terms: Mapping[str, str] | Lookup | None = None,
+        extras: Extras | None = None,
     ) -> list[Translation]:
         """`terms` come before the glossary's."""
-        own_terms = terms and lookup_in(starmap(Entry, terms.items()), self._about.source)
-        lookups = [lookup for lookup in (own_terms, self._glossary) if lookup]
+        if isinstance(terms, Mapping):
+            terms = lookup_in(starmap(Entry, terms.items()), self._about.source) if terms else None
+        lookups = [lookup for lookup in (terms, self._glossary) if lookup]
         documents = [parse(text, format, self._about.target) for text in texts]
-        rest = iter(
-            self._segments([one for document in documents for one in document.segments], lookups)
-        )
-        translations = []
-        for document in documents:
-            own = list(islice(rest, len(document.segments)))
-            translations.append(_joined(document.render([one.text for one in own]), own))
-        return translations
+        count, wants_links = extras or Extras()
+        found = self._documents(documents, lookups, self._sentences, wants_links)
+        for model in filter(None, map(self.model.runner_up, range(1, count + 1))):
+            engine = SentenceTranslator(model, self._about.target, self._conventions)
+            for n, other in enumerate(self._documents(documents, lookups, engine, False)):
+                if not other.repairs and other.text not in (found[n].text, *found[n].alternatives):
+                    found[n] = found[n]._replace(alternatives=(*found[n].alternatives, other.text))
+        return found
 
     def probe(self) -> None:
         """Translate something for real, and raise FreshmtError if that fails."""
@@ -74,7 +96,26 @@ class Translator:
         self._tokenizer.close()
         self.model.close()
 
-    def _segments(self, texts: Sequence[str], lookups: list[Lookup]) -> list[Translation]:
+    def _documents(
+        self,
+        documents: list[Document],
+        lookups: list[Lookup],
+        engine: SentenceTranslator,
+        wants_links: bool,
+    ) -> list[Translation]:
+        texts = [one for document in documents for one in document.segments]
+        rest = iter(self._segments(texts, lookups, engine, wants_links and self.model.has_links))
+        translations = []
+        for document in documents:
+            own = list(islice(rest, len(document.segments)))
+            whole = _joined(document.render([one.text for one in own]), own)
+            is_plain = len(own) == 1 and own[0].text == whole.text
+            translations.append(own[0] if is_plain else whole)
+        return translations
+
+    def _segments(
+        self, texts: Sequence[str], lookups: list[Lookup], engine: SentenceTranslator, link: bool
+    ) -> list[Translation]:
         segments = split_segments(texts, self._tokenizer)
         names = [
             mark_terms(one, self._about.source, lookups) if lookups else [] for one in segments
@@ -84,7 +125,7 @@ class Translator:
                 [texts[n]], self._tokenizer, [t.target for t in names[n]]
             )
             mark_terms(segments[n], self._about.source, lookups)
-        rest = iter(self._sentences.translate([s for one in segments for s in one.sentences]))
+        rest = iter(engine.translate([s for one in segments for s in one.sentences], link))
         translations = []
         for segment, kept in zip(segments, names, strict=True):
             own = list(islice(rest, len(segment.sentences)))
@@ -92,8 +133,26 @@ class Translator:
             keep_well_formed(segment, words)
             text = assemble(segment, words)
             applied = tuple(AppliedTerm(t.source, t.target, t.target in text, False) for t in kept)
-            translations.append(_joined(text, [*own, Translation("", terms=applied)]))
+            whole = _joined(text, [*own, Translation("", terms=applied)])
+            translations.append(
+                whole._replace(links=_links(segment, words, text) if link else None)
+            )
         return translations
+
+
+def _links(segment: Segment, sentences: list[list[Word]], text: str) -> Links | None:
+    if segment.tags or not sentences:
+        return None
+    links, done = Links([], [], []), 0
+    for sentence, words in zip(segment.sentences, sentences, strict=True):
+        for word in words:
+            links.pairs.extend((len(links.source) + i, len(links.target)) for i in word.sources)
+            end = text.index(word.text, done) + len(word.text)
+            links.target.append(text[done:end])
+            done = end
+        links.source.extend(token.gap + token.text for token in sentence.tokens)
+    links.target[-1] += text[done:]
+    return links
 
 
 def _joined(text: str, parts: Sequence[Translation | Finished]) -> Translation:

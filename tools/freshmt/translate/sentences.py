@@ -48,7 +48,8 @@ class SentenceTranslator:
         self._language = language
         self._typography = Typography(language, conventions.style)
 
-    def translate(self, sentences: list[Sentence]) -> list[Finished]:
+    def translate(self, sentences: list[Sentence], link: bool = False) -> list[Finished]:
+        """With `link`, every sentence gets the engine's best links."""
         shown = list(map(in_small_letters, sentences))
         best = self._ask(shown)
         weights = list(map(self._weigh, shown, best))
@@ -62,7 +63,9 @@ class SentenceTranslator:
             for n, words in self._again(shown, parts).items():
                 if (weight := self._weigh(shown[n], words)) < weights[n]:
                     best[n], weights[n] = words, weight
-        return list(map(self._finish, sentences, shown, best, weights))
+        return [
+            self._finish(*one, link) for one in zip(sentences, shown, best, weights, strict=True)
+        ]
 
     def _ask(self, sentences: list[Sentence]) -> list[list[Word]]:
         """With no word to translate, an engine could only do harm."""
@@ -115,10 +118,11 @@ class SentenceTranslator:
         return joined
 
     def _finish(
-        self, sentence: Sentence, shown: Sentence, words: list[Word], weight: int
+        self, sentence: Sentence, shown: Sentence, words: list[Word], weight: int, link: bool
     ) -> Finished:
         source = sentence.tokens
-        if words and (weight or sentence.has_tags or self._typography.quotes.differ(source, words)):
+        link = link or sentence.has_tags
+        if words and (weight or link or self._typography.quotes.differ(source, words)):
             self._model.link(shown, words)
         repairs = repair(sentence, words) if weight else []
         if weight:

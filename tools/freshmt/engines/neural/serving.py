@@ -38,6 +38,7 @@ _LEAST_RATE_SHARE = 0.2
 
 
 class _NeuralModel(Model):
+    has_links = True
     _translator: Translator | OnlineLearner
 
     def translate(self, sentences: Sequence[Sentence]) -> list[list[Word]]:

@@ -1,6 +1,7 @@
 """A loaded phrase-based system: sentences in, cased words out."""
 
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,12 @@ class PhraseModel(Model):
         self.casers = [Caser(about.casing, system / name) for name in CASING_MODELS]
         self._decoder, self._detokenizer = decoder, Detokenizer(about.source, about.target)
         self._forms = TermForms(about.target, about.tokenizer_options, self.casers[1])
+        self.has_links, self._nbest = about.decoder != "moses2", 1
+
+    def runner_up(self, rank: int) -> Model:
+        other = copy(self)
+        other._nbest = rank + 1
+        return other
 
     def translate(self, sentences: Sequence[Sentence]) -> list[list[Word]]:
         source_caser, target_caser = self.casers
@@ -41,11 +48,11 @@ class PhraseModel(Model):
         targets = self._forms.targets(sentences)
         if any(targets):
             constraints = [[target.constraint for target in own] for own in targets]
-            found = self._decoder.translate(lines, constraints=constraints)
+            found = self._decoder.translate(lines, self._nbest, True, constraints=constraints)
         else:
-            found = self._decoder.translate(lines)
+            found = self._decoder.translate(lines, self._nbest, True)
         translated, spellings = [], []
-        for sentence, own, (best, *_) in zip(sentences, targets, found, strict=True):
+        for sentence, own, (*_, best) in zip(sentences, targets, found, strict=True):
             words = read_words(sentence.tokens, best.text, best.links)
             spellings.append(find_spellings(own, words, has_links=bool(best.links)))
             recase(sentence, words, target_caser, spellings[-1])
