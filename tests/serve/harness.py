@@ -40,16 +40,17 @@ def running(process):
 
 
 class Server:
-    def __init__(self, folder, env=None):
+    def __init__(self, folder, env=None, *arguments):
+        """`arguments` may name projects, or folders of them, inside `folder`."""
         self.folder = folder
-        self.project = open_project(folder)
+        self.project = None if arguments else open_project(folder)
         self._log = folder / "serve.log"
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("FRESHMT_")}
         paths = str(Path(__file__).with_name("faults")), os.environ.get("PYTHONPATH")
         faults = {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "freshmt", "-C", folder, "serve", "--port", "0"],
+                [sys.executable, "-m", "freshmt", "-C", folder, "serve", "--port=0", *arguments],
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,

@@ -1,6 +1,10 @@
 """Commands that keep a project running: serve and schedule."""
 
 from datetime import datetime, time
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
 
 from freshmt.cli.common import HERE, Where
 from freshmt.errors import InputError
@@ -13,17 +17,33 @@ from freshmt.ops.schedule import (
     systemd_units,
 )
 
+Megabytes = Annotated[int | None, Parameter(validator=validators.Number(gte=1), metavar="MB")]
 
-def serve(*, host: str | None = None, port: int | None = None, where: Where = HERE) -> None:
+
+def serve(
+    *projects: Path,
+    host: str | None = None,
+    port: int | None = None,
+    memory: Megabytes = None,
+    where: Where = HERE,
+) -> None:
     """Translate and take post-edits over HTTP, following the live release.
 
     Args:
-        host: Address to listen on. Default: server.host.
-        port: 0 takes any free one. Default: server.port.
+        projects: Projects, or folders of them. Default: the project in hand.
+        host: Address to listen on. Default: server.host, or 127.0.0.1 for many projects.
+        port: 0 takes any free one. Default: server.port, or 8080 for many projects.
+        memory: For many projects: past this, the least used engines are unloaded. Default: half
+            of the machine's.
     """
-    from freshmt.serve.server import run_server
+    from freshmt.serve.server import serve_alone, serve_many
 
-    run_server(where.open(), host, port)
+    if project := where.alone(projects):
+        if memory:
+            raise InputError("--memory is for many projects. One served alone stays loaded.")
+        serve_alone(project, where.roots(projects)[0], host, port)
+    else:
+        serve_many([where.root / path for path in projects], host, port, memory)
 
 
 def schedule(

@@ -6,7 +6,7 @@ import hmac
 import ipaddress
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from http import HTTPStatus
 from urllib.parse import urlsplit
@@ -20,21 +20,34 @@ from freshmt.serve.replies import RefusalError
 
 
 class Access:
-    def __init__(self, settings: Server) -> None:
-        self._api_key = _configured(settings.api_key, "FRESHMT_API_KEY")
-        self._write_key = _configured(settings.write_key, "FRESHMT_WRITE_KEY") or self._api_key
+    def __init__(self, settings: Server, host: str, *, exposed: bool, alone: bool) -> None:
+        """It is `exposed` beyond loopback. Only a project served `alone` has $FRESHMT_ keys."""
+        self._exposed, self._environment = exposed, os.environ if alone else {}
+        self._own_names = {"localhost", host.lower(), socket.gethostname().lower()}
+        self.follow(settings)
+
+    def follow(self, settings: Server) -> None:
+        """These settings hold from the next request on."""
+        self._api_key = _configured(settings.api_key, self._environment.get("FRESHMT_API_KEY"))
+        write_key = _configured(settings.write_key, self._environment.get("FRESHMT_WRITE_KEY"))
+        self._write_key = write_key or self._api_key
         self._names = {name.lower() for name in settings.host_names}
-        self._own_names = {"localhost", settings.host.lower(), socket.gethostname().lower()}
+        self.is_closed = self._exposed and not (self._api_key or settings.accept_no_key)
+        if self.is_closed:
+            self._api_key = self._write_key = _digest(os.urandom(32))
 
     @property
     def has_api_key(self) -> bool:
         return self._api_key is not None
 
+    def holds(self, offered: list[bytes]) -> bool:
+        return _fits(offered, self._api_key, self._write_key)
+
     def check_read(self, request: Request, *fields: str | None) -> None:
         """`fields` are where the protocol itself can carry a key."""
-        offered = _offered(request, fields)
-        if self._api_key and not _fits(offered, self._api_key, self._write_key):
-            raise RefusalError(HTTPStatus.UNAUTHORIZED, "The API key is missing or wrong.")
+        offered = offered_keys(request, fields)
+        if self._api_key and not self.holds(offered):
+            raise wrong_key()
         if not self._api_key and request.method == "GET":
             # A browser can send a GET for a page without naming its origin.
             headers = request.headers
@@ -44,7 +57,7 @@ class Access:
                 raise _foreign_page()
 
     def check_write(self, request: Request, *fields: str | None) -> None:
-        offered = _offered(request, fields)
+        offered = offered_keys(request, fields)
         if self._write_key and not _fits(offered, self._write_key):
             may_read = _fits(offered, self._api_key)
             status = HTTPStatus.FORBIDDEN if may_read else HTTPStatus.UNAUTHORIZED
@@ -72,12 +85,32 @@ class Access:
             )
 
 
+class NoAccess(Access):
+    """For requests that have found no project. It raises the reason, which the guard has noted."""
+
+    def __init__(self) -> None:
+        super().__init__(Server(), "", exposed=True, alone=False)
+
+    def check_read(self, request: Request, *fields: str | None) -> None:
+        raise request.state.refusal
+
+    def check_write(self, request: Request, *fields: str | None) -> None:
+        raise request.state.refusal
+
+    def check_origin(self, headers: Headers) -> None:
+        """There is nothing here to keep from other sites."""
+
+
+def wrong_key() -> RefusalError:
+    return RefusalError(HTTPStatus.UNAUTHORIZED, "The API key is missing or wrong.")
+
+
 def _foreign_page() -> RefusalError:
     return RefusalError(HTTPStatus.FORBIDDEN, "Pages of other sites cannot use this server.")
 
 
-def _configured(setting: SecretStr | None, variable: str) -> bytes | None:
-    key = (setting.get_secret_value() if setting else os.environ.get(variable, "")).strip()
+def _configured(setting: SecretStr | None, variable: str | None) -> bytes | None:
+    key = (setting.get_secret_value() if setting else variable or "").strip()
     return _digest(os.fsencode(key)) if key else None
 
 
@@ -90,9 +123,11 @@ def _fits(offered: list[bytes], *keys: bytes | None) -> bool:
     return sum(hmac.compare_digest(one, key) for one in offered for key in keys if key) > 0
 
 
-def _offered(request: Request, fields: tuple[str | None, ...]) -> list[bytes]:
-    texts = [text.encode() for text in (request.query_params.get("api_key"), *fields) if text]
-    return [_digest(key) for key in (*texts, *_in_headers(request.headers))]
+def offered_keys(request: Request, fields: Iterable[str | None]) -> list[bytes]:
+    """As digests."""
+    sent = filter(None, (request.query_params.get("api_key"), *fields))
+    texts = (text.encode(errors="replace") for text in sent)
+    return [_digest(key) for key in (*texts, *_in_headers(request.headers)) if key]
 
 
 def _in_headers(headers: Headers) -> Iterator[bytes]:

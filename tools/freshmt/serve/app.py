@@ -9,11 +9,9 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp
 
 from freshmt import __version__
 from freshmt.serve.access import Access
-from freshmt.serve.guard import Guard
 from freshmt.serve.protocols import (
     api,
     glossary,
@@ -36,7 +34,7 @@ from freshmt.serve.service import Service
 _PAGE = Path(__file__).with_name("page")
 
 
-def build_app(service: Service, access: Access) -> ASGIApp:
+def build_app(service: Service, access: Access) -> FastAPI:
     app = FastAPIOffline(
         title="freshmt",
         version=__version__,
@@ -58,7 +56,7 @@ def build_app(service: Service, access: Access) -> ASGIApp:
     schema = app.openapi()
     schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     schema["security"] = [{}, {"key": []}]
-    return Guard(app, service, access)
+    return app
 
 
 def _word_errors(app: FastAPI) -> None:

@@ -1,17 +1,19 @@
-"""What every request passes through: the site check, the body limit, headers and counting."""
+"""What every request passes through: the limits, the choice of project, headers and counting."""
 
 import asyncio
 import time
 from contextlib import suppress
 from http import HTTPStatus
-from urllib.parse import unquote_to_bytes
+from urllib.parse import quote, unquote_to_bytes
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.responses import RedirectResponse
+from starlette.types import Message, Receive, Scope, Send
 
-from freshmt.serve import metrics
-from freshmt.serve.access import Access
+from freshmt.serve.access import offered_keys
+from freshmt.serve.addressing import addressed
+from freshmt.serve.projects import Projects, Served
 from freshmt.serve.protocols.opuscat import respell
 from freshmt.serve.queue import CLIENT_GONE
 from freshmt.serve.replies import RELEASE_HEADER, RefusalError, refusal_reply
@@ -25,77 +27,121 @@ _DOCS_POLICY = _POLICY.replace("'self'", "'self' 'unsafe-inline'", 1)
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, service: Service, access: Access) -> None:
-        self._app, self._service, self._access = app, service, access
+    def __init__(self, projects: Projects) -> None:
+        self._projects = projects
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started = time.monotonic()
+        await _Passage(self._projects, scope, receive, send).run()
+
+
+class _Passage:
+    """Of one request."""
+
+    def __init__(self, projects: Projects, scope: Scope, receive: Receive, send: Send) -> None:
+        self._projects, self._scope, self._receive, self._send = projects, scope, receive, send
+        self._started, self._answered = time.monotonic(), False
+        # Whose metrics count it.
+        self._served = projects.alone or projects.empty
         # A client may add its route to an address that ends in a slash already.
-        scope["path"] = "/" + "/".join(filter(None, scope["path"].split("/")))
+        parts = list(filter(None, scope["path"].split("/")))
+        self._name = parts[1] if len(parts) > 1 and parts[0] == "p" else None
+        self._lacks_slash = bool(self._name) and len(parts) == 2 and scope["path"][-1] != "/"
+        scope["path"] = "/" + "/".join(parts[2:] if self._name else parts)
         respell(scope)
-        answered = False
+        self._path = scope["path"]
 
-        async def send_marked(message: Message) -> None:
-            nonlocal answered
-            if message["type"] == "http.response.start":
-                answered = True
-                self._mark(MutableHeaders(scope=message), scope["path"])
-                route = getattr(scope.get("route"), "path", "other")
-                metrics.REQUESTS.labels(route, int(message["status"])).inc()
-                metrics.SECONDS.labels(route).observe(time.monotonic() - started)
-            await send(message)
-
+    async def run(self) -> None:
         try:
-            await self._admit(scope, receive, send_marked)
+            await self._admit()
         except asyncio.CancelledError:
-            if not answered:
+            if not self._answered:
                 stopping = RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, "The server is stopping.")
-                await refusal_reply(stopping)(scope, receive, send_marked)
+                await refusal_reply(stopping)(self._scope, self._receive, self._send_marked)
 
-    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _admit(self) -> None:
+        scope, receive, send = self._scope, self._receive, self._send_marked
         try:
-            self._access.check_origin(Headers(scope=scope))
             _check_query(scope["query_string"])
             body = await self._read_body(Request(scope, receive))
         except RefusalError as refusal:
             await _refuse_unread(refusal, receive, send)
+            return
         except ClientDisconnect:
-            pass
-        else:
-            unread: list[Message] = [{"type": "http.request", "body": body}]
+            return
+        if self._lacks_slash:  # The page's links are relative.
+            await RedirectResponse(f"{self._root().rpartition('/')[2]}/")(scope, receive, send)
+            return
+        CLIENT_GONE.set(Request(scope, receive).is_disconnected)
+        self._served = served = await self._choose(Request(scope, _replay(body, receive)))
+        try:
+            served.service.access.check_origin(Headers(scope=scope))
+            if served is not self._projects.empty:
+                _check_size(len(body), self._body_limit(served.service))
+            async with served.admitting() as app:
+                # Starlette takes the one off the front of the other.
+                scope["root_path"], scope["path"] = self._root(), self._root() + self._path
+                await app(scope, _replay(body, receive), send)
+        except RefusalError as refusal:
+            await refusal_reply(refusal)(scope, receive, send)
 
-            async def replay() -> Message:
-                return unread.pop() if unread else await receive()
+    async def _choose(self, request: Request) -> Served:
+        projects = self._projects
+        request.state.is_healthy = projects.is_healthy
+        return projects.serving(await addressed(request, projects.services, self._name))
 
-            CLIENT_GONE.set(Request(scope, receive).is_disconnected)
-            await self._app(scope, replay, send)
+    def _root(self) -> str:
+        """Quoted, as /docs writes it into a script."""
+        return f"/p/{quote(self._name, safe='', errors='replace')}" if self._name else ""
 
-    def _mark(self, headers: MutableHeaders, path: str) -> None:
-        headers.setdefault(RELEASE_HEADER, self._service.main_route.serving or "none")
-        headers["Content-Security-Policy"] = _DOCS_POLICY if path == "/docs" else _POLICY
-        headers["X-Content-Type-Options"] = "nosniff"
-        headers["Cache-Control"] = "no-store"
+    async def _send_marked(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            self._answered, service = True, self._served.service
+            headers = MutableHeaders(scope=message)
+            headers.setdefault(RELEASE_HEADER, service.main_route.serving or "none")
+            headers["Content-Security-Policy"] = _DOCS_POLICY if self._path == "/docs" else _POLICY
+            headers["X-Content-Type-Options"] = "nosniff"
+            headers["Cache-Control"] = "no-store"
+            route = getattr(self._scope.get("route"), "path", "other")
+            service.metrics.requests.labels(route, int(message["status"])).inc()
+            service.metrics.seconds.labels(route).observe(time.monotonic() - self._started)
+        await self._send(message)
+
+    def _body_limit(self, service: Service) -> int:
+        return service.settings.server.max_body_bytes
 
     async def _read_body(self, request: Request) -> bytes:
-        self._check_size(int(request.headers.get("content-length", 0)))
+        """The key may be in the body. If so, this takes as much as any project does."""
+        services, offered = self._projects.services(), offered_keys(request, ())
+        known = [one for one in services if one.access.holds(offered)]
+        limit = max(map(self._body_limit, known or services or [self._served.service]))
+        _check_size(int(request.headers.get("content-length", 0)), limit)
         body = bytearray()
         try:
             async with asyncio.timeout(_BODY_SECONDS):
                 async for chunk in request.stream():
                     body += chunk
-                    self._check_size(len(body))
+                    _check_size(len(body), limit)
         except TimeoutError:
             message = f"The request did not arrive in {_BODY_SECONDS} seconds."
             raise RefusalError(HTTPStatus.REQUEST_TIMEOUT, message) from None
         return bytes(body)
 
-    def _check_size(self, size: int) -> None:
-        limit = self._service.settings.server.max_body_bytes
-        if size > limit:
-            raise RefusalError(
-                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-                f"The request is over {limit} bytes (server.max_body_bytes). Send several.",
-            )
+
+def _replay(body: bytes, receive: Receive) -> Receive:
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise RefusalError(
+            HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+            f"The request is over {limit} bytes (server.max_body_bytes). Send several.",
+        )
 
 
 def _check_query(query: bytes) -> None:

@@ -1,17 +1,21 @@
-"""One release, kept running: proved at the start, probed, and started again when it is lost."""
+"""One release, kept running: proved at the start, probed, and started again when it is lost.
+
+Under a memory limit it is loaded only while it is wanted.
+"""
 
 import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
 from http import HTTPStatus
 from typing import Any
 
 from freshmt.corpus.project import Project
 from freshmt.engines import engine_named
 from freshmt.errors import FreshmtError, InputError
-from freshmt.serve import metrics
+from freshmt.serve.memory_limit import MemoryLimit
+from freshmt.serve.metrics import Metrics
 from freshmt.serve.queue import drop_if_abandoned
 from freshmt.serve.replies import RefusalError
 from freshmt.serve.worker import Worker, WorkerFrozeError, WorkerLostError
@@ -28,11 +32,28 @@ _log = logging.getLogger(__name__)
 
 
 class Instance:
-    def __init__(self, project: Project, engine: str, release: str, trial: list[str]) -> None:
+    def __init__(
+        self,
+        project: Project,
+        engine: str,
+        release: str,
+        trial: list[str],
+        metrics: Metrics,
+        limit: MemoryLimit | None,
+        replaces: "Instance | None",
+    ) -> None:
         """`trial` is what it must translate before it counts as started."""
         self.release = release
         self.failure: Failure | None = None
-        self._project, self._engine = project, engine
+        self._project, self._engine, self._metrics, self._limit = project, engine, metrics, limit
+        # In bytes, when it was last measured; and when a request last ended.
+        self.size: int = replaces.size if replaces else 0
+        self.used_at: float = replaces.used_at if replaces else 0
+        self._wanted = asyncio.Event()
+        if limit is None or (replaces and replaces.is_wanted):
+            self._wanted.set()
+        # It counts as served from the start, unless it is loaded at once.
+        self._ready = not self.is_wanted
         self._deadline_s = project.settings.server.deadline_s
         self._threads = 1 if engine_named(engine).uses_all_cores else project.threads
         # Calls wait here rather than in the worker, so that a deadline counts work alone.
@@ -51,8 +72,28 @@ class Instance:
 
     @property
     def serving(self) -> bool:
-        """True during a restart too: requests then only wait."""
-        return self._worker is not None and self.failure is None
+        """True during a restart too, and while it is not loaded: requests then only wait."""
+        return self._ready and self.failure is None
+
+    @property
+    def is_wanted(self) -> bool:
+        return self._wanted.is_set()
+
+    @property
+    def pid(self) -> int | None:
+        return self._worker.pid if self._worker and not self._worker.lost.is_set() else None
+
+    @property
+    def is_idle(self) -> bool:
+        return self.pid is not None and not self._requests and not self._learning.locked()
+
+    def unload(self) -> None:
+        """Until the next request."""
+        self._wanted.clear()
+        if self._worker:
+            self._worker.lost.set()
+        self._worker = self.learnt_edits = None
+        self._metrics.unloads.labels(self._engine).inc()
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -62,6 +103,7 @@ class Instance:
             yield
         finally:
             self._requests -= 1
+            self.used_at = time.monotonic()
 
     async def call(self, method: str, *arguments: object, deadlines: int = 1) -> Any:
         """A call that loses its worker is repeated alone, so that it can harm no other again."""
@@ -127,6 +169,7 @@ class Instance:
             yield
 
     async def _running_worker(self) -> Worker:
+        self._wanted.set()
         async with self._changed:
             while self._worker is None or self._worker.lost.is_set():
                 if self.failure:
@@ -141,23 +184,28 @@ class Instance:
 
     async def _keep(self, trial: list[str]) -> None:
         attempts_left = 1
-        while True:
+        while await self._wanted.wait():
             try:
-                worker = await self._start(trial)
+                async with self._limit.room_for(self) if self._limit else nullcontext():
+                    worker = await self._start(trial)
+                    trial, attempts_left = [], _RESTART_ATTEMPTS
+                    await self._run(worker)
             except (FreshmtError, OSError) as error:
                 attempts_left -= 1
                 if attempts_left <= 0:
                     await self._fail(str(error))
-                continue
-            self._worker, self.failure = worker, None
-            trial, attempts_left = [], _RESTART_ATTEMPTS
-            try:
-                await self._announce()
-                await self._watch(worker)
-            finally:
-                await worker.stop()
+
+    async def _run(self, worker: Worker) -> None:
+        """Until it is lost, or unloaded."""
+        self._worker, self.failure, self._ready = worker, None, True
+        try:
+            await self._announce()
+            await self._watch(worker)
+        finally:
+            await worker.stop()
+        if self._worker:
             _log.warning("Restarting %s: %s.", self.release, worker.cause)
-            metrics.RESTARTS.labels(self._engine).inc()
+            self._metrics.restarts.labels(self._engine).inc()
 
     async def _fail(self, cause: str) -> None:
         if self.failure is None:
@@ -175,6 +223,8 @@ class Instance:
             for segment in trial:
                 with suppress(InputError):
                     await worker.call(self._deadline_s, "translate", [segment])
+            if self._limit:
+                await self._limit.measure(self, worker.pid)
             # Once this has the lock, every later post-edit waits for it, and finds this worker.
             async with self._learning:
                 await self._catch_up(worker)

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from http import HTTPStatus
 
-from freshmt.serve import metrics
 from freshmt.serve.replies import RefusalError
 
 # Says whether the client of the request in hand has hung up.
@@ -21,19 +20,18 @@ async def drop_if_abandoned() -> None:
 
 class QueueLimit:
     def __init__(self, name: str, limit: int, cause: str = "server.max_queue") -> None:
-        self._limit, self._cause = limit, cause
-        self._depth = 0
-        metrics.QUEUED.labels(name).set_function(lambda: self._depth)
+        self.name, self._limit, self._cause = name, limit, cause
+        self.depth = 0
 
     @contextmanager
     def place(self) -> Iterator[None]:
-        if self._depth >= self._limit:
+        if self.depth >= self._limit:
             raise RefusalError(
                 HTTPStatus.TOO_MANY_REQUESTS,
                 f"{self._limit} requests are waiting already ({self._cause}). Try again soon.",
             )
-        self._depth += 1
+        self.depth += 1
         try:
             yield
         finally:
-            self._depth -= 1
+            self.depth -= 1

@@ -12,8 +12,9 @@ from freshmt.corpus.project import Project
 from freshmt.engines import engine_named
 from freshmt.engines.phrase.decode.results import Hypothesis
 from freshmt.engines.release import live_id
-from freshmt.serve import metrics
 from freshmt.serve.instance import Instance
+from freshmt.serve.memory_limit import MemoryLimit
+from freshmt.serve.metrics import Metrics
 from freshmt.serve.queue import QueueLimit
 from freshmt.serve.replies import RefusalError
 from freshmt.text.structure import Format
@@ -33,11 +34,13 @@ _Answer = TypeVar("_Answer")
 
 
 class Route:
-    def __init__(self, project: Project, name: str) -> None:
+    def __init__(
+        self, project: Project, name: str, metrics: Metrics, limit: MemoryLimit | None
+    ) -> None:
         self.name = name
         self.live: str | None = None
-        self._project = project
-        self._queue = QueueLimit(name, project.settings.server.max_queue)
+        self._project, self._metrics, self._limit = project, metrics, limit
+        self._queue = metrics.watched(QueueLimit(name, project.settings.server.max_queue))
         self._pointer_stamp: tuple[int, int] | None = None
         self._current: Instance | None = None
         self._candidate: Instance | None = None
@@ -55,6 +58,10 @@ class Route:
     def failure(self) -> Failure | None:
         """The last release that did not start, until another does."""
         return (self._current and self._current.failure) or self._candidate_failure
+
+    @property
+    def is_loaded(self) -> bool:
+        return any(one and one.is_wanted for one in (self._current, self._candidate))
 
     @property
     def learnt_edits(self) -> int | None:
@@ -78,7 +85,7 @@ class Route:
                 self._retire(candidate)
                 self._candidate, self._candidate_failure = None, candidate.failure
         if self.serving != self._announced:
-            metrics.note_serving(self.name, self._announced, self.serving)
+            self._metrics.note_serving(self.name, self._announced, self.serving)
             _log.info("Serving %s.", self.serving or f"no {self.name} release")
             self._announced = self.serving
 
@@ -103,14 +110,14 @@ class Route:
 
         answer = await self._ask(in_pieces)
         self._recent.extend(segment for segment in segments if len(segment) <= _TRIAL_CHARS)
-        metrics.SEGMENTS.labels(self.name).inc(len(segments))
+        self._metrics.segments.labels(self.name).inc(len(segments))
         return answer
 
     async def decode(
         self, sentence: str, nbest: int, distinct: bool
     ) -> tuple[str, list[Hypothesis]]:
         answer = await self._ask(lambda one: one.call("decode", sentence, nbest, distinct))
-        metrics.SEGMENTS.labels(self.name).inc()
+        self._metrics.segments.labels(self.name).inc()
         return answer
 
     async def close(self) -> None:
@@ -150,7 +157,15 @@ class Route:
             self._retire(self._current)
             self._current = None
         elif self.live != self.serving:
-            self._candidate = Instance(self._project, self.name, self.live, list(self._recent))
+            self._candidate = Instance(
+                self._project,
+                self.name,
+                self.live,
+                list(self._recent),
+                self._metrics,
+                self._limit,
+                self._current,
+            )
 
     def _retire(self, instance: Instance | None) -> None:
         if instance:

@@ -1,55 +1,85 @@
-"""Takes the project's lock and the port, and serves until told to stop."""
+"""Takes the port, and serves one project or many until told to stop."""
 
 import asyncio
 import ipaddress
 import logging
 import math
 import os
+import resource
 import signal
 import socket
-from contextlib import ExitStack, closing
+import sys
+from collections.abc import Sequence
+from pathlib import Path
 
 import uvicorn
 
+from freshmt.config.settings import Server
 from freshmt.corpus.project import Project
-from freshmt.engines import engine_named
 from freshmt.errors import FreshmtError, InputError
 from freshmt.locks import locked
 from freshmt.serve.access import Access
-from freshmt.serve.app import build_app
-from freshmt.serve.service import Recorder, Service
-from freshmt.update.handshake import SERVER_LOCK, record_server
+from freshmt.serve.guard import Guard
+from freshmt.serve.memory_limit import MemoryLimit, usual_limit_mb
+from freshmt.serve.projects import PROJECT_NAME, Projects
+from freshmt.serve.service import already_served
+from freshmt.update.handshake import SERVER_LOCK
+
+# At Python's 5 ms, each step of a request waits that long for a thread that is at work.
+_SWITCH_SECONDS = 0.0005
 
 _log = logging.getLogger(__name__)
 
 
-def run_server(project: Project, host: str | None, port: int | None) -> None:
-    """`host` and `port` replace the settings."""
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+def serve_alone(project: Project, root: Path, host: str | None, port: int | None) -> None:
+    """`host` and `port` replace the settings. `root` gives it its name."""
+    settings = project.settings.server
+    host, port = settings.host if host is None else host, settings.port if port is None else port
+    # Its port is likely to be taken too, which is the lesser news.
+    with locked(project.state, SERVER_LOCK, already_served(project)):
+        pass
+    may_expose = not Access(settings, host, exposed=True, alone=True).is_closed
+    with _listen(host, port, may_expose) as listener:
+        _run(Projects([root], host, _address(listener), _is_exposed(listener), None), listener)
+
+
+def serve_many(
+    paths: Sequence[Path], host: str | None, port: int | None, memory_mb: int | None
+) -> None:
+    """Each path is a project, or a folder of them. No project's settings choose the address."""
+    usual = Server()
+    host, port = usual.host if host is None else host, usual.port if port is None else port
+    # Each project holds a lock and its ledger open.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    limit = MemoryLimit(memory_mb or usual_limit_mb())
+    with _listen(host, port, may_expose=True) as listener:
+        _run(Projects(paths, host, _address(listener), _is_exposed(listener), limit), listener)
+
+
+def _run(projects: Projects, listener: socket.socket) -> None:
+    def name_project(record: logging.LogRecord) -> bool:
+        name = PROJECT_NAME.get("")
+        record.project = f"{name}: " if name and not projects.alone else ""
+        return True
+
+    handler = logging.StreamHandler()
+    handler.addFilter(name_project)
+    logging.basicConfig(
+        format="%(asctime)s %(project)s%(message)s", datefmt="%Y-%m-%d %H:%M:%S", handlers=[handler]
+    )
     logging.getLogger("freshmt.serve").setLevel(logging.INFO)
     # They warn of each odd request, such as every one from a client that offers HTTP/2.
     for library in ("uvicorn", "python_multipart"):
         logging.getLogger(library).setLevel(logging.ERROR)
-    chosen = {name: value for name, value in (("host", host), ("port", port)) if value is not None}
-    settings = project.settings.server.model_copy(update=chosen)
-    engine_named(settings.engine)
-    access = Access(settings)
-    may_expose = access.has_api_key or settings.accept_no_key
-    busy = f"A server is already running on {project.root}. `freshmt status` gives its address."
-    with ExitStack() as held:
-        held.enter_context(locked(project.state, SERVER_LOCK, busy))
-        listener = held.enter_context(_listen(settings.host, settings.port, may_expose))
-        address = _address(listener)
-        record_server(project, address, {}, {})
-        recorder = held.enter_context(closing(Recorder(project)))
-        service = Service(project, held.enter_context(project.ledger()), recorder, address)
-        asyncio.run(_serve(service, access, listener))
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    asyncio.run(_serve(projects, listener))
 
 
-async def _serve(service: Service, access: Access, listener: socket.socket) -> None:
+async def _serve(projects: Projects, listener: socket.socket) -> None:
     server = uvicorn.Server(
         uvicorn.Config(
-            build_app(service, access),
+            Guard(projects),
             # h11 bounds the size of headers. The access log would show keys sent in a URL.
             http="h11",
             access_log=False,
@@ -59,15 +89,15 @@ async def _serve(service: Service, access: Access, listener: socket.socket) -> N
             proxy_headers=False,
             server_header=False,
             timeout_keep_alive=75,
-            timeout_graceful_shutdown=math.ceil(2 * service.settings.server.deadline_s),
         )
     )
     # uvicorn raises the signal again when it has finished, before the decoders are stopped.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: setattr(server, "should_exit", True))
-    async with service.running():
+    async with projects.running():
+        server.config.timeout_graceful_shutdown = math.ceil(projects.parting_seconds)
         print(f"Listening on {_address(listener)}", flush=True)
-        if not service.main_route.live:
+        if projects.alone and not projects.alone.service.main_route.live:
             _log.info("There is no live release yet. Waiting for `freshmt slow`.")
         await server.serve([listener])
         # After a second Ctrl-C, uvicorn leaves them running.
@@ -98,6 +128,10 @@ def _listen(host: str, port: int, may_expose: bool) -> socket.socket:
     # Connections inherit this. Without it, each reply on a kept connection waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _is_exposed(listener: socket.socket) -> bool:
+    return not ipaddress.ip_address(listener.getsockname()[0]).is_loopback
 
 
 def _address(listener: socket.socket) -> str:

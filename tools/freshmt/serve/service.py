@@ -3,32 +3,35 @@
 import asyncio
 import logging
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
-from freshmt.corpus.edits import Receipt, record_edits
+from freshmt.corpus.edits import Receipt
 from freshmt.corpus.ledger import Ledger
 from freshmt.corpus.memory import Memory
 from freshmt.corpus.pairs import Listed
 from freshmt.corpus.project import Project
 from freshmt.corpus.retraction import as_pairs, readmit_pairs
 from freshmt.engines import all_engines, engine_named
+from freshmt.errors import FreshmtError, as_freshmt_error
 from freshmt.formats.languages import pair_fit
 from freshmt.formats.units import Unit
-from freshmt.serve import metrics
+from freshmt.locks import locked
+from freshmt.serve.access import Access
+from freshmt.serve.memory_limit import MemoryLimit
+from freshmt.serve.metrics import Metrics
 from freshmt.serve.queue import QueueLimit
+from freshmt.serve.recorder import Recorder
 from freshmt.serve.replies import RefusalError
 from freshmt.serve.routing import Route
 from freshmt.text.structure import Format
 from freshmt.text.terms import Lookup
 from freshmt.translate.pipeline import Extras, Links
 from freshmt.translate.sentences import AppliedTerm
-from freshmt.update.handshake import record_server
-from freshmt.update.learnt_terms import learn_terms
-from freshmt.update.screening import screen_for
+from freshmt.update.handshake import SERVER_LOCK, record_server
 
 if TYPE_CHECKING:
     EngineName = str
@@ -36,9 +39,10 @@ else:
     EngineName = Literal[tuple(all_engines())]
 
 _POLL_SECONDS = 0.1
+_UNLOADED_POLL_SECONDS = 0.5
 _MOST_SEARCHES = 16
-# The memory answers for less text than this on the event loop.
-_SHORT_REQUEST = 20_000
+# For no more than this, the memory answers on the event loop, which all projects share.
+_SHORT_SEGMENTS, _SHORT_CHARS = 8, 1000
 _MOST_TERMS = 1000
 
 T = TypeVar("T")
@@ -55,55 +59,34 @@ class Translated(NamedTuple):
     links: Links | None = None
 
 
-class Recorder:
-    def __init__(self, project: Project) -> None:
-        self._project, self._screen = project, screen_for(project)
-        self._queue = QueueLimit("post-edits", project.settings.server.max_queue)
-        self._thread = ThreadPoolExecutor(1)
-        self._opened = ExitStack()
-        self._ledger = self._thread.submit(self._opened.enter_context, project.ledger()).result()
-        if self._screen:  # Loads it, so that the first post-edit is as quick as any.
-            self._thread.submit(self._screen, [("a", "a")])
-
-    async def record(self, edits: list[Unit]) -> list[Receipt]:
-        def record(ledger: Ledger) -> list[Receipt]:
-            receipts = record_edits(self._project, ledger, edits, self._screen)
-            stored = [one.number for one in receipts if one.number and one.status != "unchanged"]
-            learn_terms(self._project, ledger, stored)
-            return receipts
-
-        receipts = await self.run(record)
-        for receipt in receipts:
-            metrics.POST_EDITS.labels(receipt.status).inc()
-        return receipts
-
-    async def run(self, write: Callable[[Ledger], T]) -> T:
-        """On return, it is on disk."""
-        with self._queue.place():
-            try:
-                return await asyncio.wrap_future(self._thread.submit(write, self._ledger))
-            except sqlite3.Error as error:
-                message = f"Nothing was stored, for the ledger cannot be written: {error}."
-                _log.error("%s", message)
-                raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message) from error
-
-    def close(self) -> None:
-        self._thread.submit(self._opened.close).result()
-        self._thread.shutdown()
-
-
 class Service:
-    def __init__(self, project: Project, ledger: Ledger, recorder: Recorder, address: str) -> None:
-        """`ledger` is only read."""
-        self.settings = project.settings
-        self.routes = {name: Route(project, name) for name in all_engines()}
-        self._project, self._recorder, self._address = project, recorder, address
-        self._ledger, self._searches = (
-            ledger,
-            QueueLimit("searches", _MOST_SEARCHES, "for a search"),
+    def __init__(
+        self, project: Project, name: str, access: Access, limit: MemoryLimit | None
+    ) -> None:
+        """Under a `limit` it is one of many, and opens nothing until it is asked for something."""
+        self.project, self.settings = project, project.settings
+        self.name, self.access, self.metrics = name, access, Metrics()
+        self.is_alone = limit is None
+        self.routes = {one: Route(project, one, self.metrics, limit) for one in all_engines()}
+        self._recorder = Recorder(project, self.metrics)
+        self._searches = self.metrics.watched(
+            QueueLimit("searches", _MOST_SEARCHES, "for a search")
         )
-        languages = self.settings.source, self.settings.target
-        self._memory = Memory(ledger, languages) if self.settings.live.memory else None
+        # Its own, so that no other project waits behind its searches.
+        self._searchers = ThreadPoolExecutor(_MOST_SEARCHES if self.is_alone else project.threads)
+        self._opened = ExitStack()
+        # These are only read.
+        self._ledger: Ledger | None = None
+        self._memory: Memory | None = None
+        self._ledger_inode: int | None = None
+        self._trouble: str | None = None
+
+    @property
+    def has_lost_ledger(self) -> bool:
+        """Whether the file that it has open was deleted, or replaced."""
+        with suppress(OSError):
+            return self._ledger_inode not in (None, self.project.ledger_file.stat().st_ino)
+        return self._ledger_inode is not None
 
     @property
     def main_route(self) -> Route:
@@ -115,16 +98,27 @@ class Service:
         return self.routes.get(engine or "", self.main_route)
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        for route in self.routes.values():
-            route.follow()
-        following = [asyncio.create_task(job) for job in (self._follow(), self._forget())]
-        try:
-            yield
-        finally:
-            for task in following:
-                task.cancel()
-            await asyncio.gather(*(route.close() for route in self.routes.values()))
+    async def running(self, address: str) -> AsyncIterator[None]:
+        """Holds the project's lock."""
+        lock = locked(self.project.state, SERVER_LOCK, already_served(self.project))
+        with ExitStack() as held:
+            await asyncio.to_thread(held.enter_context, lock)
+            await asyncio.to_thread(record_server, self.project, address, {}, {})
+            if self.is_alone:
+                await self._open()
+                self._recorder.load_screen()
+            for route in self.routes.values():
+                route.follow()
+            following = [asyncio.create_task(j) for j in (self._follow(address), self._forget())]
+            try:
+                yield
+            finally:
+                for task in following:
+                    task.cancel()
+                await asyncio.gather(*(route.close() for route in self.routes.values()))
+                self._searchers.shutdown(wait=False)
+                await self._recorder.close()
+                self._opened.close()
 
     async def translate(
         self,
@@ -146,7 +140,7 @@ class Service:
         known = await self._recall(segments)
         others = [segment for segment in segments if segment not in known]
         release, texts = await self.route(engine).translate(others, format, terms, extras)
-        metrics.RECALLED.inc(len(segments) - len(others))
+        self.metrics.recalled.inc(len(segments) - len(others))
         made = (Translated(one.text, False, *one[1:]) for one in texts)
         return release, [
             Translated(known[segment], True) if segment in known else next(made)
@@ -159,34 +153,38 @@ class Service:
             self.check_lengths(
                 edit.source, edit.target, edit.mt or "", *filter(None, edit.origin[:3])
             )
+        await self._require_ledger()
         receipts = await self._recorder.record(edits)
         await self._catch_up()
         return receipts
 
     async def withdraw(self, retract: Callable[[Ledger], list[Listed]]) -> list[Listed]:
         """On return, they are out of the memory."""
-        found = await self._recorder.run(retract)
+        found = await self.write(retract)
         await self._catch_up()
         return found
 
     async def readmit(self, edits: list[Listed]) -> None:
         """On return, they are back, unless cleaning finds them to be no pairs."""
-        await self._recorder.run(lambda one: readmit_pairs(self._project, one, as_pairs(edits)))
+        await self.write(lambda one: readmit_pairs(self.project, one, as_pairs(edits)))
         await self._catch_up()
 
     async def write(self, change: Callable[[Ledger], T]) -> T:
         """For a change that online learning need not follow."""
+        await self._require_ledger()
         return await self._recorder.run(change)
 
     async def search(self, find: Callable[[Ledger], T]) -> T:
         """On a thread of its own, as it may read every pair."""
 
         def search() -> T:
-            with self._project.ledger() as ledger:
+            with self.project.ledger() as ledger:
                 return find(ledger)
 
         with self._searches.place():
-            return await asyncio.to_thread(search)
+            await self._require_ledger()
+            with self._refusing(sqlite3.Error):
+                return await asyncio.wrap_future(self._searchers.submit(search))
 
     def check_lengths(self, *segments: str) -> None:
         limit = self.settings.server.max_segment_chars
@@ -209,10 +207,43 @@ class Service:
             )
 
     async def _recall(self, segments: list[str]) -> dict[str, str]:
-        if self._memory and sum(map(len, segments)) > _SHORT_REQUEST:
-            languages = self.settings.source, self.settings.target
-            return await self.search(lambda ledger: Memory(ledger, languages).recall(segments))
-        return self._memory.recall(segments) if self._memory else {}
+        await self._require_ledger()
+        if self._memory is None:
+            return {}
+        if len(segments) <= _SHORT_SEGMENTS and sum(map(len, segments)) <= _SHORT_CHARS:
+            return self._memory.recall(segments)
+
+        def recall() -> dict[str, str]:
+            with suppress(sqlite3.Error), self.project.ledger_to_read() as ledger:
+                return Memory(ledger, (self.settings.source, self.settings.target)).recall(segments)
+            return {}
+
+        # Not as a search, of which fewer may wait than of translations.
+        return await asyncio.wrap_future(self._searchers.submit(recall))
+
+    async def _open(self) -> None:
+        await self._recorder.open()
+        if self._ledger is None:
+            self._ledger = self._opened.enter_context(self.project.ledger())
+            self._ledger_inode = self.project.ledger_file.stat().st_ino
+            if self.settings.live.memory:
+                self._memory = Memory(self._ledger, (self.settings.source, self.settings.target))
+
+    async def _require_ledger(self) -> None:
+        if self._ledger is None:
+            with self._refusing(FreshmtError, OSError, sqlite3.Error):
+                await self._open()
+
+    @contextmanager
+    def _refusing(self, *faults: type[Exception]) -> Iterator[None]:
+        try:
+            yield
+        except faults as error:
+            message = str(as_freshmt_error(error))
+            if message != self._trouble:
+                _log.error("%s", message)
+            self._trouble = message
+            raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message) from error
 
     def _check_count(self, segments: Sequence[object]) -> None:
         limit = self.settings.server.max_segments
@@ -231,12 +262,16 @@ class Service:
         seen = None
         while True:
             with suppress(sqlite3.Error):
-                if (changes := self._ledger.changes()) != seen:
+                if self._ledger and (changes := self._ledger.changes()) != seen:
                     seen = changes
                     await self._catch_up()
-            await asyncio.sleep(_POLL_SECONDS)
+            await self._pause()
 
-    async def _follow(self) -> None:
+    async def _pause(self) -> None:
+        loaded = self.is_alone or any(route.is_loaded for route in self.routes.values())
+        await asyncio.sleep(_POLL_SECONDS if loaded else _UNLOADED_POLL_SECONDS)
+
+    async def _follow(self, address: str) -> None:
         recorded, trouble = None, None
         while True:
             try:
@@ -244,13 +279,16 @@ class Service:
                     route.follow()
                 serving = {name: one.serving for name, one in self.routes.items() if one.serving}
                 failed = {name: one.failure for name, one in self.routes.items() if one.failure}
-                if (serving, failed) != recorded:
-                    await asyncio.to_thread(
-                        record_server, self._project, self._address, serving, failed
-                    )
+                # To write there would bring back a folder that has been moved away.
+                if (serving, failed) != recorded and self.project.state.is_dir():
+                    await asyncio.to_thread(record_server, self.project, address, serving, failed)
                 recorded, trouble = (serving, failed), None
             except OSError as error:
                 if error.errno != trouble:
                     _log.error("Cannot follow the live release: %s", error)
                 trouble = error.errno
-            await asyncio.sleep(_POLL_SECONDS)
+            await self._pause()
+
+
+def already_served(project: Project) -> str:
+    return f"A server is already running on {project.root}. `freshmt status` gives its address."

@@ -54,7 +54,7 @@ class Worker:
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
     ) -> None:
-        self._process = process
+        self._process, self.pid = process, process.pid
         self._writer = writer
         self._numbers = itertools.count()
         self._awaited: dict[int, asyncio.Future[Reply | None]] = {}

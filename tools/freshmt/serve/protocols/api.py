@@ -5,7 +5,7 @@ from typing import Literal
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, generate_latest
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from freshmt import __version__
@@ -76,6 +76,7 @@ class EngineStatus(BaseModel):
 
 class Status(BaseModel):
     version: str
+    project: str = Field(description="The name of its folder.")
     source: str
     target: str
     engine: str = Field(description="The one that answers requests that name none.")
@@ -85,7 +86,7 @@ class Status(BaseModel):
 
 class Health(BaseModel):
     status: Literal["ok"]
-    release: str
+    release: str | None = Field(description="Null where it speaks for many projects.")
 
 
 def checked_term(source: str, target: str) -> Pair:
@@ -130,6 +131,7 @@ def routes(service: Service, access: Access) -> APIRouter:
         }
         return Status(
             version=__version__,
+            project=service.name,
             source=service.settings.source,
             target=service.settings.target,
             engine=service.main_route.name,
@@ -139,15 +141,19 @@ def routes(service: Service, access: Access) -> APIRouter:
 
     @router.api_route("/health", methods=["HEAD"], include_in_schema=False)
     @router.get("/health")
-    async def health() -> Health:
-        """503 unless a release is being served. It needs no key."""
-        if (release := service.main_route.serving) is None:
+    async def health(request: Request) -> Health:
+        """503 unless a release is being served, for any project. It needs no key."""
+        release = service.main_route.serving
+        if not (release or (not service.name and request.state.is_healthy())):
             raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, "No release is being served.")
         return Health(status="ok", release=release)
 
     @router.get("/metrics", dependencies=reading, response_class=PlainTextResponse)
     async def metrics() -> Response:
         """In Prometheus's text format."""
-        return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        # The process's own figures would tell of other projects' work.
+        registries = [service.metrics.registry, *([REGISTRY] if service.is_alone else [])]
+        text = b"".join(map(generate_latest, registries))
+        return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return router
