@@ -5,13 +5,12 @@ import re
 import shutil
 import subprocess
 from contextlib import closing
-from importlib.util import find_spec
-from pathlib import Path
 
 import polib
 import pytest
 
 import toy
+from django_strings import entries
 from freshmt.engines.neural.engine import ModelChoice
 from freshmt.engines.neural.stages import MODEL, NeuralAbout
 from freshmt.engines.release import ABOUT
@@ -22,12 +21,6 @@ from freshmt.text.style import Conventions
 from freshmt.translate.pipeline import open_system
 
 ENVIRONMENT = Environment(2, 1000, "cpu", None, None, {})
-
-
-def entries(locale):
-    django = Path(find_spec("django").origin).parent
-    files = sorted(django.glob(f"**/locale/{locale}/LC_MESSAGES/*.po"))
-    return list({e.msgid: e for file in files for e in polib.pofile(file)}.values())
 
 
 def trained(folder, source, target, pairs):

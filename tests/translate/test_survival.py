@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 
 import toy
+from django_strings import entries
 from freshmt.corpus.project import open_project
 from freshmt.engines.release import live_id
 from freshmt.translate.pipeline import open_release
 from serve.harness import Server
 from text.test_spans import KINDS
-from translate.test_catalogues import entries
 
 HERE = Path(__file__).parent
 CASES = [json.loads(line) for line in (HERE / "cases.jsonl").read_text().splitlines()]
