@@ -1,9 +1,12 @@
+import json
+import re
 from pathlib import Path
 
 import pytest
 
 import toy
 from freshmt.cli.common import Where
+from freshmt.cli.main import main
 from freshmt.errors import InputError
 
 
@@ -31,3 +34,21 @@ def test_a_folder_stands_for_its_projects(clients):
 def test_a_path_with_no_project_is_named(clients, name):
     with pytest.raises(InputError, match=name):
         Where(clients).roots([Path("acme"), Path(name)])
+
+
+def test_status_shows_each_project_however_broken_another_is(clients, capsys):
+    toy.make_project(clients / "damaged")
+    (clients / "damaged/state").mkdir()
+    (clients / "damaged/state/ledger.sqlite").write_text("not a ledger" * 100)
+    (clients / "acme/config.yaml").write_text("source: [")
+    assert main(["status", str(clients), "--json"]) == 1
+    out, errors = capsys.readouterr()
+    acme, beta, damaged = json.loads(out)
+    assert (beta["project"], beta["stale"]) == ("beta", ["There is no live release."])
+    assert "not valid YAML" in acme["error"]
+    assert "not a database" in damaged["error"]
+    assert errors == "freshmt: Cannot read acme, damaged.\n"
+    assert main(["status", str(clients)]) == 1
+    assert re.search(r"acme +cannot be read\s+beta +stale +en to fr", capsys.readouterr().out)
+    assert main(["-C", str(clients), "status", "--check", "beta", "damaged"]) == 1
+    assert "\nbeta: There is no live release.\ndamaged: " in capsys.readouterr().err

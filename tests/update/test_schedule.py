@@ -92,3 +92,54 @@ def test_systemd_units(schedule, stand_in, tmp_path, monkeypatch):
     schedule(AWKWARD, "--systemd", "--remove")
     assert not any(unit.exists() for unit in units)
     assert {"enable", "disable"} < set((tmp_path / "calls").read_text().split())
+
+
+@pytest.fixture
+def many(schedule, tmp_path):
+    def run(count, *args):
+        for number in range(count):
+            make_project(tmp_path / f"clients/c{number:02}")
+        return schedule("elsewhere", "../clients", *args)
+
+    return run
+
+
+def times(text):
+    return [" ".join(line.split()[:5]) for line in text.splitlines()]
+
+
+def test_many_nights_are_staggered(many):
+    assert times(many(2)) == ["0 2 * * *", "0 3 * * 0", "15 2 * * *", "15 3 * * 1"]
+    late = many(2, "--slow-at", "23:30", "--slow-on", "sat", "--apart", "45")
+    assert times(late)[1::2] == ["30 23 * * 6", "15 0 * * 0"]
+    fifty = times(many(50))
+    assert (len(set(fifty)), fifty[-2]) == (100, "55 5 * * *")
+
+
+def test_many_are_installed_and_removed_together(many, schedule, stand_in, tmp_path):
+    stand_in("crontab", '[ "$1" = - ] && exec cat > table; cat table')
+    (tmp_path / "table").touch()
+    other = schedule("other", "--install").partition("\n")[2]
+    many(2, "--install")
+    lines = many(3, "--install").partition("\n")[2]
+    assert (tmp_path / "table").read_text() == other + lines
+    shutil.rmtree(tmp_path / "clients/c02")
+    schedule("elsewhere", "../clients", "../clients/c02", "--remove")
+    assert (tmp_path / "table").read_text() == other
+
+
+def test_the_servers_unit(many, schedule, stand_in, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setenv("FRESHMT_API_KEY", "a-secret")
+    stand_in("systemctl", 'echo "$@" >> calls')
+    said = many(2, "--systemd", "--install", "--port", "81", "--memory", "2000")
+    (unit,) = (tmp_path / "systemd/user").glob("*-serve.service")
+    assert f"freshmt serve {tmp_path}/clients --port=81 --memory=2000\n" in unit.read_text()
+    # Another server may be running, so it is the user who starts this one.
+    assert unit.name in said
+    assert unit.name not in (tmp_path / "calls").read_text()
+    many(2, "--systemd", "--remove")
+    assert unit.name in (tmp_path / "calls").read_text()
+    assert not any((tmp_path / "systemd/user").iterdir())
+    alone = schedule("shop", "--systemd")
+    assert ("EnvironmentFile=%h" in alone, "a-secret" in alone) == (True, False)

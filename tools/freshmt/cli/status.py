@@ -8,16 +8,22 @@ from freshmt.cli.common import HERE, Json, Where, print_json, print_table, warn
 from freshmt.engines import engine_named
 from freshmt.errors import FreshmtError, InputError, counted
 from freshmt.files import atomically
-from freshmt.ops.status import project_status
+from freshmt.ops.status import project_status, status_among_many
 
 
-def status(*, check: bool = False, as_json: Json = False, where: Where = HERE) -> None:
+def status(
+    *projects: Path, check: bool = False, as_json: Json = False, where: Where = HERE
+) -> None:
     """Show the live release, what is pending, and the recent cycles.
 
     Args:
+        projects: Projects, or folders of them, each on one line. Default: the project in hand.
         check: Only say whether it is stale, and if so exit 1.
     """
-    state = project_status(where.open())
+    if (project := where.alone(projects)) is None:
+        _status_of_many(where.roots(projects), check, as_json)
+        return
+    state = project_status(project)
     if as_json:
         print_json(state)
     elif not check:
@@ -62,6 +68,42 @@ def report(
     with atomically(output) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
     print(output)
+
+
+def _status_of_many(roots: list[Path], check: bool, as_json: bool) -> None:
+    states = list(map(status_among_many, roots))
+    stale = [f"{one['project']}: {why}" for one in states for why in one["stale"]]
+    if as_json:
+        print_json(states)
+    elif not check:
+        header = ["project", "state", "languages", "live", "pending", "last update", "server"]
+        print_table("", header, map(_project_row, states))
+        for one in states:
+            for warning in dict.fromkeys(one.get("warnings", []) + one["stale"]):
+                warn(f"{one['project']}: {warning}")
+    elif not stale:
+        print(f"{counted(len(states), 'project')} live and current.")
+    if check and stale:
+        raise FreshmtError("\n".join(["Stale.", *stale]))
+    if unread := [one["project"] for one in states if "error" in one]:
+        raise FreshmtError(f"Cannot read {', '.join(unread)}.")
+
+
+def _project_row(state: dict[str, Any]) -> list[object]:
+    if "error" in state:
+        return [state["project"], "cannot be read"]
+    last = next(iter(state["cycles"]), None)
+    server = state["server"] or {}
+    failed = [f"could not start {one['release']}" for one in server.get("failed", {}).values()]
+    return [
+        state["project"],
+        "stale" if state["stale"] else "current",
+        f"{state['source']} to {state['target']}",
+        list(filter(None, state["live_releases"].values())),
+        state["pending_pairs"],
+        last and f"{last['started'][:16].replace('T', ' ')} {last['kind']}, {last['outcome']}",
+        failed or server.get("address"),
+    ]
 
 
 def _print_status(state: dict[str, Any]) -> None:

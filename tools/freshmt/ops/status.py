@@ -1,7 +1,9 @@
 """The state of a project, as `status --json` gives it."""
 
+import sqlite3
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from msgspec import to_builtins
@@ -9,12 +11,13 @@ from msgspec import to_builtins
 from freshmt.config.settings import Stale
 from freshmt.corpus.inbox import rejected_folders
 from freshmt.corpus.ledger import PENDING_ERASURE, UNFINISHED_ERASURE, Ledger
-from freshmt.corpus.project import Project
+from freshmt.corpus.project import Project, open_project
 from freshmt.corpus.selection import Selection
 from freshmt.corpus.slices import size_of
 from freshmt.corpus.snapshot import Snapshot, take_snapshot
 from freshmt.engines import all_engines, engine_named
 from freshmt.engines.release import Manifest, live_id, live_manifests
+from freshmt.errors import FreshmtError, as_freshmt_error
 from freshmt.locks import is_locked
 from freshmt.update.handshake import server_state
 from freshmt.update.plan import require_known_batches, still_known
@@ -26,6 +29,16 @@ _RECENT_CYCLES = 10
 def project_status(project: Project) -> dict[str, Any]:
     with project.ledger() as ledger:
         return _status(project, ledger)
+
+
+def status_among_many(root: Path) -> dict[str, Any]:
+    """A project that cannot be read has an `error`, and does not hide the others."""
+    named = {"project": root.name, "folder": str(root)}
+    try:
+        return named | project_status(open_project(root))
+    except (FreshmtError, OSError, sqlite3.Error) as cause:
+        error = str(as_freshmt_error(cause))
+        return named | {"error": error, "stale": [error]}
 
 
 def _status(project: Project, ledger: Ledger) -> dict[str, Any]:

@@ -72,14 +72,14 @@ class Service:
         self._searches = self.metrics.watched(
             QueueLimit("searches", _MOST_SEARCHES, "for a search")
         )
-        # Its own, so that no other project waits behind its searches.
-        self._searchers = ThreadPoolExecutor(_MOST_SEARCHES if self.is_alone else project.threads)
+        self._threads = ThreadPoolExecutor(_MOST_SEARCHES if self.is_alone else project.threads)
         self._opened = ExitStack()
         # These are only read.
         self._ledger: Ledger | None = None
         self._memory: Memory | None = None
         self._ledger_inode: int | None = None
         self._trouble: str | None = None
+        self._has_closed = False
 
     @property
     def has_lost_ledger(self) -> bool:
@@ -113,10 +113,11 @@ class Service:
             try:
                 yield
             finally:
+                self._has_closed = True
                 for task in following:
                     task.cancel()
                 await asyncio.gather(*(route.close() for route in self.routes.values()))
-                self._searchers.shutdown(wait=False)
+                self._threads.shutdown(wait=False)
                 await self._recorder.close()
                 self._opened.close()
 
@@ -184,7 +185,12 @@ class Service:
         with self._searches.place():
             await self._require_ledger()
             with self._refusing(sqlite3.Error):
-                return await asyncio.wrap_future(self._searchers.submit(search))
+                return await self.work(search)
+
+    async def work(self, job: Callable[[], T]) -> T:
+        """On one of the project's own threads, so that no other project waits behind it."""
+        self._require_running()
+        return await asyncio.wrap_future(self._threads.submit(job))
 
     def check_lengths(self, *segments: str) -> None:
         limit = self.settings.server.max_segment_chars
@@ -219,7 +225,7 @@ class Service:
             return {}
 
         # Not as a search, of which fewer may wait than of translations.
-        return await asyncio.wrap_future(self._searchers.submit(recall))
+        return await self.work(recall)
 
     async def _open(self) -> None:
         await self._recorder.open()
@@ -229,7 +235,13 @@ class Service:
             if self.settings.live.memory:
                 self._memory = Memory(self._ledger, (self.settings.source, self.settings.target))
 
+    def _require_running(self) -> None:
+        if self._has_closed:
+            message = "The project was closed, or its settings changed. Send the request again."
+            raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message)
+
     async def _require_ledger(self) -> None:
+        self._require_running()
         if self._ledger is None:
             with self._refusing(FreshmtError, OSError, sqlite3.Error):
                 await self._open()
