@@ -239,7 +239,7 @@ def test_po_plurals(read, rule, pairs):
         ("a.tmx", tmx(), "no TMX or XLIFF unit"),
         ("a.xml", "<resources><unit>A</unit></resources>", "no TMX or XLIFF unit"),
         ("a.po", po(ENTRY, "Language: de"), "translates into de"),
-        ("a.po", po(ENTRY, "Language: de") + po(ENTRY), "a second header"),
+        ("a.po", po(ENTRY) + po(ENTRY, "Language: de"), "a second header"),
         ("a.po", po(ENTRY, "Language: en"), "translates into en"),
         ("a.po", po(ENTRY[:-3]), "line 8: not valid PO"),
         ("a.po", po('msgid "Tea"'), "not valid PO"),

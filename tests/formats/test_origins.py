@@ -98,7 +98,7 @@ def test_each_tools_user_and_date(read):
         ("alt-trans", 'origin="MT"', "b"),
         ("alt-trans", 'extype="MACHINE-TRANSLATION"', "b"),
         ("q:insertedmatch", 'matchtype="1"', "b"),
-        ("q:insertedmatch", 'matchtype="0"', None),
+        ("q:insertedmatch", 'matchtype="0"', "b"),
         ("alt-trans", 'origin="memsource-tm"', None),
     ],
 )

@@ -12,7 +12,7 @@ from pathlib import Path
 from queue import Queue
 from threading import Thread
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import webencodings
 
@@ -75,25 +75,60 @@ def user_text(
     """In pieces. A byte-order mark decides; then `encoding`; then what the file has `declared`."""
     chunks = user_chunks(path)
     first = next(chunks, b"")
-    stated = declared and declared.search(first)
-    own = webencodings.lookup(stated[1].decode()) if stated else None
-    # A file whose declaration could be read as ASCII is not in UTF-16, whatever it says.
-    label = encoding or (own.name if own and "utf-16" not in own.name else "utf-8")
+    label = encoding or _declared_label(first, declared)
     if not webencodings.lookup(label):
         raise InputError(f"{label} is not a known encoding. Try windows-1252 or utf-16le.")
     decoder = webencodings.IncrementalDecoder(label, "strict")
     return _decoded(chain([first], chunks), decoder.decode, str(path))
 
 
+def _declared_label(start: bytes, declared: re.Pattern[bytes] | None) -> str:
+    stated = declared and declared.search(start)
+    own = webencodings.lookup(stated[1].decode()) if stated else None
+    # A file whose declaration could be read as ASCII is not in UTF-16, whatever it says.
+    return stated[1].decode() if stated and own and "utf-16" not in own.name else "utf-8"
+
+
+class Encoding(NamedTuple):
+    """How to write back what `user_text` has read."""
+
+    label: str
+    bom: bytes = b""
+
+    def encode(self, text: str) -> bytes:
+        """What the encoding lacks becomes a character reference."""
+        return bytes(webencodings.encode(text, self.label, "xmlcharrefreplace"))
+
+    def has(self, text: str) -> bool:
+        """ISO-8859-1 is read as windows-1252, but other programs take it at its word."""
+        try:
+            return bool(text.encode(self.label) or not text)
+        except (UnicodeError, LookupError):
+            return text.isascii()
+
+
+def encoding_of(path: Path, declared: re.Pattern[bytes] | None = None) -> Encoding:
+    start = next(user_chunks(path), b"")
+    marked = (Encoding(name, "\ufeff".encode(name)) for name in ("utf-8", "utf-16le", "utf-16be"))
+    return next(
+        (one for one in marked if start.startswith(one.bom)),
+        Encoding(_declared_label(start, declared)),
+    )
+
+
 def user_lines(
-    path: Path, encoding: str | None = None, declared: re.Pattern[bytes] | None = None
+    path: Path,
+    encoding: str | None = None,
+    declared: re.Pattern[bytes] | None = None,
+    *,
+    whole: bool = False,
 ) -> Iterator[str]:
-    """The lines of a text file, plain, .gz or .xz."""
+    """The lines of a text file, plain, .gz or .xz. `whole` ones add up to its text."""
     pieces = user_text(path, encoding, declared)
     first = next(pieces)
     # Excel for the Mac ends its lines with CR alone.
     ending = "\r" if "\r" in first[:-1] and "\n" not in first else "\n"
-    yield from _lines(chain([first], pieces), str(path), ending)
+    yield from _lines(chain([first], pieces), str(path), ending, whole)
 
 
 def stream_lines(stream: IO[bytes], name: str) -> Iterator[str]:
@@ -128,7 +163,7 @@ def _decoded(
         yield text
 
 
-def _lines(pieces: Iterable[str], name: str, ending: str) -> Iterator[str]:
+def _lines(pieces: Iterable[str], name: str, ending: str, whole: bool = False) -> Iterator[str]:
     """Nothing but `ending` ends a line, so a stray CR or U+2028 never shifts a parallel text."""
     number, rest = 1, ""
     for piece in pieces:
@@ -141,9 +176,9 @@ def _lines(pieces: Iterable[str], name: str, ending: str) -> Iterator[str]:
         rest = lines.pop()
         number += len(lines)
         for line in lines:
-            yield line.removeprefix("\ufeff").rstrip("\r")
-    if rest := rest.removeprefix("\ufeff"):
-        yield rest.rstrip("\r")
+            yield line + ending if whole else line.removeprefix("\ufeff").rstrip("\r")
+    if rest := rest if whole else rest.removeprefix("\ufeff"):
+        yield rest if whole else rest.rstrip("\r")
 
 
 _MOST_LINES = 2000

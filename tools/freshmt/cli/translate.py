@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import cache
 from itertools import chain, count
 from pathlib import Path
 from typing import Annotated
@@ -21,41 +22,101 @@ from freshmt.cli.common import (
     warn,
 )
 from freshmt.corpus.memory import Memory
+from freshmt.corpus.project import Project
 from freshmt.engines.release import chosen_manifest
-from freshmt.text.structure import Format
+from freshmt.errors import InputError
+from freshmt.formats.writing import is_bilingual
+from freshmt.text.structure import Format, parse
 from freshmt.textfile import line_groups
 from freshmt.translate.pipeline import Translation, Translator, open_release
 
 _LINE_BREAK = re.compile(r"[\r\n]+(?=.*\S)", re.DOTALL)
+_LONGEST_START = 100_000
 
 
 def translate(
-    *,
-    format: Format = "text",
+    *files: Path,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"], metavar="PATH")] = None,
+    dry_run: bool = False,
+    force: bool = False,
+    format: Format | None = None,
     no_memory: Annotated[bool, Parameter(negative=())] = False,
     engine: EngineName = None,
     release: ReleaseId = None,
+    as_json: Json = False,
     where: Where = HERE,
 ) -> None:
-    """Translate standard input.
+    """Translate files, or standard input.
 
     Args:
-        format: Text goes line for line; html and markdown as one document.
+        files: PO, POT, XLIFF, SDLXLIFF, MQXLIFF, Markdown, HTML or text files, or folders of
+            them. In a bilingual file, only the empty segments are filled, as drafts.
+        output: A file; or a folder, for a folder or several files.
+        dry_run: Print the files' analysis, and write nothing.
+        force: Replace an output that is there already.
+        format: Text goes line for line; html and markdown as one document. Default: by a file's
+            name, and text for standard input.
         no_memory: Send even a source that has an approved translation to the engine.
     """
-    project, number = where.open(), count(1)
+    project = where.open()
+    if not files and (output or dry_run or as_json or force):
+        raise InputError("Name the files to translate, as in `freshmt translate de.po -o out.po`.")
+    if files and not (output or dry_run):
+        raise InputError("Say where the translation goes, with --output; or pass --dry-run.")
+    if not files:
+        manifest = chosen_manifest(project, engine, release)
+        with closing(open_release(project, manifest.id, learnt=True)) as translator:
+            _translate_input(project, translator, format or "text", not no_memory)
+        return
+    from freshmt.cli.translate_files import plan_jobs, translate_files
+    from freshmt.translate.files import pretranslator
+
+    jobs = plan_jobs(list(files), None if dry_run else output)
+    chosen = None if dry_run else chosen_manifest(project, engine, release)
+    with ExitStack() as opened:
+
+        @cache
+        def model() -> Translator:
+            assert chosen
+            return opened.enter_context(closing(open_release(project, chosen.id, learnt=True)))
+
+        name = chosen.engine if chosen else ""
+        with pretranslator(
+            project, name, lambda texts: model().translations(texts), memory=not no_memory
+        ) as filling:
+            translate_files(filling, jobs, format, force, as_json)
+
+
+def _translate_input(
+    project: Project, translator: Translator, format: Format, uses_memory: bool
+) -> None:
+    settings, number, start = project.settings, count(1), ""
     groups: Iterable[list[str]] = line_groups(0, "standard input")
-    settings, manifest = project.settings, chosen_manifest(project, engine, release)
-    with (
-        closing(open_release(project, manifest.id, learnt=True)) as translator,
-        project.ledger_to_read() as ledger,
-    ):
+    if format != "text":
+        groups = [["\n".join(chain.from_iterable(groups))]]
+    with project.ledger_to_read() as ledger:
         memory = Memory(ledger, (settings.source, settings.target))
-        if format != "text":
-            groups = [["\n".join(chain.from_iterable(groups))]]
+
+        def recall(texts: list[str]) -> dict[str, str]:
+            return memory.recall(texts) if settings.live.memory and uses_memory else {}
+
         for lines in groups:
-            known = memory.recall(lines) if settings.live.memory and not no_memory else {}
-            found = _translations(translator, lines, format, known)
+            if len(start) < _LONGEST_START and is_bilingual(start := "\n".join([start, *lines])):
+                raise InputError(
+                    "Standard input is a file of two languages. To fill a PO or XLIFF file, run "
+                    "`freshmt translate FILE --output PATH`; to learn from one, `freshmt add FILE`."
+                )
+            if format == "text":
+                # A stored translation may have line breaks, and output goes line for line.
+                known = {text: _LINE_BREAK.sub(" ", one) for text, one in recall(lines).items()}
+                found = _translations(translator, lines, known)
+            elif known := recall(lines):
+                found = _translations(translator, lines, known)
+            else:
+                document = parse(lines[0], format, settings.target)
+                parts = _translations(translator, document.segments, recall(document.segments))
+                repairs = tuple(note for part in parts for note in part.repairs)
+                found = [Translation(document.render([part.text for part in parts]), repairs)]
             print(*(one.text for one in found), sep="\n", flush=True)
             for one, line in zip(found, number, strict=False):
                 for note in one.repairs:
@@ -63,12 +124,9 @@ def translate(
 
 
 def _translations(
-    translator: Translator, texts: list[str], format: Format, known: dict[str, str]
+    translator: Translator, texts: list[str], known: dict[str, str]
 ) -> list[Translation]:
-    # A stored translation may have line breaks, and output goes line for line.
-    if format == "text":
-        known = {text: _LINE_BREAK.sub(" ", target) for text, target in known.items()}
-    made = iter(translator.translations([text for text in texts if text not in known], format))
+    made = iter(translator.translations([text for text in texts if text not in known]))
     return [Translation(known[text]) if text in known else next(made) for text in texts]
 
 

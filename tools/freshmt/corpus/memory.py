@@ -33,7 +33,7 @@ class Memory:
             self._unreadable = True
             return {}
         self._unreadable = False
-        return {one: _spaced_like(one, target) for one, target in found.items() if target}
+        return {one: spaced_like(one, target) for one, target in found.items() if target}
 
     def _target(self, segment: str) -> str | None:
         return newest_correction(self._ledger, segment) or self._carried_over(segment)
@@ -58,6 +58,6 @@ class Memory:
         return None
 
 
-def _spaced_like(segment: str, target: str) -> str:
+def spaced_like(segment: str, target: str) -> str:
     start, end = len(segment) - len(segment.lstrip()), len(segment.rstrip())
     return segment[:start] + target.strip() + segment[end:]

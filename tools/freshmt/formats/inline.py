@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
 from freshmt.text.markup import PLACEHOLDER, TAG
@@ -16,32 +17,43 @@ _LONGEST_CODE = 200
 _ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,32};)")
 
 
+class Piece(NamedTuple):
+    text: str
+    # The element that it stands for, or whose start or end tag it stands for. None for plain text.
+    element: Element | None = None
+    kind: Literal["text", "code", "start", "end", "protected"] = "text"
+
+
 def segment_text(element: Element | None, data: Mapping[str, str] | None = None) -> str:
     """`data` is XLIFF 2's original code, by id."""
     if element is None:
         return ""
-    return "".join(_pieces(element, data or {})) if len(element) else element.text or ""
+    if not len(element):
+        return element.text or ""
+    return "".join(piece.text for piece in pieces(element, data or {}))
 
 
-def _pieces(element: Element, data: Mapping[str, str]) -> Iterator[str]:
-    yield element.text or ""
+def pieces(element: Element, data: Mapping[str, str]) -> Iterator[Piece]:
+    yield Piece(element.text or "")
     for child in element:
         get = child.attrib.get
         if child.tag in _STAND_INS:
             code = child.text or data.get(get("dataRef", "")) or get("equiv-text") or get("equiv")
-            yield _code("" if len(child) else code or "", _STAND_INS[child.tag])
+            text = _code("" if len(child) else code or "", _STAND_INS[child.tag])
+            yield Piece(text, child, "code")
         elif child.tag in ("g", "pc"):
-            yield _code(data.get(get("dataRefStart", ""), ""), "<g>")
-            yield from _pieces(child, data)
-            yield _code(data.get(get("dataRefEnd", ""), ""), "</g>")
+            yield Piece(_code(data.get(get("dataRefStart", ""), ""), "<g>"), child, "start")
+            yield from pieces(child, data)
+            yield Piece(_code(data.get(get("dataRefEnd", ""), ""), "</g>"), child, "end")
         elif child.tag == "cp":
             number = get("hex", "")
-            yield " " * (
-                bool(re.fullmatch("[0-9a-fA-F]{4}", number)) and chr(int(number, 16)).isspace()
-            )
+            is_space = re.fullmatch("[0-9a-fA-F]{4}", number) and chr(int(number, 16)).isspace()
+            yield Piece(" " if is_space else "", child, "code")
+        elif get("mtype") == "protected" or get("translate") == "no":
+            yield Piece(segment_text(child, data), child, "protected")
         elif not _is_deleted(child):
-            yield from _pieces(child, data)
-        yield child.tail or ""
+            yield from pieces(child, data)
+        yield Piece(child.tail or "")
 
 
 def _code(original: str, stand_in: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from freshmt.errors import InputError
 from freshmt.formats.aligned_text import aligned_lines
-from freshmt.formats.units import OtherFileError, Reading, Unit
+from freshmt.formats.units import CREDITS, OtherFileError, Reading, Unit
 from freshmt.textfile import unpacked_name, user_lines
 
 READERS = {
@@ -31,8 +31,6 @@ _CURES = {
     **dict.fromkeys(("sdltm", "doc", "docx", "rtf", "pdf"), "Export the text as TMX or XLIFF."),
     **dict.fromkeys(("mo", "pot"), "Add the translated .po file."),
 }
-# Where a program asks for its translators' names.
-_CREDITS = {"translator-credits", "translator_credits"}
 
 
 def format_of(file: Path) -> str | None:
@@ -72,7 +70,7 @@ def _read(name: str, file: Path, reading: Reading) -> Iterator[Unit]:
     module, function = READERS[name]
     places: set[int] = set()
     for unit in getattr(import_module(f"{__package__}.{module}"), function)(file, reading):
-        if unit.source in _CREDITS or unit.target in _CREDITS:
+        if unit.source in CREDITS or unit.target in CREDITS:
             continue
         if unit.origin.document and unit.origin.segment:
             # An id that comes twice must not make one pair of a file replace another.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from freshmt.errors import InputError
+from freshmt.text.normalize import normalize
 
 # A source and its translation.
 Pair = tuple[str, str]
@@ -17,6 +18,9 @@ REJECTED = "rejected in review"
 # Drafts that no engine made: an exact match, and a fuzzy one.
 MEMORY = "memory"
 FUZZY = "fuzzy"
+
+# Where a program asks for its translators' names.
+CREDITS = {"translator-credits", "translator_credits"}
 
 # Files of software often have a name such as `label_save` where the source text should be.
 _KEY = re.compile(r"[a-zA-Z][\w-]*(?:\.[\w-]+)*")
@@ -69,9 +73,10 @@ class Reading:
     sheet: str | None = None
     unconfirmed: bool = False
 
-    def draft(self) -> str | None:
-        """The fault of a translation that nobody has confirmed."""
-        return None if self.unconfirmed else UNCONFIRMED
+    def draft(self, target: str = "", own: str | None = None) -> str | None:
+        """The fault of a translation that nobody has confirmed. `own` is freshmt's draft of it."""
+        is_own = own is not None and normalize(own) == normalize(target)
+        return None if self.unconfirmed and not is_own else UNCONFIRMED
 
 
 def key_fault(source: str, target: str) -> str | None:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from freshmt.formats.drafts import TOOL, origin_named
 from freshmt.formats.inline import MEMOQ, segment_text
 from freshmt.formats.languages import Sides, wrong_languages
 from freshmt.formats.origins import origin_of
 from freshmt.formats.tmx import XML_LANG
-from freshmt.formats.units import REJECTED, UNTRANSLATED, Reading, Unit, key_fault
+from freshmt.formats.units import FUZZY, MEMORY, REJECTED, UNTRANSLATED, Reading, Unit, key_fault
 from freshmt.formats.xml_stream import Found
 from freshmt.text.markup import without_tags
 from freshmt.text.normalize import normalize
@@ -18,7 +19,7 @@ _PHRASE = "http://www.memsource.com/mxlf/2.0}"
 _PHRASE_CODE = re.compile(r"(\{(?:\d+|[biu_^]+)>)|(<(?:\d+|[biu_^]+)\})|\{(?:\d+|j)\}")
 
 # Any other status, of any tool, is a draft's.
-_CONFIRMED = {
+CONFIRMED = {
     *("translated", "reviewed", "final", "signed-off"),
     *("Translated", "ApprovedTranslation", "ApprovedSignOff"),
     *("ManuallyConfirmed", "Reviewer1Confirmed", "Proofread"),
@@ -45,13 +46,23 @@ _LASTING_ID = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# Where a Trados segment keeps our draft. Trados carries such values along.
+TRADOS_DRAFT = f"{TOOL}:draft"
+
+
+class _Draft(NamedTuple):
+    """What the translator started from, as far as the file tells."""
+
+    text: str | None = None
+    origin: str | None = None
+    is_own: bool = False
 
 
 class _Segment(NamedTuple):
     source: str
     target: str
     status: str | None
-    mt: str | None
+    draft: _Draft
     # Its id within its unit: empty if it is the whole unit, and None if it has no id.
     part: str | None
     user: str | None = None
@@ -59,18 +70,15 @@ class _Segment(NamedTuple):
 
 
 def xliff_units(found: Found, reading: Reading, sides: Sides) -> Iterator[Unit]:
-    unit, line, ancestors, _ = found
-    inherited = {key: value for _, each in ancestors for key, value in each.items()} | unit.attrib
-    if unit.get("restype") == "x-gettext-domain-header":
+    unit, line = found.element, found.line
+    if is_header(unit):
         return
-    languages = [
-        _language(unit, "source", inherited.get("source-language") or inherited.get("srcLang")),
-        _language(unit, "target", inherited.get("target-language") or inherited.get("trgLang")),
-    ]
+    inherited = inherited_by(found)
+    languages = languages_of(unit, inherited)
     backwards = sides.is_reversed(*languages)
     fixed = inherited.get("translate") == "no"
     for segment in _version_2(unit) if unit.tag == "unit" else _version_1(unit):
-        source, target, status = segment[:3]
+        source, target, status, draft = segment[:4]
         translated = bool(without_tags(target).strip())
         # The document's skeleton, which was never text to translate.
         if not translated and (fixed or not without_tags(source).strip()):
@@ -81,16 +89,44 @@ def xliff_units(found: Found, reading: Reading, sides: Sides) -> Iterator[Unit]:
         if not translated:
             fault: str | None = UNTRANSLATED
         # Tools also mark a row so to lock it, once it is confirmed.
-        elif fixed and (status not in _CONFIRMED or source == target):
+        elif fixed and (status not in CONFIRMED or source == target):
             fault = "marked not to translate"
         else:
-            fault = _fault(source, target, status, reading)
+            fault = _fault(source, target, status, draft, reading)
         place = _place(unit, inherited.get("original", ""), segment.part)
         origin = origin_of(*place, segment.user, segment.date)
         if backwards:
             yield Unit(target, source, line, fault, None, origin)
         else:
-            yield Unit(source, target, line, fault, segment.mt, origin)
+            yield Unit(source, target, line, fault, draft.text, origin, draft.origin)
+
+
+def is_header(unit: Element) -> bool:
+    return unit.get("restype") == "x-gettext-domain-header"
+
+
+def inherited_by(found: Found) -> dict[str, str]:
+    """A unit's attributes, over those of the elements round it."""
+    outer = {key: value for _, each in found.ancestors for key, value in each.items()}
+    return outer | found.element.attrib
+
+
+def languages_of(unit: Element, inherited: dict[str, str]) -> tuple[str | None, str | None]:
+    return (
+        _language(unit, "source", inherited.get("source-language") or inherited.get("srcLang")),
+        _language(unit, "target", inherited.get("target-language") or inherited.get("trgLang")),
+    )
+
+
+def original_data(element: Element) -> dict[str, str]:
+    """The codes of an XLIFF 2 unit or match, by id."""
+    return {code.get("id", ""): code.text or "" for code in element.findall("originalData/data")}
+
+
+def trados_segment(unit: Element, mid: str) -> Element | None:
+    """Trados writes the space in a split segment's id as _x0020_."""
+    wanted = mid.replace("_x0020_", " ")
+    return next((seg for seg in unit.iterfind("seg-defs/seg") if seg.get("id") == wanted), None)
 
 
 def _language(unit: Element, side: str, of_file: str | None) -> str | None:
@@ -98,61 +134,62 @@ def _language(unit: Element, side: str, of_file: str | None) -> str | None:
     return of_file if text is None else text.get(XML_LANG) or of_file
 
 
-def _fault(source: str, target: str, status: str | None, reading: Reading) -> str | None:
-    if status in _CONFIRMED:
+def _fault(
+    source: str, target: str, status: str | None, draft: _Draft, reading: Reading
+) -> str | None:
+    if status in CONFIRMED:
         return key_fault(source, target)
     if _is_rejection(status):
         return REJECTED
     # Many tools fill a new target with the source. A name or a code may rightly stay the same.
     if source == target and len(without_tags(source).split()) >= _FEWEST_WORDS_IN_A_COPY:
         return UNTRANSLATED
-    return (reading.draft() if status else None) or key_fault(source, target)
+    own = draft.text if draft.is_own else None
+    # An editor that drops the states has not confirmed our drafts by that.
+    is_draft = status or (own and normalize(own) == normalize(target))
+    return (reading.draft(target, own) if is_draft else None) or key_fault(source, target)
 
 
 def _version_2(unit: Element) -> Iterator[_Segment]:
-    data = {code.get("id", ""): code.text or "" for code in unit.findall("originalData/data")}
-    segments = unit.findall("segment")
+    data, segments = original_data(unit), unit.findall("segment")
     # A match refers to a segment, or to a mark within it.
-    matches = {
-        re.split("[#/=]", match.get("ref", ""))[-1]: match
-        for match in reversed(unit.findall("matches/match[@type='mt']"))
-    }
+    offers = [m for m in unit.findall("matches/match") if m.get("type") == "mt" or _is_own(m)]
+    matches = {re.split("[#/=]", match.get("ref", ""))[-1]: match for match in _best_last(offers)}
     for segment in segments:
         source, target = (segment_text(segment.find(side), data) for side in ("source", "target"))
         marks = (m for m in segment.findall("source/mrk") if segment_text(m, data) == source)
         match = next((matches[i] for e in (segment, *marks) if (i := e.get("id")) in matches), None)
-        mt = None
-        if match is not None:
-            own = {code.get("id", ""): code.text or "" for code in match.findall(".//data")}
-            mt = segment_text(match.find("target"), data | own) or None
-        status = _unless_raw_mt(segment.get("state"), segment.get("subState", ""), target, mt)
+        draft = _Draft() if match is None else _offered(match, data | original_data(match))
+        state, qualifier = segment.get("state"), segment.get("subState", "")
         part = segment.get("id") if len(segments) > 1 else ""
-        yield _Segment(source, target, status, mt, part)
+        status = _unless_raw_mt(state, qualifier, target, draft.text)
+        yield _Segment(source, target, status, draft, part)
 
 
 def _version_1(unit: Element) -> Iterator[_Segment]:
-    target, mts = unit.find("target"), _machine_translations(unit)
+    target, drafts = unit.find("target"), _drafts(unit)
     attributes = {} if target is None else target.attrib
     sources, targets = _marked(unit.find("seg-source")), _marked(target)
-    # Trados has a status for each segment, and writes the space in a split one's id as _x0020_.
-    trados = {seg.get("id"): seg for seg in unit.findall("seg-defs/seg")}
+    # Trados has a status for each segment.
+    trados = unit.findall("seg-defs/seg")
     if sources and targets and set(targets) <= set(sources):
         for mid, source in sources.items():
-            text, seg = targets.get(mid, ""), trados.get(mid.replace("_x0020_", " "))
-            mt = mts.get(mid) or (mts.get(None) if len(sources) == 1 else None)
-            status = _trados_status(seg) if trados else _status(unit, attributes, text, mt)
-            yield _Segment(source, text, status, mt, mid, *_last_change(unit, seg))
+            text, seg = targets.get(mid, ""), trados_segment(unit, mid)
+            whole = drafts.get(None) if len(sources) == 1 else None
+            draft = drafts.get(mid) or whole or _trados_draft(seg)
+            status = _trados_status(seg) if trados else _status(unit, attributes, text, draft.text)
+            yield _Segment(source, text, status, draft, mid, *_last_change(unit, seg))
         return
-    texts = [segment_text(unit.find("source")), segment_text(target), mts.get(None, "")]
+    seg = trados[0] if len(trados) == 1 else None
+    draft = drafts.get(None) or _trados_draft(seg)
+    texts = [segment_text(unit.find("source")), segment_text(target), draft.text or ""]
     if f"{_PHRASE}confirmed" in unit.attrib:
         texts = [_PHRASE_CODE.sub(_phrase_tag, text) for text in texts]
-    source, text, mt = texts[0], texts[1], texts[2] or None
-    status = _status(unit, attributes, text, mt)
+    source, text, draft = texts[0], texts[1], draft._replace(text=texts[2] or None)
+    status = _status(unit, attributes, text, draft.text)
     if trados:
-        statuses = map(_trados_status, trados.values())
-        status = next((s for s in statuses if s not in _CONFIRMED), "Translated")
-    seg = next(iter(trados.values())) if len(trados) == 1 else None
-    yield _Segment(source, text, status, mt, "", *_last_change(unit, seg))
+        status = next((s for s in map(_trados_status, trados) if s not in CONFIRMED), "Translated")
+    yield _Segment(source, text, status, draft, "", *_last_change(unit, seg))
 
 
 def _marked(element: Element | None) -> dict[str, str]:
@@ -194,14 +231,52 @@ def _unless_raw_mt(state: str | None, qualifier: str, text: str, mt: str | None)
     return "translated" if mt and normalize(mt) != normalize(text) else "mt-suggestion"
 
 
-def _machine_translations(unit: Element) -> dict[str | None, str]:
-    """The first for each segment's id; under None, for the whole unit."""
+def _drafts(unit: Element) -> dict[str | None, _Draft]:
+    """For each segment's id, or under None for the whole unit: ours, or else the first."""
     if unit.get(f"{_PHRASE}trans-origin") == "tm":  # MT was on offer, but was not used.
         return {}
-    offers = [*filter(_is_mt, unit.findall("alt-trans"))]
-    offers += unit.findall("insertedmatch[@matchtype='1']")  # memoQ's
-    texts = ((offer.get("mid"), segment_text(offer.find("target"))) for offer in reversed(offers))
-    return {mid: text for mid, text in texts if text}
+    offers = [offer for offer in unit.findall("alt-trans") if _is_own(offer) or _is_mt(offer)]
+    for kind in "10":  # memoQ's MT, and its match
+        offers += unit.findall(f"insertedmatch[@matchtype='{kind}']")
+    drafts = ((one.get("mid"), _offered(one, {})) for one in _best_last(offers))
+    return {mid: draft for mid, draft in drafts if draft.text}
+
+
+def _best_last(offers: list[Element]) -> list[Element]:
+    return sorted(offers, key=_is_own, reverse=True)[::-1]
+
+
+def _offered(offer: Element, data: dict[str, str]) -> _Draft:
+    text, own = segment_text(offer.find("target"), data) or None, _own_origin(offer)
+    if not own and offer.get("matchtype") == "0":
+        return _Draft(text, _match_origin(offer.get("matchrate", "")))
+    return _Draft(text, own, bool(own))
+
+
+def _trados_draft(seg: Element | None) -> _Draft:
+    """An edit moves a segment's origin, with its values, into `prev-origin`."""
+    chain = [] if seg is None else [seg, *seg.iter("prev-origin")]
+    start = next((one for one in chain if one.get("origin") != "interactive"), None)
+    if seg is None or start is None:
+        return _Draft()
+    if own := origin_named(start.get("origin-system", "")):
+        return _Draft(seg.findtext(f".//value[@key='{TRADOS_DRAFT}']") or None, own, True)
+    is_match = start.get("origin") in ("tm", "document-match", "auto-propagated")
+    return _Draft(None, _match_origin(start.get("percent", "")) if is_match else None)
+
+
+def _match_origin(percent: str) -> str | None:
+    if not re.fullmatch("[1-9][0-9]{0,2}", percent):
+        return None
+    return MEMORY if int(percent) >= 100 else FUZZY
+
+
+def _own_origin(offer: Element) -> str | None:
+    return origin_named(offer.get("origin") or offer.get("source", "").removeprefix("MT / "))
+
+
+def _is_own(offer: Element) -> bool:
+    return _own_origin(offer) is not None
 
 
 def _is_mt(offer: Element) -> bool:

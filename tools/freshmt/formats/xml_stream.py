@@ -15,7 +15,7 @@ from freshmt.errors import InputError
 from freshmt.textfile import MAX_LINE, user_text
 
 _MAX_DEPTH = 200
-_DECLARED = re.compile(rb"""\A\s*<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""")
+DECLARED = re.compile(rb"""\A\s*<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""")
 # XML 1.0 forbids control characters, but translation tools write them, bare or by number.
 _CONTROL = re.compile(
     r"[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
@@ -37,30 +37,25 @@ class Found(NamedTuple):
 
 
 def xml_units(path: Path, names: Collection[str], encoding: str | None) -> Iterator[Found]:
-    stream = _Stream(path, names)
-    held, started = "", False
-    for chunk in user_text(path, encoding, _DECLARED):
+    stream = Stream(path, names)
+    for text, last in whole_references(path, encoding):
+        yield from stream.feed(text, last)
+
+
+def whole_references(path: Path, encoding: str | None) -> Iterator[tuple[str, bool]]:
+    """The text in pieces that cut no character reference, and whether each is the last."""
+    held = ""
+    for chunk in user_text(path, encoding, DECLARED):
         text, held = held + chunk, ""
-        if not started:  # by a blank line, which XML allows nowhere before its declaration
-            body = text.lstrip()
-            stream.lines_before += text.count("\n", 0, len(text) - len(body))
-            text, started = body, bool(body)
         if end := _UNFINISHED_REFERENCE.search(text, max(len(text) - 12, 0)):
             text, held = text[: end.start()], end[0]
-        yield from stream.feed(_CONTROL.sub(_as_normalized, text))
-    yield from stream.feed(held, last=True)
+        yield text, False
+    yield held, True
 
 
-def _as_normalized(control: re.Match[str]) -> str:
-    number = control[0].strip("&#;").lower()
-    if control[0].startswith("&"):
-        return " " * chr(int(number[1:], 16) if "x" in number else int(number)).isspace()
-    return " " * control[0].isspace()
-
-
-class _Stream:
+class Stream:
     def __init__(self, path: Path, names: Collection[str]) -> None:
-        self.lines_before = 0
+        self._lines_before = 0
         self._path, self._names = path, names
         self._ancestors: Ancestors = []
         self._header: dict[str, str] = {}
@@ -72,8 +67,12 @@ class _Stream:
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
 
-    def feed(self, text: str, *, last: bool = False) -> list[Found]:
-        data, parser = text.encode(), self._parser
+    def feed(self, text: str, last: bool) -> list[Found]:
+        if not self._bytes:  # XML allows no blank line before its declaration.
+            body = text.lstrip()
+            self._lines_before += text.count("\n", 0, len(text) - len(body))
+            text = body
+        data, parser = _CONTROL.sub(self._as_normalized, text).encode(), self._parser
         try:
             parser.Parse(data, last)
         except expat.ExpatError as error:
@@ -86,7 +85,14 @@ class _Stream:
         found, self._found = self._found, []
         return found
 
-    def _start(self, name: str, attributes: dict[str, str]) -> None:
+    def _as_normalized(self, control: re.Match[str]) -> str:
+        number = control[0].strip("&#;").lower()
+        if control[0].startswith("&"):
+            return " " * chr(int(number[1:], 16) if "x" in number else int(number)).isspace()
+        return " " * control[0].isspace()
+
+    def _start(self, name: str, attributes: dict[str, str]) -> Element | None:
+        """The new element, if it is part of a unit."""
         name = name.rpartition("}")[2]
         if self._depth + len(self._ancestors) >= _MAX_DEPTH:
             raise self._error(f"elements nest over {_MAX_DEPTH} deep. Export it again")
@@ -95,27 +101,28 @@ class _Stream:
                 self._ancestors = [*self._ancestors, (name, attributes)]
                 if name == "header":
                     self._header = attributes
-                return
+                return None
             parser, self._builder = self._parser, TreeBuilder()
-            self._line = parser.CurrentLineNumber + self.lines_before
+            self._line = parser.CurrentLineNumber + self._lines_before
             self._start_byte = parser.CurrentByteIndex
             parser.CharacterDataHandler = self._builder.data
         self._depth += 1
-        self._builder.start(name, attributes)
+        return self._builder.start(name, attributes)
 
-    def _end(self, name: str) -> None:
+    def _end(self, name: str) -> Element | None:
         if not self._depth:
             self._ancestors = self._ancestors[:-1]
-            return
+            return None
         element = self._builder.end(name)
         self._depth -= 1
         if not self._depth:
             self._parser.CharacterDataHandler = None
             self._found.append(Found(element, self._line, self._ancestors, self._header))
+        return element
 
     def _refuse_entity(self, name: str, *_: object) -> None:
         raise self._error(f"the entity &{name:.40}; is not expanded. Write its text in its place")
 
     def _error(self, message: str) -> InputError:
-        line = self._parser.CurrentLineNumber + self.lines_before
+        line = self._parser.CurrentLineNumber + self._lines_before
         return InputError(f"{self._path}, line {line}: {message}.")

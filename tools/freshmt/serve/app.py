@@ -14,6 +14,7 @@ from freshmt import __version__
 from freshmt.serve.access import Access
 from freshmt.serve.protocols import (
     api,
+    files,
     glossary,
     libretranslate,
     matches,
@@ -42,7 +43,7 @@ def build_app(service: Service, access: Access) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    for protocol in (api, post_edits, matches, glossary, libretranslate, opuscat):
+    for protocol in (api, post_edits, matches, glossary, files, libretranslate, opuscat):
         app.include_router(protocol.routes(service, access), responses=ERRORS)
     app.include_router(mosesrpc.routes(service, access))
     app.mount("/page", StaticFiles(directory=_PAGE))

@@ -8,7 +8,7 @@ from freshmt.errors import InputError
 from freshmt.text.structure import html, icu, markdown, marks
 from freshmt.text.structure.document import Document, Parser, plain, verbatim
 
-__all__ = ["Document", "Format", "parse", "training_text"]
+__all__ = ["MAX_CHARACTERS", "Document", "Format", "parse", "training_text"]
 
 Format = Literal["text", "html", "markdown"]
 

@@ -1,0 +1,127 @@
+"""Puts a source segment's own inline elements into its translation."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+from xml.sax.saxutils import escape
+
+from freshmt.formats.drafts import Blank, UnfitError, Written
+from freshmt.formats.inline import Piece, pieces
+from freshmt.formats.xml_splicing import FILLER, Stretch, name_in
+from freshmt.text.markup import TAG
+from freshmt.text.normalize import clean
+from freshmt.textfile import Encoding
+
+_STAND_INS = ("<g>", "</g>", "<x/>")
+# The pipeline would translate these, and a code must come back as it went.
+_WORDS = re.compile(r"""\s(?:alt|title|placeholder)\s*=\s*(?:"[^"]*"|'[^']*'|[^\s>]+)""", re.I)
+
+
+@dataclass(eq=False)
+class _Code:
+    # As the memory and an engine see it, and as the file has it.
+    text: str
+    shown: str
+    markup: str
+    # A code for a character goes if the translation has no such character.
+    is_needed: bool = True
+    # For one that closes: the one that opens. XML itself wants some pairs to nest.
+    opening: "_Code | None" = None
+    nests: bool = False
+
+
+class Inline(Blank):
+    def __init__(
+        self, unit: Stretch, source: Element, data: Mapping[str, str], encoding: Encoding
+    ) -> None:
+        found = [p._replace(text=p.text.replace(FILLER, "")) for p in pieces(source, data)]
+        super().__init__("".join(piece.text for piece in found), unit.found.line)
+        self._encoding = encoding
+        self._pieces: list[str | _Code] = []
+        opened: dict[object, _Code] = {}
+        for piece in found:
+            if piece.element is None:
+                self._pieces.append(piece.text)
+                continue
+            shown, is_needed = _shown(piece, len(self._pieces))
+            code = _Code(piece.text, shown, _markup(unit, piece), is_needed)
+            code.nests = piece.kind in ("start", "end")
+            get, tag = piece.element.get, piece.element.tag
+            pair = piece.element if code.nests else get("rid") or get("startRef") or get("id")
+            if piece.kind == "start" or tag in ("bpt", "bx", "sc"):
+                opened[pair] = code
+            elif piece.kind == "end" or tag in ("ept", "ex", "ec"):
+                code.opening = opened.pop(pair, None)
+            self._pieces.append(code)
+
+    @property
+    def for_engine(self) -> str:
+        return "".join(one if isinstance(one, str) else one.shown for one in self._pieces)
+
+    def write(self, translation: str, from_engine: bool) -> Written:
+        codes = [one for one in self._pieces if isinstance(one, _Code)]
+        forms = {code: code.shown if from_engine else code.text for code in codes}
+        names = sorted({*filter(None, forms.values()), *_STAND_INS}, key=len, reverse=True)
+        pattern = re.compile(f"({'|'.join(map(re.escape, names))})")
+        # In the source's order, with None where its text only looks like a code.
+        free: defaultdict[str, deque[_Code | None]] = defaultdict(deque)
+        for one in self._pieces:
+            for form in pattern.findall(one) if isinstance(one, str) else [forms[one]]:
+                free[form].append(None if isinstance(one, str) else one)
+        text, markup = [], []
+        opened: list[_Code] = []
+        for n, piece in enumerate(pattern.split(clean(translation))):
+            if n % 2 and not free[piece] and (piece in _STAND_INS or TAG.match(piece)):
+                raise UnfitError("its translation has a code that its source lacks")
+            code = _next_code(free[piece], opened) if n % 2 and free[piece] else None
+            text.append(code.text if code else piece)
+            markup.append(code.markup if code else escaped(piece, self._encoding))
+        left = (code for queue in free.values() for code in queue if code)
+        if any(code.is_needed and (from_engine or code.text.strip()) for code in left):
+            raise UnfitError("its translation has lost a code")
+        return Written("".join(text), "".join(markup))
+
+
+def escaped(text: str, encoding: Encoding) -> str:
+    markup = escape(text, {"\r": "&#13;"})
+    return markup if encoding.has(markup) else markup.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _next_code(free: "deque[_Code | None]", opened: list[_Code]) -> _Code | None:
+    """Of codes that look alike: that which closes the innermost pair, or else the first."""
+    closing = {code.opening: code for code in free if code and code.opening}
+    code = next((closing[one] for one in reversed(opened) if one in closing), free[0])
+    free.remove(code)
+    if code and code.opening:
+        innermost = next((one for one in reversed(opened) if one.nests), None)
+        if code.opening not in opened or (code.nests and code.opening is not innermost):
+            raise UnfitError("its translation has codes out of order")
+        opened.remove(code.opening)
+    elif code:
+        opened.append(code)
+    return code
+
+
+def _shown(piece: Piece, number: int) -> tuple[str, bool]:
+    """What an engine sees, and whether it must come back. Codes that look alike get a number."""
+    text = piece.text
+    if piece.kind == "protected":
+        return f"{{x{number}}}", True
+    if not text.strip() and piece.kind == "code":
+        name = "br" if set(text) & set("\n\t") else "x"
+        return f'<{name} id="{number}"/>', True
+    if piece.kind != "code" and not TAG.match(text):
+        text = "<g>" if piece.kind == "start" else "</g>"
+    if text in ("<g>", "<x/>") or _WORDS.search(text):
+        return re.sub(r"(?=/?>)", f' id="{number}"', _WORDS.sub("", text), count=1), True
+    return text, len(text) > 1
+
+
+def _markup(unit: Stretch, piece: Piece) -> str:
+    assert piece.element is not None
+    if piece.kind not in ("start", "end"):
+        return unit.whole(piece.element)
+    tag = unit.start_tag(piece.element)
+    return re.sub(r"/>\Z", ">", tag) if piece.kind == "start" else f"</{name_in(tag)}>"

@@ -1,0 +1,146 @@
+"""/v1/files: a file in, and the same file with its empty segments filled out."""
+
+import asyncio
+import contextvars
+import io
+import json
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+from http import HTTPStatus
+from pathlib import PosixPath
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Depends, File, Form, Request, Response, UploadFile
+
+from freshmt.errors import InputError
+from freshmt.formats.writing import ENDINGS, output_name
+from freshmt.serve.access import Access
+from freshmt.serve.queue import QueueLimit
+from freshmt.serve.replies import RefusalError
+from freshmt.serve.service import EngineName, Service, Translated
+from freshmt.text.normalize import normalize
+from freshmt.text.terms import Lookup
+from freshmt.translate.files import pretranslator
+
+ANALYSIS_HEADER = "X-Freshmt-Analysis"
+
+_MOST_FILES = 4
+# Proxies refuse a reply whose headers are over 4 KB.
+_HEADER_WARNINGS = 5
+_LONGEST_WARNING = 160
+_LONGEST_NAME = 120
+
+_QUEUE = QueueLimit("files", _MOST_FILES, "for a file")
+# Not asyncio's own threads: these wait for the service, which needs those.
+_THREADS = ThreadPoolExecutor(_MOST_FILES)
+
+
+class _Upload(PosixPath):
+    """A file that is only in memory: text that was only translated is never stored."""
+
+    content: bytes
+
+    def open(self, *_: Any, **__: Any) -> Any:
+        return io.BytesIO(self.content)
+
+
+async def translate_upload(
+    service: Service,
+    name: str,
+    content: bytes,
+    engine: str | None = None,
+    terms: dict[str, str] | Lookup | None = None,
+    *,
+    dry_run: bool = False,
+) -> tuple[bytes, dict[str, Any]]:
+    """The translated file, and its analysis. `name` shows the format, by one of ENDINGS."""
+    loop, given_up = asyncio.get_running_loop(), threading.Event()
+    engine, size = service.route(engine).name, service.settings.server.max_segments
+    upload = _Upload(_base_name(name))
+    upload.content = content
+
+    def go_on(*_: int) -> None:
+        if given_up.is_set():
+            raise asyncio.CancelledError
+
+    def translate(texts: list[str]) -> list[Translated]:
+        made: list[Translated] = []
+        for start in range(0, len(texts), size):
+            go_on()
+            asking = service.translate(engine, texts[start : start + size], None, terms)
+            answer = asyncio.run_coroutine_threadsafe(asking, loop)
+            # A loop that stops would never answer.
+            while not wait([answer], timeout=1).done:
+                go_on()
+            made += answer.result()[1]
+        return made
+
+    def work() -> tuple[bytes, dict[str, Any]]:
+        output = io.BytesIO()
+        with pretranslator(service.project, engine, translate, terms=terms) as files:
+            analysis = files.file(upload, None if dry_run else output, progress=go_on)
+        return output.getvalue(), analysis.as_json()
+
+    with _QUEUE.place():
+        try:
+            return await loop.run_in_executor(_THREADS, contextvars.copy_context().run, work)
+        except InputError as error:
+            raise RefusalError(HTTPStatus.UNPROCESSABLE_ENTITY, str(error)) from None
+        finally:
+            given_up.set()
+
+
+def attachment(name: str, content: bytes) -> Response:
+    """The reply that hands over the translation of the upload `name`."""
+    name = output_name(_base_name(name))
+    plain = re.sub(r"[^\w. ()+-]", "_", name, flags=re.ASCII)
+    disposition = f'attachment; filename="{plain}"'
+    if plain != name:
+        disposition += f"; filename*=UTF-8''{quote(name, safe='')}"
+    # Never text/html, which a browser might show as a page of this server's.
+    return Response(content, 200, {"Content-Disposition": disposition}, "application/octet-stream")
+
+
+def routes(service: Service, access: Access) -> APIRouter:
+    async def may_read(request: Request) -> None:
+        access.check_read(request)
+
+    router = APIRouter(tags=["freshmt"], dependencies=[Depends(may_read)])
+    replies: dict[int | str, dict[str, Any]] = {
+        200: {
+            "description": f"The file, with the analysis as JSON in `{ANALYSIS_HEADER}`. "
+            "With `dry_run`, only the analysis.",
+            "content": {"application/octet-stream": {}, "application/json": {}},
+        }
+    }
+
+    @router.post("/v1/files", responses=replies, response_class=Response)
+    async def translate_file(
+        file: Annotated[UploadFile, File(description=f"Named {', '.join(ENDINGS)}.")],
+        engine: Annotated[EngineName | None, Form()] = None,
+        dry_run: Annotated[bool, Form()] = False,
+    ) -> Response:
+        """Fills the empty segments of PO or XLIFF with drafts, or translates a document."""
+        name = file.filename or ""
+        content, analysis = await translate_upload(
+            service, name, await file.read(), engine, dry_run=dry_run
+        )
+        if dry_run:
+            return Response(json.dumps(analysis), media_type="application/json")
+        reply, warnings = attachment(name, content), analysis["warnings"]
+        shown = [one[:_LONGEST_WARNING] for one in warnings[:_HEADER_WARNINGS]]
+        while len(json.dumps(shown)) > _HEADER_WARNINGS * 2 * _LONGEST_WARNING:
+            shown.pop()
+        more = analysis["more_warnings"] + len(warnings) - len(shown)
+        analysis |= {"warnings": shown, "more_warnings": more}
+        reply.headers[ANALYSIS_HEADER] = json.dumps(analysis, separators=(",", ":"))
+        return reply
+
+    return router
+
+
+def _base_name(name: str) -> str:
+    """Old browsers send the whole path."""
+    return normalize(re.split(r"[/\\]", name)[-1])[-_LONGEST_NAME:] or "file"
