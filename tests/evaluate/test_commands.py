@@ -120,12 +120,14 @@ def test_the_report(project, tmp_path, monkeypatch):
     assert run(project, "report", "--stream", stream) == f"{project}/report/index.html\n"
     page = (project / "report/index.html").read_text()
     assert re.findall('<img alt="Plot: ([^"]+)" src="data:', page) == [
-        *("Quality", "Update time", "Quality against cost", "Quick updates"),
+        *("Editing", "Quality", "Update time", "Quality against cost", "Quick updates"),
         *("Slow updates and tuning", "Unknown words", "Perplexity", "Learning from each post-edit"),
     ]
     assert not re.search('<script|<b>|<i>|(src|href)="(?!data:)', page)
     assert "my &lt;b&gt;project" in page and "&lt;img src=" in page
     assert "smt-0002 translates" in page and page.count('class="change"') == 10
+
+    assert "The phrase-based engine has got better" in page and "will learn 20 new pairs" in page
 
     # Every word of the new topic is unknown; `the` and the full stop are not.
     words = [word for source, _ in NEW[:100] for word in source.lower().replace(".", " .").split()]
@@ -145,9 +147,32 @@ def test_the_report(project, tmp_path, monkeypatch):
     assert [*json.loads(kept.read_text())["batches"].values()] == [measured | {"perplexity": None}]
 
 
+def test_effort_is_estimated_by_releases_that_have_not_learnt_the_pairs(project):
+    def rows():
+        return json.loads(run(project, "effort", "--by", "batch", "--json"))
+
+    learnt, pending = rows()
+    assert [(row["sampled"], row["estimated"]) for row in (learnt, pending)] == [(100, 1), (20, 1)]
+    # The first release knows no word of the new topic, and the second knows it well.
+    assert learnt["ter"] > 50 > pending["ter"]
+    shutil.rmtree(project / "releases/smt-0001")
+    assert [row["ter"] for row in rows()] == [None, pending["ter"]]
+    assert "no estimate for 100 segments" in run(project, "effort")
+
+
+def test_a_release_that_was_rolled_back_is_named_so_and_is_no_gain(project, monkeypatch):
+    monkeypatch.setattr("freshmt.evaluate.report.plots.svg", lambda *_, **__: "")
+    run(project, "rollback")
+    run(project, "report")
+    page = (project / "report/index.html").read_text()
+    states = re.findall('"name">([a-z ]+)<td class="name">(smt-\\d+)<td>\\d*\\.?\\d*<td>', page)
+    assert states[:2] == [("rolled back", "smt-0002"), ("live", "smt-0001")]
+    assert "too early to tell" in page and "better:" not in page
+
+
 def test_the_report_of_an_empty_project_says_what_to_run(tmp_path):
     run(toy.make_project(tmp_path), "report", "--output", tmp_path / "new/page.html")
     page = (tmp_path / "new/page.html").read_text()
     advice = re.findall('<p class="empty">(.*?)</p>', page, re.DOTALL)
-    assert len(advice) == 10 and all("<code>freshmt " in text for text in advice)
+    assert len(advice) == 11 and all("<code>freshmt " in text for text in advice)
     run(tmp_path, "report", "--output", tmp_path / "config.yaml", status=2)

@@ -23,6 +23,7 @@ COMMANDS = {
     "updates": "slow quick tune",
     "translate": "translate evaluate",
     "status": "status doctor report",
+    "effort": "effort",
     "releases": "releases rollback promote gc",
     "operations": "serve schedule",
     "compare": "compare",

@@ -214,9 +214,11 @@ def _show_erasure(found: Erasure, briefly: bool) -> bool:
         print_records(False, "Would erase from the glossary", keys, rows)
     if found.terms:
         print(f"{counted(len(found.terms), 'entry', 'entries')} of the glossary and its history.")
+    if found.work:
+        print(f"The record of the effort for {counted(len(found.work), 'segment')}.")
     for folder in found.folders:
         print(f"The whole delivery in {folder}.")
-    return bool(found.pairs or units or found.labels or found.folders or found.terms)
+    return bool(found.pairs or units or found.labels or found.folders or found.terms or found.work)
 
 
 def retracted(*, as_json: Json = False, where: Where = HERE) -> None:

@@ -51,12 +51,13 @@ def doctor(*, as_json: Json = False, where: Where = HERE) -> None:
 def report(
     *, output: Path | None = None, stream: list[Path] | None = None, where: Where = HERE
 ) -> None:
-    """Write one HTML page of plots: quality, time, layouts and new batches.
+    """Write one HTML page: whether it is improving, the editing it needs, and plots.
 
     Args:
         output: Default: report/index.html in the project.
         stream: Also plot what `stream --json` or `nmt stream --json` printed. May be repeated.
     """
+    from freshmt.evaluate.report.answers import Status
     from freshmt.evaluate.report.page import render_report, report_folder
     from freshmt.evaluate.report.streams import read_stream
 
@@ -64,7 +65,10 @@ def report(
     output = output or report_folder(project) / "index.html"
     if output.suffix.lower() not in (".html", ".htm") or output.is_dir():
         raise InputError(f"--output {output}: give a file whose name ends in .html.")
-    page = render_report(project, [read_stream(path) for path in stream or ()])
+    streams, state = [read_stream(path) for path in stream or ()], project_status(project)
+    warnings = list(dict.fromkeys(state["warnings"] + state["stale"]))
+    pending = state["pending_pairs"], state["pending_out_pairs"]
+    page = render_report(project, streams, Status(warnings, *pending))
     with atomically(output) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
     print(output)

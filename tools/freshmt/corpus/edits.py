@@ -1,6 +1,7 @@
 """Post-edits that are sent to the server. They form a batch, which the next update seals."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -22,6 +23,7 @@ from freshmt.corpus.ledger import Batch, Ledger
 from freshmt.corpus.pairs import arrival_time, is_withdrawn, source_key, store_pair
 from freshmt.corpus.project import Project
 from freshmt.corpus.screening import fault
+from freshmt.corpus.work import record_sent
 from freshmt.files import write_lines
 from freshmt.formats.units import Pair, Unit
 from freshmt.text.normalize import normalize
@@ -54,7 +56,12 @@ def record_edits(
         for place, reason in zip(usable, screen([pairs[one] for one in usable]), strict=True):
             reasons[place] = reason
     with ledger.transaction():
-        return [_record(ledger, edit, reasons[n], sentences.get(n)) for n, edit in enumerate(edits)]
+        moment = time.time()
+        receipts = [_record(ledger, e, reasons[n], sentences.get(n)) for n, e in enumerate(edits)]
+        done = (e for e, receipt in zip(edits, receipts, strict=True) if receipt.number)
+        batch = ledger.db.execute("SELECT max(id) FROM batches WHERE NOT sealed").fetchone()[0]
+        record_sent(ledger, done, batch, moment)
+        return receipts
 
 
 def _record(

@@ -36,6 +36,8 @@ class Erasure:
     labels: dict[int, list[str | None]]
     # From the glossary and its history.
     terms: list[GivenTerm]
+    # Numbers in the table `work`.
+    work: list[int]
 
 
 def find_erasure(
@@ -78,7 +80,21 @@ def find_erasure(
     folders = [f for f in archive if f in known or (text and _holds(f, text))]
     labels = _labels(ledger, text) if containing else {}
     terms = terms_to_erase(ledger, source, containing, user)
-    return Erasure(pairs, units, folders, text or None, labels, terms)
+    keys = {folded_key(*pair) for pair in _texts(pairs, units)}
+    work = [
+        row["number"]
+        for row in ledger.db.execute("SELECT * FROM work")
+        if (batch and row["batch"] == batch)
+        or (user and row["user"] == user)
+        or (containing and any(text in folded(row[c] or "") for c in ("mt", "mt_origin", "user")))
+        or (text and is_meant((row["source"], row["target"])))
+        or folded_key(row["source"], row["target"]) in keys
+    ]
+    return Erasure(pairs, units, folders, text or None, labels, terms, work)
+
+
+def _texts(pairs: list[StoredPair], units: dict[str, list[Pair]]) -> Iterator[Pair]:
+    return chain(((pair.source, pair.target) for pair in pairs), *units.values())
 
 
 def _labels(ledger: Ledger, text: str) -> dict[int, list[str | None]]:
@@ -95,15 +111,15 @@ def begin_erasure(ledger: Ledger, erasure: Erasure, last_cycle: int) -> None:
     """Nothing after this needs the text, or can find it."""
     for folder in erasure.folders:
         remove(folder)
-    texts = [(pair.source, pair.target) for pair in erasure.pairs]
     with ledger.transaction():
-        keys = [(folded_key(*pair),) for pair in chain(texts, *erasure.units.values())]
+        keys = [(folded_key(*pair),) for pair in _texts(erasure.pairs, erasure.units)]
         ledger.db.executemany("INSERT OR IGNORE INTO erased VALUES (?)", keys)
         ledger.db.executemany(
             "UPDATE pairs SET document = ?, segment = ?, user = ? WHERE number = ?",
             [(*labels, number) for number, labels in erasure.labels.items()],
         )
         erase_terms(ledger, erasure.terms)
+        ledger.db.executemany("DELETE FROM work WHERE number = ?", [(n,) for n in erasure.work])
         for pair in erasure.pairs:
             ledger.log("erased", pair.batch, pair.row)
         ledger.db.executemany(

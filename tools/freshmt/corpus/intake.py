@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -29,6 +30,7 @@ from freshmt.corpus.ledger import Batch, Ledger
 from freshmt.corpus.pairs import arrival_time, barred_keys, store_file
 from freshmt.corpus.project import Project
 from freshmt.corpus.screening import SLIPPED, WordSample, fault, marking_slips
+from freshmt.corpus.work import first_release_time, record_file
 from freshmt.errors import InputError
 from freshmt.files import atomically, read_lines
 from freshmt.formats.units import UNCONFIRMED, Origin, Pair, Unit
@@ -39,6 +41,7 @@ from freshmt.text.normalize import normalize
 Screen = Callable[[Sequence[Pair]], list[str | None]]
 
 _SCREENED_AT_ONCE = 5000
+_WORK = "work.jsonl"
 
 
 @dataclass
@@ -53,6 +56,8 @@ class Draft:
     unedited: int | None = None
     set_aside: Counter[str] = field(default_factory=Counter)
     words: WordSample = field(default_factory=WordSample)
+    # Which confirmed units may be a translator's work.
+    may_be_work: Callable[[Unit], bool] = lambda _: False
 
     @property
     def origins(self) -> Path:
@@ -64,6 +69,12 @@ class Draft:
         for pair, more in zip(pairs, read_lines(self.origins), strict=True):
             line, mt, origin, mt_origin = json.loads(more)
             yield Unit(*pair, line, None, mt, Origin(*origin), mt_origin)
+
+    def work(self) -> Iterator[Unit]:
+        """With the repeats, and those that cleaning set aside."""
+        for line in read_lines(self.folder.with_name(_WORK)):
+            unit = Unit(*json.loads(line))
+            yield unit._replace(origin=Origin(*unit.origin))
 
 
 @dataclass(frozen=True)
@@ -109,6 +120,13 @@ def add_pairs(
     limits, corrects = project.settings.cleaning, (domain, role) == ("in", "train")
     with project.ledger() as ledger, drafting(project) as draft:
         erased = {key for (key,) in ledger.db.execute("SELECT key FROM erased")}
+        if corrects:
+            has_release = first_release_time(ledger) is not None
+            draft.may_be_work = lambda unit: has_release or unit.mt is not None
+
+        def record_work(batch: str | None) -> None:
+            record_file(ledger, draft.work, batch, name, time.time())
+
         write_draft(draft, pairs, domain, role, limits, erased)
         if not draft.size and draft.set_aside:
             raise _no_usable_pair(draft, name)
@@ -116,6 +134,8 @@ def add_pairs(
         if draft.id in known and not (
             limits.skip_duplicates and known[draft.id].state == "retracted"
         ):
+            with ledger.transaction():
+                record_work(draft.id)
             return Added(known[draft.id], False, dict(draft.set_aside), draft.size, draft.unedited)
         alike = (
             b for b in known.values() if (b.domain, b.role, b.state) == (domain, role, "active")
@@ -126,6 +146,8 @@ def add_pairs(
             _leave_out(draft, flags, domain, role)
         added = Added(None, False, dict(draft.set_aside), flags.count(1), draft.unedited)
         if not draft.size:
+            with ledger.transaction():
+                record_work(None)
             return added
         reasons = _screened(draft, screen) if screen and corrects else {}
         with ledger.transaction():
@@ -134,6 +156,7 @@ def add_pairs(
                 sizes = draft.size, draft.set_aside.total()
                 ledger.add_batch(Batch(draft.id, name, domain, role, *sizes, draft.input))
                 if corrects:
+                    record_work(draft.id)
                     store_file(ledger, draft.id, draft.units(), arrival_time(ledger))
                 left_out = _mark_rows(ledger, draft, reasons)
                 move_to_store(project, ledger, draft.folder, draft.id)
@@ -211,6 +234,7 @@ def write_draft(
         (draft.folder / KEYS).open("wb") as keys,
         (draft.folder / EXACT_KEYS).open("wb") as exact_keys,
         draft.origins.open("w", encoding="utf-8") as origins,
+        draft.folder.with_name(_WORK).open("a", encoding="utf-8") as work,
     ):
         for unit in marking_slips(units) if limits else units:
             source, target = normalize(unit.source), normalize(unit.target)
@@ -222,6 +246,8 @@ def write_draft(
                 unit = Unit("", "", unit.line)
             if not reason:
                 whole.update(text)
+                if draft.may_be_work(unit):
+                    work.write(to_json(unit) + "\n")
                 reason = (
                     fault(None if role == "mono" else source, target, limits) if limits else None
                 )

@@ -1,13 +1,16 @@
 """From a ledger of format 1, in one transaction: a kill leaves it as it was."""
 
 import os
+from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from freshmt.corpus.batches import KEYS, read_pairs
 from freshmt.corpus.edits import BATCH_NAME
 from freshmt.corpus.ledger import Batch, Ledger, schema
 from freshmt.corpus.pairs import store_file, store_pair
+from freshmt.corpus.work import record_file, record_sent
 from freshmt.formats.units import Origin, Unit
 
 _BEGIN = """
@@ -33,9 +36,9 @@ def migrate(ledger: Ledger, store: Path) -> None:
         latest = _move_edits(ledger)
         for place, batch in enumerate(batches):
             if (batch.domain, batch.role, batch.sent) == ("in", "train", False):
-                pairs = enumerate(read_pairs(store, batch.id), 1)
-                moment = _moment(batch.added, place)
-                store_file(ledger, batch.id, (Unit(*pair, line) for line, pair in pairs), moment)
+                units, moment = partial(_units, store, batch.id), _moment(batch.added, place)
+                record_file(ledger, units, batch.id, batch.name, moment)
+                store_file(ledger, batch.id, units(), moment)
                 latest = max(latest, moment)
         ledger.set_fact("last_arrival", latest)
         ledger.set_fact("told_through", db.execute("SELECT max(number) FROM pairs").fetchone()[0])
@@ -50,6 +53,10 @@ def migrate(ledger: Ledger, store: Path) -> None:
         db.execute("DELETE FROM facts WHERE name = 'withdrawals'")
 
 
+def _units(store: Path, batch: str) -> Iterator[Unit]:
+    return (Unit(*pair, line) for line, pair in enumerate(read_pairs(store, batch), 1))
+
+
 def _move_edits(ledger: Ledger) -> float:
     """They keep their numbers. Those that no update has taken become the open batch."""
     waiting, rows, latest = os.urandom(8).hex(), 0, 0.0
@@ -59,6 +66,7 @@ def _move_edits(ledger: Ledger) -> float:
         latest = max(_moment(edit["received"], 0), latest + 1e-5)
         unit = Unit(edit["source"], edit["target"], row + 1, origin=Origin(segment=edit["segment"]))
         store_pair(ledger, batch, row, unit, latest, number=edit["id"])
+        record_sent(ledger, [unit], batch, latest)
         if edit["set_aside"]:
             ledger.log("set_aside", batch, row, edit["set_aside"])
     if rows:

@@ -30,12 +30,10 @@ def evaluate(
     # BLEU+1 (Lin and Och 2004).
     smoothed = BLEU(smooth_method="add-k", smooth_value=1, effective_order=True)
     sentence_scores = [smoothed._compute_score_from_stats(list(row)).score for row in segments]
-    unspaced = _tokenizer(language) != "13a"
-    ter = TER(normalized=unspaced, asian_support=unspaced)
     return {
         "bleu": metric._aggregate_and_compute(segments).score,
         "chrf": CHRF(lowercase=lowercase).corpus_score(hypotheses, [references]).score,
-        "ter": ter.corpus_score(hypotheses, [references]).score,
+        "ter": ter_metric(language).corpus_score(hypotheses, [references]).score,
         "sentence_bleu": sum(sentence_scores) / len(sentence_scores),
         "signature": str(metric.get_signature()),
     }
@@ -51,6 +49,11 @@ def bleu(
 def bleu_metric(*, lowercase: bool, language: str) -> BLEU:
     # `force` only silences a warning about lines that end in " .".
     return BLEU(lowercase=lowercase, tokenize=_tokenizer(language), force=True)
+
+
+def ter_metric(language: str) -> TER:
+    unspaced = _tokenizer(language) != "13a"
+    return TER(normalized=unspaced, asian_support=unspaced)
 
 
 def segment_statistics(

@@ -14,22 +14,30 @@ from freshmt.corpus.snapshot import take_snapshot
 from freshmt.engines import all_engines
 from freshmt.engines.release import live_manifests
 from freshmt.errors import FreshmtError
+from freshmt.evaluate.effort.estimate import estimate
+from freshmt.evaluate.effort.segments import Segment, read_segments
+from freshmt.evaluate.effort.summary import By, Effort, describe_estimate, grouped, sum_up
 from freshmt.evaluate.layouts.result import kept_comparison
 from freshmt.evaluate.report import plots
+from freshmt.evaluate.report.answers import Status, answers
 from freshmt.evaluate.report.changes import find_changes
 from freshmt.evaluate.report.cycles import read_cycles
 from freshmt.evaluate.report.novelty import measure_novelty
 from freshmt.evaluate.report.streams import Stream
+
+_MOST_DAYS = 30
 
 
 def report_folder(project: Folder) -> Path:
     return project.root / "report"
 
 
-def render_report(project: Project, streams: Sequence[Stream]) -> str:
+def render_report(project: Project, streams: Sequence[Stream], status: Status) -> str:
     live = live_manifests(project)
     with project.ledger() as ledger:
-        cycles = read_cycles(ledger)
+        cycles = read_cycles(ledger, {release.engine: release.id for release in live})
+        segments = read_segments(project, ledger)
+        drafted_by = estimate(project, ledger, segments)
         snapshot = take_snapshot(project, ledger, with_unsealed=False)
         replaced = [(release, ledger.replaced_by(release.id)) for release in live]
     history = [built for cycle in cycles for built in cycle.built]
@@ -51,6 +59,11 @@ def render_report(project: Project, streams: Sequence[Stream]) -> str:
     )
     pages.filters["figure"] = _figure
     return pages.get_template("page.html").render(
+        answers=answers(segments, history, live, status, project.settings.gate),
+        warnings=status.warnings,
+        periods=_periods(segments),
+        origins=_summed(segments, "engine"),
+        estimate_notes=list(describe_estimate(segments, drafted_by)),
         plots=plots,
         image=_image,
         name=project.root.name,
@@ -70,6 +83,16 @@ def render_report(project: Project, streams: Sequence[Stream]) -> str:
         changes=changes,
         failure=failure,
     )
+
+
+def _periods(segments: Sequence[Segment]) -> dict[str | None, Effort]:
+    """Days, until there are too many to read."""
+    days = _summed(segments, "day")
+    return days if len(days) <= _MOST_DAYS else _summed(segments, "week")
+
+
+def _summed(segments: Sequence[Segment], by: By) -> dict[str | None, Effort]:
+    return {name: sum_up(group) for name, group in grouped(segments, by).items()}
 
 
 def _image(plot: Callable[..., None], *data: Any, **size: float) -> str:

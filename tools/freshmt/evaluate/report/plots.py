@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -10,6 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from freshmt.evaluate.effort.summary import Effort
 from freshmt.evaluate.layouts.result import Comparison
 from freshmt.evaluate.report.cycles import Built, Cycle
 from freshmt.evaluate.report.novelty import Novelty
@@ -20,6 +21,7 @@ _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#
 _BLUE, _ORANGE, _GREEN, _PINK, _, _RED, _ = _COLOURS
 _GREY = "#8a929c"
 _KINDS = {"quick": _BLUE, "slow": _ORANGE, "tune": _GREEN}
+_FAILED = {"refused": "X", "rolled back": "v"}
 _STYLE = {
     "font.size": 9.5,
     "svg.fonttype": "none",
@@ -36,31 +38,48 @@ _STYLE = {
     "ytick.color": "#4a525c",
     "legend.frameon": False,
     "legend.fontsize": 9,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.4,
     "lines.markersize": 5,
 }
 _MOST_BARS = 30
 
 
-def svg(draw: Callable[[Axes], None], height: float = 2.9) -> str:
+def svg(draw: Callable[[Axes], None], height: float = 2.6) -> str:
     with matplotlib.style.context(["default", _STYLE]):
-        figure = Figure(figsize=(5.8, height), layout="constrained")
+        figure = Figure(figsize=(4.7, height), layout="constrained")
         axes = figure.subplots()
         draw(axes)
         if labels := axes.get_legend_handles_labels()[1]:
-            figure.legend(loc="outside upper left", ncols=min(len(labels), 4))
+            figure.legend(loc="outside upper left", ncols=min(len(labels), 3))
         text = io.StringIO()
         figure.savefig(text, format="svg", metadata={"Date": None})
     return text.getvalue()
 
 
+def editing(axes: Axes, periods: Mapping[str, Effort]) -> None:
+    names, efforts = list(periods), list(enumerate(periods.values()))
+    measured = [(n, effort) for n, effort in efforts if not effort.estimated]
+    estimated = [(n, effort.ter) for n, effort in efforts if effort.estimated]
+    unedited = [(n, None if e.unedited is None else 100 * e.unedited) for n, e in efforts]
+    _line(axes, [(n, effort.ter) for n, effort in measured], "o-", "TER", _BLUE)
+    _line(axes, estimated, "D:", "TER, estimated", _PINK)
+    _line(axes, unedited, "s-", "% unedited", _GREEN)
+    step = -(-len(names) // 4)
+    axes.set_xticks(range(len(names))[::step], names[::step])
+    axes.set(xlim=(-0.5, len(names) - 0.5), ylim=(0, axes.dataLim.ymax * 1.15 or 1))
+
+
 def quality(axes: Axes, history: Sequence[Built]) -> None:
-    released = [built for built in history if built.outcome != "refused"]
-    refused = [built for built in history if built.outcome == "refused"]
+    released = [built for built in history if built.state not in _FAILED]
     gate_before = [(built.cycle, built.live_bleu) for built in history]
     _line(axes, [(b.cycle, b.test_bleu) for b in released], "s-", "test", _GREEN)
     _line(axes, [(b.cycle, b.gate_bleu) for b in released], "o-", "gate", _BLUE)
-    _line(axes, gate_before, "_", "live release, on the same pairs", _GREY, size=11)
-    _line(axes, [(b.cycle, b.gate_bleu) for b in refused], "X", "refused", _RED, size=7)
+    _line(axes, gate_before, "_", "release before", _GREY, size=11)
+    for state, shape in _FAILED.items():
+        failed = [b for b in history if b.state == state]
+        points = [(b.cycle, b.test_bleu if b.gate_bleu is None else b.gate_bleu) for b in failed]
+        _line(axes, points, shape, state, _RED, size=7)
     _count_along(axes, "cycle", "BLEU")
 
 

@@ -1,0 +1,1 @@
+"""How much editing the drafts needed."""

@@ -1,0 +1,103 @@
+"""The sentences that open the report."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from math import sqrt
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+from freshmt.config.settings import Gate
+from freshmt.engines import engine_named
+from freshmt.engines.release import Manifest
+from freshmt.errors import counted
+from freshmt.evaluate.effort import summary
+from freshmt.evaluate.effort.segments import Segment
+from freshmt.evaluate.report.cycles import Built
+
+_RECENT_SECONDS = 28 * 24 * 3600
+_RECENT_UPDATES = 30
+# The gate's bootstrap resolves nothing finer.
+_LEAST_P = 0.001
+
+
+class Status(NamedTuple):
+    """What the report needs of `freshmt status`."""
+
+    warnings: list[str]
+    pending_pairs: int
+    pending_out_pairs: int
+
+
+def answers(
+    segments: Sequence[Segment],
+    history: Sequence[Built],
+    live: Sequence[Manifest[Any]],
+    status: Status,
+    gate: Gate,
+) -> dict[str, list[str]]:
+    """By question."""
+    recent = [s for s in segments if s.time > segments[-1].time - _RECENT_SECONDS]
+    trend = summary.find_trend(segments)
+    improving = [summary.describe_trend(trend)] if trend else []
+    improving += (describe_gain(release.engine, history, gate) for release in live)
+    if recent and not trend:
+        days = summary.TREND_DAYS
+        improving.append(f"A trend in the editing will show after {days} days of measured drafts.")
+    return {
+        "Is it improving?": improving or ["Nothing is live yet."],
+        "How much editing?": [_editing(recent)],
+        "What to do next": list(_next_steps(recent, bool(live), status))
+        or ["Nothing. All the data is in the live release."],
+    }
+
+
+def describe_gain(engine: str, history: Sequence[Built], gate: Gate) -> str:
+    """By the gate's comparisons, each of a release and the one before on the same unseen pairs.
+
+    As at the gate, a change must be both significant and material. Stouffer's method joins the
+    p-values.
+    """
+    compared = [
+        (built.gate_bleu - built.live_bleu, min(max(built.p_worse, _LEAST_P), 1 - _LEAST_P))
+        for built in history
+        if built.engine == engine and built.state in ("live", "replaced")
+        if built.gate_bleu is not None and built.live_bleu is not None and built.p_worse is not None
+    ][-_RECENT_UPDATES:]
+    name = f"{engine_named(engine).title} engine"
+    if not compared:
+        return f"It is too early to tell for the {name}: no update of it has been compared yet."
+    gain, normal = sum(change for change, _ in compared), NormalDist()
+    # The same output on both sides has a p-value of 1, and is no evidence.
+    z = sum(normal.inv_cdf(p) for change, p in compared if change) / sqrt(len(compared))
+    updates = "update" if len(compared) == 1 else counted(len(compared), "update")
+    figure = f"{gain:+.1f} BLEU on unseen text over its last {updates}"
+    is_significant = 2 * normal.cdf(-abs(z)) < gate.significance and z * gain > 0
+    if not is_significant or abs(gain) <= gate.tolerated_drop:
+        return f"The {name} shows no clear change: {figure}."
+    return f"The {name} has got {'better' if gain > 0 else 'worse'}: {figure}, beyond chance."
+
+
+def _editing(recent: Sequence[Segment]) -> str:
+    if not recent:
+        return "Not known yet: no post-edits have come."
+    first, last = (date.fromtimestamp(recent[end].time) for end in (0, -1))
+    when = f"On {last}" if first == last else f"From {first} to {last}"
+    return summary.describe_effort(summary.sum_up(recent), when)
+
+
+def _next_steps(recent: Sequence[Segment], is_live: bool, status: Status) -> Iterator[str]:
+    if not is_live:
+        yield "Add translations with `freshmt add`, and run `freshmt slow`."
+        return
+    if status.warnings:
+        yield f"See to the {'warnings' if status.warnings[1:] else 'warning'} below."
+    for count, kind in ((status.pending_pairs, "quick"), (status.pending_out_pairs, "slow")):
+        if count:
+            yield f"The next `freshmt {kind}` will learn {counted(count, 'new pair')}."
+    if repeats := summary.describe_repeats(recent):
+        yield f"{repeats} If that is a term, settle it with `freshmt glossary set`."
+    if not any(segment.score for segment in recent):
+        yield (
+            "To have the editing measured, pre-translate files with `freshmt translate FILE "
+            "--output PATH`, or send post-edits with their `mt`."
+        )
