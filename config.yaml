@@ -194,6 +194,8 @@ server:
   xmlrpc_text: tokenised
   # Largest request.
   max_body_bytes: 1000000
+  # Largest request that uploads a file.
+  max_file_bytes: 10000000
   # Longest segment.
   max_segment_chars: 5000
   # Most segments or post-edits in one request.

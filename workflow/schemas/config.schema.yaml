@@ -553,6 +553,12 @@ $defs:
         minimum: 1000
         title: Max Body Bytes
         type: integer
+      max_file_bytes:
+        default: 10000000
+        description: Largest request that uploads a file.
+        minimum: 1000
+        title: Max File Bytes
+        type: integer
       max_segment_chars:
         default: 5000
         description: Longest segment.
@@ -914,6 +920,7 @@ properties:
       engine: null
       xmlrpc_text: tokenised
       max_body_bytes: 1000000
+      max_file_bytes: 10000000
       max_segment_chars: 5000
       max_segments: 1000
       max_queue: 64

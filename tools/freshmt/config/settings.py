@@ -96,6 +96,7 @@ class Server(Section):
         "tokenised", "What XML-RPC clients send and get: tokenised, as with mosesserver, or raw."
     )
     max_body_bytes: int = setting(1_000_000, "Largest request.", ge=1000)
+    max_file_bytes: int = setting(10_000_000, "Largest request that uploads a file.", ge=1000)
     max_segment_chars: int = setting(5000, "Longest segment.", ge=1)
     max_segments: int = setting(1000, "Most segments or post-edits in one request.", ge=1)
     max_queue: int = setting(64, "Most requests in progress or waiting, for each engine.", ge=1)

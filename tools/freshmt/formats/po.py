@@ -75,7 +75,8 @@ def draft_comment(entry: Entry, keyword: str, draft: Draft) -> str:
 
 def _drafts(entry: Entry) -> dict[str, tuple[str, str]]:
     """The newest for each keyword, with its origin. Some editors wrap a long comment."""
-    notes = " ".join(line[2:] for line in entry.comments if line.startswith("# "))
+    notes = "\n".join(line[2:] for line in entry.comments if line.startswith("# "))
+    notes = re.sub(r"(?<=\w-)\n", "", notes).replace("\n", " ")
     return {
         keyword: (unquoted(text), origin)
         for origin, keyword, checksum, text in _DRAFT.findall(notes)

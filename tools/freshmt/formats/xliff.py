@@ -176,12 +176,12 @@ def _version_1(unit: Element) -> Iterator[_Segment]:
         for mid, source in sources.items():
             text, seg = targets.get(mid, ""), trados_segment(unit, mid)
             whole = drafts.get(None) if len(sources) == 1 else None
-            draft = drafts.get(mid) or whole or _trados_draft(seg)
+            draft = drafts.get(mid) or whole or _trados_draft(seg, text)
             status = _trados_status(seg) if trados else _status(unit, attributes, text, draft.text)
             yield _Segment(source, text, status, draft, mid, *_last_change(unit, seg))
         return
     seg = trados[0] if len(trados) == 1 else None
-    draft = drafts.get(None) or _trados_draft(seg)
+    draft = drafts.get(None) or _trados_draft(seg, segment_text(target))
     texts = [segment_text(unit.find("source")), segment_text(target), draft.text or ""]
     if f"{_PHRASE}confirmed" in unit.attrib:
         texts = [_PHRASE_CODE.sub(_phrase_tag, text) for text in texts]
@@ -253,7 +253,7 @@ def _offered(offer: Element, data: dict[str, str]) -> _Draft:
     return _Draft(text, own, bool(own))
 
 
-def _trados_draft(seg: Element | None) -> _Draft:
+def _trados_draft(seg: Element | None, target: str) -> _Draft:
     """An edit moves a segment's origin, with its values, into `prev-origin`."""
     chain = [] if seg is None else [seg, *seg.iter("prev-origin")]
     start = next((one for one in chain if one.get("origin") != "interactive"), None)
@@ -261,8 +261,10 @@ def _trados_draft(seg: Element | None) -> _Draft:
         return _Draft()
     if own := origin_named(start.get("origin-system", "")):
         return _Draft(seg.findtext(f".//value[@key='{TRADOS_DRAFT}']") or None, own, True)
-    is_match = start.get("origin") in ("tm", "document-match", "auto-propagated")
-    return _Draft(None, _match_origin(start.get("percent", "")) if is_match else None)
+    # Of its own drafts, Trados keeps no text. An exact match that is not edited is still there.
+    is_match = start is seg and seg.get("origin") in ("tm", "document-match")
+    is_exact = is_match and _match_origin(seg.get("percent", "")) == MEMORY
+    return _Draft(target or None, MEMORY) if is_exact else _Draft()
 
 
 def _match_origin(percent: str) -> str | None:

@@ -279,7 +279,7 @@ def _mark_for_memoq(unit: Stretch, segment: _Segment, draft: Draft) -> None:
     if (earlier := element.find("insertedmatch")) is not None:
         unit.replace(earlier, match)
     else:
-        unit.after([child for child in element if child.tag != "minorversions"][-1], match)
+        unit.after(element[-1], match)
 
 
 def _fill_version_2(unit: Stretch, made: Drafts) -> None:

@@ -21,6 +21,7 @@ from freshmt.serve.service import Service
 
 _BODY_SECONDS = 60
 _DISCARD_SECONDS = 2
+_FILE_PATHS = ("/v1/files", "/v2/document", "/translate_file")
 _POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'"
 # Swagger UI starts from a script in its page, and styles its elements directly.
 _DOCS_POLICY = _POLICY.replace("'self'", "'self' 'unsafe-inline'", 1)
@@ -106,8 +107,10 @@ class _Passage:
             service.metrics.seconds.labels(route).observe(time.monotonic() - self._started)
         await self._send(message)
 
-    def _body_limit(self, service: Service) -> int:
-        return service.settings.server.max_body_bytes
+    def _body_limit(self, service: Service) -> tuple[int, str]:
+        """And the setting that it is."""
+        setting = "max_file_bytes" if self._path in _FILE_PATHS else "max_body_bytes"
+        return getattr(service.settings.server, setting), setting
 
     async def _read_body(self, request: Request) -> bytes:
         """The key may be in the body. If so, this takes as much as any project does."""
@@ -136,11 +139,11 @@ def _replay(body: bytes, receive: Receive) -> Receive:
     return replay
 
 
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
+def _check_size(size: int, limit: tuple[int, str]) -> None:
+    if size > limit[0]:
         raise RefusalError(
             HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-            f"The request is over {limit} bytes (server.max_body_bytes). Send several.",
+            f"The request is over {limit[0]} bytes (server.{limit[1]}). Send several.",
         )
 
 

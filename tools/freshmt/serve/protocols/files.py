@@ -11,13 +11,14 @@ from http import HTTPStatus
 from pathlib import PosixPath
 from typing import Annotated, Any
 from urllib.parse import quote
+from weakref import WeakKeyDictionary
 
 from fastapi import APIRouter, Depends, File, Form, Request, Response, UploadFile
 
 from freshmt.errors import InputError
 from freshmt.formats.writing import ENDINGS, output_name
 from freshmt.serve.access import Access
-from freshmt.serve.queue import QueueLimit
+from freshmt.serve.queue import QueueLimit, drop_if_abandoned
 from freshmt.serve.replies import RefusalError
 from freshmt.serve.service import EngineName, Service, Translated
 from freshmt.text.normalize import normalize
@@ -31,10 +32,9 @@ _MOST_FILES = 4
 _HEADER_WARNINGS = 5
 _LONGEST_WARNING = 160
 _LONGEST_NAME = 120
+_BUSY_SECONDS = 0.5
 
-_QUEUE = QueueLimit("files", _MOST_FILES, "for a file")
-# Not asyncio's own threads: these wait for the service, which needs those.
-_THREADS = ThreadPoolExecutor(_MOST_FILES)
+_QUEUES: WeakKeyDictionary[Service, QueueLimit] = WeakKeyDictionary()
 
 
 class _Upload(PosixPath):
@@ -65,16 +65,26 @@ async def translate_upload(
         if given_up.is_set():
             raise asyncio.CancelledError
 
+    async def ask(texts: list[str]) -> list[Translated]:
+        """A full queue must not undo the work on the file so far."""
+        while True:
+            try:
+                return (await service.translate(engine, texts, None, terms))[1]
+            except RefusalError as refusal:
+                if refusal.status != HTTPStatus.TOO_MANY_REQUESTS:
+                    raise
+            await asyncio.sleep(_BUSY_SECONDS)
+            await drop_if_abandoned()
+            go_on()
+
     def translate(texts: list[str]) -> list[Translated]:
         made: list[Translated] = []
         for start in range(0, len(texts), size):
-            go_on()
-            asking = service.translate(engine, texts[start : start + size], None, terms)
-            answer = asyncio.run_coroutine_threadsafe(asking, loop)
+            answer = asyncio.run_coroutine_threadsafe(ask(texts[start : start + size]), loop)
             # A loop that stops would never answer.
-            while not wait([answer], timeout=1).done:
+            while not wait([answer], _BUSY_SECONDS).done:
                 go_on()
-            made += answer.result()[1]
+            made += answer.result()
         return made
 
     def work() -> tuple[bytes, dict[str, Any]]:
@@ -83,13 +93,16 @@ async def translate_upload(
             analysis = files.file(upload, None if dry_run else output, progress=go_on)
         return output.getvalue(), analysis.as_json()
 
-    with _QUEUE.place():
+    with _QUEUES.setdefault(service, QueueLimit("files", _MOST_FILES, "for a file")).place():
+        # Not one of the service's threads: it waits for the service, which needs those.
+        thread = ThreadPoolExecutor(1)
         try:
-            return await loop.run_in_executor(_THREADS, contextvars.copy_context().run, work)
+            return await loop.run_in_executor(thread, contextvars.copy_context().run, work)
         except InputError as error:
             raise RefusalError(HTTPStatus.UNPROCESSABLE_ENTITY, str(error)) from None
         finally:
             given_up.set()
+            thread.shutdown(wait=False)
 
 
 def attachment(name: str, content: bytes) -> Response:
