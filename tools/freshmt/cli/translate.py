@@ -1,7 +1,7 @@
 """translate and evaluate."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from functools import cache
 from itertools import chain, count
@@ -26,7 +26,7 @@ from freshmt.corpus.project import Project
 from freshmt.engines.release import chosen_manifest
 from freshmt.errors import InputError
 from freshmt.formats.writing import is_bilingual
-from freshmt.text.structure import Format, parse
+from freshmt.text.structure import Format
 from freshmt.textfile import line_groups
 from freshmt.translate.pipeline import Translation, Translator, open_release
 
@@ -63,15 +63,6 @@ def translate(
         raise InputError("Name the files to translate, as in `freshmt translate de.po -o out.po`.")
     if files and not (output or dry_run):
         raise InputError("Say where the translation goes, with --output; or pass --dry-run.")
-    if not files:
-        manifest = chosen_manifest(project, engine, release)
-        with closing(open_release(project, manifest.id, learnt=True)) as translator:
-            _translate_input(project, translator, format or "text", not no_memory)
-        return
-    from freshmt.cli.translate_files import plan_jobs, translate_files
-    from freshmt.translate.files import pretranslator
-
-    jobs = plan_jobs(list(files), None if dry_run else output)
     chosen = None if dry_run else chosen_manifest(project, engine, release)
     with ExitStack() as opened:
 
@@ -80,54 +71,51 @@ def translate(
             assert chosen
             return opened.enter_context(closing(open_release(project, chosen.id, learnt=True)))
 
+        uses_memory = project.settings.live.memory and not no_memory
+        if not files and format in (None, "text"):
+            _translate_lines(project, model(), uses_memory)
+            return
+        from freshmt.cli.translate_files import plan_jobs, translate_document, translate_files
+        from freshmt.translate.files import pretranslator
+
         name = chosen.engine if chosen else ""
         with pretranslator(
-            project, name, lambda texts: model().translations(texts), memory=not no_memory
+            project, name, lambda texts: model().translations(texts), memory=uses_memory
         ) as filling:
-            translate_files(filling, jobs, format, force, as_json)
+            if files:
+                jobs = plan_jobs(list(files), None if dry_run else output)
+                translate_files(filling, jobs, format, force, as_json)
+            elif format:
+                translate_document(filling, "\n".join(chain.from_iterable(_input())), format)
 
 
-def _translate_input(
-    project: Project, translator: Translator, format: Format, uses_memory: bool
-) -> None:
-    settings, number, start = project.settings, count(1), ""
-    groups: Iterable[list[str]] = line_groups(0, "standard input")
-    if format != "text":
-        groups = [["\n".join(chain.from_iterable(groups))]]
+def _input() -> Iterator[list[str]]:
+    start = ""
+    for lines in line_groups(0, "standard input"):
+        if len(start) < _LONGEST_START and is_bilingual(start := "\n".join([start, *lines])):
+            raise InputError(
+                "Standard input is a file of two languages. To fill a PO or XLIFF file, run "
+                "`freshmt translate FILE --output PATH`; to learn from one, `freshmt add FILE`."
+            )
+        yield lines
+
+
+def _translate_lines(project: Project, translator: Translator, uses_memory: bool) -> None:
+    settings, number = project.settings, count(1)
     with project.ledger_to_read() as ledger:
         memory = Memory(ledger, (settings.source, settings.target))
-
-        def recall(texts: list[str]) -> dict[str, str]:
-            return memory.recall(texts) if settings.live.memory and uses_memory else {}
-
-        for lines in groups:
-            if len(start) < _LONGEST_START and is_bilingual(start := "\n".join([start, *lines])):
-                raise InputError(
-                    "Standard input is a file of two languages. To fill a PO or XLIFF file, run "
-                    "`freshmt translate FILE --output PATH`; to learn from one, `freshmt add FILE`."
-                )
-            if format == "text":
-                # A stored translation may have line breaks, and output goes line for line.
-                known = {text: _LINE_BREAK.sub(" ", one) for text, one in recall(lines).items()}
-                found = _translations(translator, lines, known)
-            elif known := recall(lines):
-                found = _translations(translator, lines, known)
-            else:
-                document = parse(lines[0], format, settings.target)
-                parts = _translations(translator, document.segments, recall(document.segments))
-                repairs = tuple(note for part in parts for note in part.repairs)
-                found = [Translation(document.render([part.text for part in parts]), repairs)]
+        for lines in _input():
+            known = memory.recall(lines) if uses_memory else {}
+            made = iter(translator.translations([line for line in lines if line not in known]))
+            # A stored translation may have line breaks, and output goes line for line.
+            found = [
+                Translation(_LINE_BREAK.sub(" ", known[line])) if line in known else next(made)
+                for line in lines
+            ]
             print(*(one.text for one in found), sep="\n", flush=True)
             for one, line in zip(found, number, strict=False):
                 for note in one.repairs:
-                    warn(f"line {line}: {note}." if format == "text" else f"{note}.")
-
-
-def _translations(
-    translator: Translator, texts: list[str], known: dict[str, str]
-) -> list[Translation]:
-    made = iter(translator.translations([text for text in texts if text not in known]))
-    return [Translation(known[text]) if text in known else next(made) for text in texts]
+                    warn(f"line {line}: {note}.")
 
 
 def evaluate(

@@ -1,5 +1,6 @@
 """`freshmt translate FILE... --output PATH`: which files, where each goes, and the analysis."""
 
+import io
 import os
 import shutil
 import sys
@@ -11,12 +12,14 @@ from typing import Any, NamedTuple
 
 from freshmt.cli.common import print_json, print_table, warn
 from freshmt.corpus.deliveries import files_in
+from freshmt.corpus.memory import Memory
 from freshmt.errors import InputError, as_freshmt_error, counted
 from freshmt.files import atomically
 from freshmt.formats.units import OtherFileError
-from freshmt.formats.writing import ENDINGS, output_name
+from freshmt.formats.writing import ENDINGS, document_part, output_name
 from freshmt.text.normalize import normalize
 from freshmt.text.structure import Format
+from freshmt.textfile import Encoding
 from freshmt.translate.analysis import EXACT, MT, REPEATS, Analysis
 from freshmt.translate.files import Pretranslator, Progress
 
@@ -36,7 +39,8 @@ def plan_jobs(paths: list[Path], output: Path | None) -> list[Job]:
     jobs = []
     for path in paths:
         if not path.is_dir():
-            path.stat()
+            if not path.is_file():
+                raise InputError(f"{path}: is no file or folder. Check the path.")
             is_folder = output and (len(paths) > 1 or output.is_dir() or not output.suffix)
             place = output / output_name(path.name) if output and is_folder else output
             jobs.append(Job(path, place, True))
@@ -97,10 +101,7 @@ def translate_files(
                     failed.append(reason)
                     print(f"Failed: {reason['reason']}", file=sys.stderr)
                 continue
-            for warning in analysis.warnings:
-                warn(warning)
-            if analysis.more_warnings:
-                warn(f"{name}: and {counted(analysis.more_warnings, 'more warning')}.")
+            _warn(analysis)
             total.add(analysis)
             output = job.output and normalize(str(job.output))
             done.append({"name": name, "output": output} | analysis.as_json())
@@ -113,6 +114,25 @@ def translate_files(
         _print(total, done, len(passed))
     if failed:
         raise InputError(f"Could not translate {counted(len(failed), 'file')}.")
+
+
+def translate_document(files: Pretranslator, text: str, format: Format) -> None:
+    """To standard output. A post-edit that was sent over HTTP may be of the whole of it."""
+    if files.ledger and (known := Memory(files.ledger, files.languages).recall([text])):
+        print(known[text])
+        return
+    analysis, output = Analysis(), io.BytesIO()
+    part = document_part(text, format, files.languages[1], Encoding("utf-8"))
+    files.fill([part], "standard input", output, analysis)
+    print(output.getvalue().decode())
+    _warn(analysis)
+
+
+def _warn(analysis: Analysis) -> None:
+    for warning in analysis.warnings:
+        warn(warning)
+    if analysis.more_warnings:
+        warn(f"and {analysis.more_warnings:,} more.")
 
 
 def _translate(

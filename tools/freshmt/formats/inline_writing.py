@@ -17,6 +17,7 @@ from freshmt.textfile import Encoding
 _STAND_INS = ("<g>", "</g>", "<x/>")
 # The pipeline would translate these, and a code must come back as it went.
 _WORDS = re.compile(r"""\s(?:alt|title|placeholder)\s*=\s*(?:"[^"]*"|'[^']*'|[^\s>]+)""", re.I)
+_BREAK = re.compile(r"[\n\t]|<br", re.I)
 
 
 @dataclass(eq=False)
@@ -25,8 +26,6 @@ class _Code:
     text: str
     shown: str
     markup: str
-    # A code for a character goes if the translation has no such character.
-    is_needed: bool = True
     # For one that closes: the one that opens. XML itself wants some pairs to nest.
     opening: "_Code | None" = None
     nests: bool = False
@@ -45,15 +44,16 @@ class Inline(Blank):
             if piece.element is None:
                 self._pieces.append(piece.text)
                 continue
-            shown, is_needed = _shown(piece, len(self._pieces))
-            code = _Code(piece.text, shown, _markup(unit, piece), is_needed)
-            code.nests = piece.kind in ("start", "end")
             get, tag = piece.element.get, piece.element.tag
-            pair = piece.element if code.nests else get("rid") or get("startRef") or get("id")
-            if piece.kind == "start" or tag in ("bpt", "bx", "sc"):
+            nests = piece.kind in ("start", "end")
+            pair = piece.element if nests else get("rid") or get("startRef") or get("id")
+            opens = piece.kind == "start" or tag in ("bpt", "bx", "sc")
+            closes = piece.kind == "end" or tag in ("ept", "ex", "ec")
+            opening = opened.pop(pair, None) if closes else None
+            shown = _shown(piece, len(self._pieces), opening, opens)
+            code = _Code(piece.text, shown, _markup(unit, piece), opening, nests)
+            if opens:
                 opened[pair] = code
-            elif piece.kind == "end" or tag in ("ept", "ex", "ec"):
-                code.opening = opened.pop(pair, None)
             self._pieces.append(code)
 
     @property
@@ -79,7 +79,8 @@ class Inline(Blank):
             text.append(code.text if code else piece)
             markup.append(code.markup if code else escaped(piece, self._encoding))
         left = (code for queue in free.values() for code in queue if code)
-        if any(code.is_needed and (from_engine or code.text.strip()) for code in left):
+        # A code for one character goes if the translation has no such character.
+        if any(code.nests or code.opening or len(forms[code]) > 1 for code in left):
             raise UnfitError("its translation has lost a code")
         return Written("".join(text), "".join(markup))
 
@@ -104,19 +105,20 @@ def _next_code(free: "deque[_Code | None]", opened: list[_Code]) -> _Code | None
     return code
 
 
-def _shown(piece: Piece, number: int) -> tuple[str, bool]:
-    """What an engine sees, and whether it must come back. Codes that look alike get a number."""
-    text = piece.text
+def _shown(piece: Piece, number: int, opening: _Code | None, opens: bool) -> str:
+    """What an engine sees: one tag, with a number that tells it from those that look alike."""
+    text, tag = piece.text, TAG.fullmatch(piece.text)
+    if opening:
+        return f"</{name_in(opening.shown)}>"
     if piece.kind == "protected":
-        return f"{{x{number}}}", True
-    if not text.strip() and piece.kind == "code":
-        name = "br" if set(text) & set("\n\t") else "x"
-        return f'<{name} id="{number}"/>', True
-    if piece.kind != "code" and not TAG.match(text):
-        text = "<g>" if piece.kind == "start" else "</g>"
-    if text in ("<g>", "<x/>") or _WORDS.search(text):
-        return re.sub(r"(?=/?>)", f' id="{number}"', _WORDS.sub("", text), count=1), True
-    return text, len(text) > 1
+        return f"{{x{number}}}"
+    if tag and text[1].isalpha():
+        return re.sub(r"(?=/?>\Z)", f' id="{number}"', _WORDS.sub("", text), count=1)
+    if opens:
+        return f'<g id="{number}">'
+    if text.strip() and not TAG.match(text):
+        return text
+    return f'<{"br" if _BREAK.search(text) else "x"} id="{number}"/>'
 
 
 def _markup(unit: Stretch, piece: Piece) -> str:

@@ -62,19 +62,8 @@ class Pretranslator:
     ) -> Analysis:
         """With no `output`, it is a dry run, and no engine is asked."""
         analysis = Analysis()
-        reading = Reading(*self.languages, analysis.warn)
-        for parts in _batches(parts_of(path, reading, format)):
-            blanks, drafts = [blank for part in parts for blank in part.blanks], []
-            size = sum(part.size for part in parts)
-            for start in range(0, len(blanks), _BATCH_SEGMENTS):
-                some = blanks[start : start + _BATCH_SEGMENTS]
-                drafts += self._drafts(some, path, analysis, is_dry=output is None)
-                progress(size * len(some) // len(blanks), len(some))
-            progress(0 if blanks else size, 0)
-            analysis.kept += sum(part.kept for part in parts)
-            rest = iter(drafts)
-            if output:
-                output.writelines(p.render(list(islice(rest, len(p.blanks)))) for p in parts)
+        parts = parts_of(path, Reading(*self.languages, analysis.warn), format)
+        self.fill(parts, str(path), output, analysis, progress)
         if output and not any(analysis.filled.values()):
             # Not even a header changes.
             output.seek(0)
@@ -82,8 +71,29 @@ class Pretranslator:
             output.writelines(user_chunks(path))
         return analysis
 
+    def fill(
+        self,
+        parts: Iterable[Part],
+        name: str,
+        output: IO[bytes] | None,
+        analysis: Analysis,
+        progress: Progress = lambda *_: None,
+    ) -> None:
+        for batch in _batches(parts):
+            blanks, drafts = [blank for part in batch for blank in part.blanks], []
+            size = sum(part.size for part in batch)
+            for start in range(0, len(blanks), _BATCH_SEGMENTS):
+                some = blanks[start : start + _BATCH_SEGMENTS]
+                drafts += self._drafts(some, name, analysis, is_dry=output is None)
+                progress(size * len(some) // len(blanks), len(some))
+            progress(0 if blanks else size, 0)
+            analysis.kept += sum(part.kept for part in batch)
+            rest = iter(drafts)
+            if output:
+                output.writelines(p.render(list(islice(rest, len(p.blanks)))) for p in batch)
+
     def _drafts(
-        self, blanks: list[Blank], path: Path, analysis: Analysis, is_dry: bool
+        self, blanks: list[Blank], name: str, analysis: Analysis, is_dry: bool
     ) -> list[Draft | None]:
         sources = [blank.source for blank in blanks]
         exact = Memory(self.ledger, self.languages).recall(sources) if self.ledger else {}
@@ -101,7 +111,7 @@ class Pretranslator:
         made = dict(zip(texts, self.translate(texts) if texts else [], strict=True))
         for n, text in rest.items():
             blank = blanks[n]
-            place = f"{path}, line {blank.line}" if blank.line else f"{path}, “{text:.40}”"
+            place = f"{name}, line {blank.line}" if blank.line else f"{name}, “{blank.source:.40}”"
             try:
                 drafts[n] = Draft(*blank.write(made[text].text, True), self.engine)
             except UnfitError as error:
@@ -135,7 +145,7 @@ def pretranslator(
     engine: str,
     translate: Translate,
     *,
-    memory: bool = True,
+    memory: bool,
     terms: Mapping[str, str] | Lookup | None = None,
 ) -> Iterator[Pretranslator]:
     """For the thread that opens it. `translate` itself applies the `terms`, and the glossary."""
@@ -146,7 +156,7 @@ def pretranslator(
     lookups = [terms] if terms else []
     with ExitStack() as opened:
         ledger = None
-        if memory and settings.live.memory:
+        if memory:
             ledger = opened.enter_context(project.ledger_to_read())
             lookups.append(Glossary(project))
         check = opened.enter_context(closing(FuzzyCheck(languages, settings.protected, lookups)))

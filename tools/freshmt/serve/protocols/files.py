@@ -89,7 +89,8 @@ async def translate_upload(
 
     def work() -> tuple[bytes, dict[str, Any]]:
         output = io.BytesIO()
-        with pretranslator(service.project, engine, translate, terms=terms) as files:
+        memory = service.settings.live.memory
+        with pretranslator(service.project, engine, translate, memory=memory, terms=terms) as files:
             analysis = files.file(upload, None if dry_run else output, progress=go_on)
         return output.getvalue(), analysis.as_json()
 

@@ -13,7 +13,7 @@ ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,31}|\#\d{1,7}|\#[xX][0-9A-Fa-f]{
 
 _NOT_WORDS = re.compile(rf"{TAG.pattern}|{ENTITY.pattern}|\{{\w+\}}", re.VERBOSE)
 _NAME = re.compile(r"[xgn]\d+")
-_STAND_IN = re.compile(r"(\{[xn]\d+\}|<x\d+/>|</?g\d+>)")
+STAND_IN = re.compile(r"(\{[xn]\d+\}|<x\d+/>|</?g\d+>)")
 _NUMBER_ARGUMENT = re.compile(r"\{\s*\w+\s*,\s*number")
 _FIRST = itemgetter(0)
 
@@ -141,7 +141,7 @@ class StandIns:
 
     def _restore(self, rendered: list[str]) -> str:
         parts = dict(zip(self._parts, rendered[1:], strict=True))
-        pieces = _STAND_IN.split(rendered[0])
+        pieces = STAND_IN.split(rendered[0])
         written: list[str] = []
         opened: list[tuple[str, int]] = []
         for i, piece in enumerate(pieces):
