@@ -302,7 +302,7 @@ def _fill_version_2(unit: Stretch, made: Drafts) -> None:
         matches.append((codes + _sides(unit, segment, draft), attributes))
     if (earlier := element.findall("matches/match")) != []:
         for content, attributes in matches:
-            unit.after(earlier[-1], element_of("<mtc:match>", content, _MATCHES | attributes))
+            unit.before(earlier[0], element_of("<mtc:match>", content, _MATCHES | attributes))
     else:
         content = "".join(element_of("<mtc:match>", *match) for match in matches)
         unit.before(element[0], element_of("<mtc:matches>", content, {**_MATCHES}))
