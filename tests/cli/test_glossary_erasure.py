@@ -3,6 +3,7 @@
 import pytest
 
 from cli.test_glossary import Commands
+from freshmt.corpus.named_glossaries import NamedGlossary, named_entries, store_named
 
 
 @pytest.fixture
@@ -37,3 +38,19 @@ def test_a_users_entries_go_and_what_they_removed_stays_out(cli):
     cli("erase", "--user", "zorblax", "--yes")
     assert not any(has_trace(cli, text) for text in ("zorblax", "couche", "quux"))
     assert cli.terms() == {"layer": "calque"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "name"), [(("--containing", "zorb"), "Zorblax's"), (("--source", "zorblax"), "Mine")]
+)
+def test_a_clients_named_glossary_is_reached(cli, flags, name):
+    def upload(name):
+        with cli.project.ledger() as ledger:
+            entries = {"Zorblax": "Zorblaxe", "layer": "calque"}
+            store_named(ledger, "en", NamedGlossary("1", name, "", "en", "fr"), entries, False)
+            return named_entries(ledger, "1")
+
+    assert "Zorblax" in upload(name)
+    assert "DeepL glossaries" in cli("erase", *flags, "--yes")
+    assert not has_trace(cli, "zorblax")
+    assert upload("Again") == {"layer": "calque"}

@@ -147,4 +147,5 @@ def test_schemathesis_finds_no_fault(server, tmp_path):
     options += ["--max-examples", "5", "--seed", "1"]
     done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 26" in done.stdout
+    paths = server.http.get("/openapi.json").json()["paths"]
+    assert f"Tested: {sum(map(len, paths.values()))}" in done.stdout

@@ -67,11 +67,31 @@ def test_xml_rpc_faults(server, parameters, words):
 
 def test_xml_rpc_methods_and_limit(server):
     with xmlrpc.client.ServerProxy(f"{server.url}/RPC2") as proxy:
-        assert proxy.system.listMethods() == ["system.listMethods", "translate"]
+        assert proxy.system.listMethods() == ["system.listMethods", "translate", "updater"]
         with pytest.raises(xmlrpc.client.Fault, match="only methods"):
-            proxy.updater({})
+            proxy.optimize({})
         with pytest.raises(xmlrpc.client.ProtocolError, match="413"):
             proxy.translate({"text": "a " * 251})
+
+
+@pytest.mark.parametrize(
+    ("sent", "stored"),
+    [
+        (
+            ("it &apos;s an e @-@ mail ( R &amp; D ) . yes", "l&apos; e @-@ mail ( R & D ) . oui"),
+            ("It's an e-mail (R & D). Yes", "L'e-mail (R & D). Oui"),
+        ),
+        (("iPad : bal , 3", "iPad , labet , 3"), ("iPad: bal, 3", "iPad, labet, 3")),
+    ],
+)
+def test_xml_rpc_updater_stores_raw_text(server, sent, stored):
+    with xmlrpc.client.ServerProxy(f"{server.url}/RPC2") as proxy:
+        edit = {"source": sent[0], "target": sent[1], "alignment": "0-0"}
+        assert proxy.updater(edit) == "Phrase table updated"
+        assert server.edits()[-1] == (None, *stored)
+        for wrong, words in ({"source": "a"}, "one struct"), (edit | {"target": ""}, "set aside"):
+            with pytest.raises(xmlrpc.client.Fault, match=words):
+                proxy.updater(wrong)
 
 
 _CALL = xmlrpc.client.dumps(({"text": "TEXT"},), "translate").partition("\n")[2]
@@ -126,8 +146,8 @@ def test_a_libretranslate_client(server):
     ("sent", "translated"),
     [
         ({"json": {"q": [SOURCE, ""], **PAIR, "format": "html"}}, [TARGET, ""]),
-        ({"json": {"q": [], **PAIR, "api_key": None, "alternatives": 3}}, []),
-        ({"json": {"q": SOURCE, "source": "auto", "target": "FR-ca"}}, TARGET),
+        ({"json": {"q": [], **PAIR, "api_key": None, "alternatives": 0}}, []),
+        ({"json": {"q": SOURCE, "source": "en_GB", "target": "FR-ca"}}, TARGET),
         ({"data": {"q": SOURCE, **PAIR}}, TARGET),
         ({"files": {"q": (None, "é".encode())}, "data": PAIR}, "é"),
         ({"content": "q=é&source=en&target=fr"}, "é"),
@@ -184,6 +204,44 @@ def test_language_codes(server, source, target, status):
     assert server.http.get("/MtRestService/TranslateJson", params=query).status_code == status
 
 
+FRENCH = "Les fichiers sont enregistrés dans le dossier que vous avez choisi."
+ENGLISH = "The files are saved in the folder that you have chosen."
+
+
+def test_libretranslate_detects(server):
+    client = LibreTranslateAPI(server.url)
+    (found,) = client.detect(f"{FRENCH}\x00\U000e0fff")
+    assert found["language"] == "fr" and found["confidence"] > 90
+    assert client.detect("1") == [{"language": "en", "confidence": 0}]
+    asked = {"q": [ENGLISH, FRENCH], "source": "auto", "target": "fr"}
+    found = server.http.post("/translate", json=asked).json()["detectedLanguage"]
+    assert [(one["language"], one["confidence"] > 90) for one in found] == [
+        ("en", True),
+        ("en", False),
+    ]
+
+
+def test_libretranslate_alternatives(server):
+    server.correct("An approved one", "Une bonne")
+    asked = {"q": [f"{SOURCE} %s", "An approved one"], "alternatives": 2, **PAIR}
+    reply = server.http.post("/translate", json=asked).json()
+    assert reply["translatedText"] == [f"{TARGET} %s", "Une bonne"]
+    others, none = reply["alternatives"]
+    assert none == [] and 1 <= len(others) == len(set(others) - {f"{TARGET} %s"}) <= 2
+    assert all("rubet" in one and "%s" in one for one in others)
+
+
+def test_libretranslate_translates_a_file(server):
+    def upload(name):
+        return server.http.post("/translate_file", data=PAIR, files={"file": (name, SOURCE)})
+
+    url = upload("a.txt").json()["translatedFileUrl"]
+    assert server.http.get(url[:-1]).status_code == 404
+    assert server.http.get(url).text == TARGET
+    assert server.http.get(url).status_code == 404
+    assert upload("a.exe").status_code == 422
+
+
 def test_a_suggestion_is_a_post_edit(server):
     reply = server.http.post("/suggest", data={"q": "Tea & cake", "s": "Thé & gâteau", **PAIR})
     assert reply.json() == {"success": True}
@@ -194,11 +252,6 @@ def test_a_suggestion_is_a_post_edit(server):
 @pytest.mark.parametrize(
     ("call", "query", "answer"),
     [
-        (
-            "TranslateJson",
-            {"input": SOURCE, "srcLangCode": "en", "trgLangCode": "fr", "modelTag": ""},
-            {"translation": TARGET, "from_memory": False, "release": NEW},
-        ),
         (
             "TranslateJson",
             {"trgLangCode": "de"},
@@ -232,3 +285,41 @@ def test_wordfast_posts_its_query(server):
 
 def test_opus_cat_pre_order(server):
     assert server.http.post("/MTRestService/PreOrderBatch", json=[SOURCE]).status_code == 200
+
+
+def plugin(server, text, **fields):
+    query = {"tokenCode": "0", "input": text, "srcLangCode": "en", "trgLangCode": "fr"}
+    return server.http.get("/MTRestService/TranslateJson", params=query | fields).json()
+
+
+def linked(reply):
+    source, target = reply["SegmentedSourceSentence"], reply["SegmentedTranslation"]
+    forward = reply["SegmentedAlignmentSourceToTarget"]
+    return [(source[int(i)], target[j]) for i in forward for j in forward[i]]
+
+
+@pytest.mark.parametrize(
+    ("text", "translation"),
+    [
+        ("The  TAGPAIRSTART bis TAGPAIREND  bem.", "Le mebet TAGPAIRSTART sibet TAGPAIREND."),
+        (" PLACEHOLDER bal  PLACEHOLDER  bur", "PLACEHOLDER labet PLACEHOLDER rubet"),
+        ("bal TAGPAIREND  bur", "labet TAGPAIREND rubet"),
+        ("bal PLACEHOLDERS", "labet PLACEHOLDERS"),
+    ],
+)
+def test_trados_markers_are_tags(server, text, translation):
+    assert plugin(server, text)["translation"] == translation
+
+
+def test_trados_tags_that_change_order_go_by_links(server):
+    reply = plugin(server, "The  TAGPAIRSTART bis TAGPAIREND   TAGPAIRSTART bem TAGPAIREND .")
+    assert reply["translation"] == "Le mebet sibet."
+    assert linked(reply) == [("bis", "sibet"), ("▁", "."), ("bem", "mebet"), (".", "▁")]
+
+
+def test_memoq_gets_word_links(server):
+    reply = plugin(server, f"{SOURCE} Bal", srcLangCode="eng", trgLangCode="fre", modelTag='""')
+    assert "".join(reply["SegmentedTranslation"]).replace("▁", " ") == f"{TARGET} Labet"
+    assert {("▁bis", "▁sibet"), ("▁bem", "▁mebet"), ("▁Bal", "▁Labet")} <= set(linked(reply))
+    server.correct("Known by heart", "Su par cœur")
+    assert linked(plugin(server, "Known by heart")) == [("", ""), ("Known▁by▁heart", "Su▁par▁cœur")]

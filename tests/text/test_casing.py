@@ -37,6 +37,12 @@ def test_truecase(tmp_path, saved, line, cased):
     assert Caser("truecase", tmp_path / "model").apply(line) == cased
 
 
+def test_capitals_return_to_words_that_nearly_always_have_them(tmp_path):
+    (tmp_path / "model").write_text("Datei (20/21) datei (1)\nEssen (6/10) essen (4)\n")
+    forms = map(Caser("truecase", tmp_path / "model").from_lower_case, ["datei", "essen", "neu"])
+    assert list(forms) == ["Datei", "essen", "neu"]
+
+
 def test_lower_reads_no_model(tmp_path):
     assert Caser("lower", tmp_path / "absent").apply("The ÉTÉ") == "the été"
 

@@ -216,9 +216,11 @@ def _show_erasure(found: Erasure, briefly: bool) -> bool:
         print(f"{counted(len(found.terms), 'entry', 'entries')} of the glossary and its history.")
     if found.work:
         print(f"The record of the effort for {counted(len(found.work), 'segment')}.")
+    if named := len(found.named.entries) + len(found.named.ids):
+        print(f"{counted(named, 'entry or name', 'entries or names')} of DeepL glossaries.")
     for folder in found.folders:
         print(f"The whole delivery in {folder}.")
-    return bool(found.pairs or units or found.labels or found.folders or found.terms or found.work)
+    return any((found.pairs, units, found.labels, found.folders, found.terms, found.work, named))
 
 
 def retracted(*, as_json: Json = False, where: Where = HERE) -> None:

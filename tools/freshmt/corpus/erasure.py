@@ -15,6 +15,7 @@ from freshmt.corpus.archive import REJECTED, TAKEN
 from freshmt.corpus.batches import PAIRS, SET_ASIDE, folded_key, pair_line, read_set_aside
 from freshmt.corpus.glossary import GivenTerm, erase_terms, terms_to_erase
 from freshmt.corpus.ledger import PENDING_ERASURE, Ledger
+from freshmt.corpus.named_glossaries import NamedErasure, erase_named, named_to_erase
 from freshmt.corpus.pairs import folded, source_key
 from freshmt.corpus.project import Project
 from freshmt.corpus.retraction import StoredPair, all_pairs, with_sentences
@@ -38,6 +39,7 @@ class Erasure:
     terms: list[GivenTerm]
     # Numbers in the table `work`.
     work: list[int]
+    named: NamedErasure
 
 
 def find_erasure(
@@ -90,7 +92,8 @@ def find_erasure(
         or (text and is_meant((row["source"], row["target"])))
         or folded_key(row["source"], row["target"]) in keys
     ]
-    return Erasure(pairs, units, folders, text or None, labels, terms, work)
+    named = named_to_erase(ledger, source, containing)
+    return Erasure(pairs, units, folders, text or None, labels, terms, work, named)
 
 
 def _texts(pairs: list[StoredPair], units: dict[str, list[Pair]]) -> Iterator[Pair]:
@@ -119,6 +122,7 @@ def begin_erasure(ledger: Ledger, erasure: Erasure, last_cycle: int) -> None:
             [(*labels, number) for number, labels in erasure.labels.items()],
         )
         erase_terms(ledger, erasure.terms)
+        erase_named(ledger, erasure.named)
         ledger.db.executemany("DELETE FROM work WHERE number = ?", [(n,) for n in erasure.work])
         for pair in erasure.pairs:
             ledger.log("erased", pair.batch, pair.row)

@@ -56,7 +56,7 @@ class Glossary:
         with project.ledger_to_read() as ledger:
             if ledger.fact(_KEYED_BY) not in (None, _keyed_by()):
                 with ledger.transaction():
-                    _renew_keys(ledger, project.settings.source)
+                    renew_keys(ledger, project.settings.source)
         self._db = sqlite3.connect(ledger.uri, check_same_thread=False, uri=True)
         weakref.finalize(self, self._db.close)
         self._reading, self._unreadable = threading.Lock(), False
@@ -113,7 +113,7 @@ def set_term(
     """Whether it was `added`, `replaced` another or is `unchanged`; and the entry in force."""
     source, target = checked_entry(source, target)
     with ledger.transaction():
-        _renew_keys(ledger, language)
+        renew_keys(ledger, language)
         before = _in_force(ledger, source)
         # One that only a file gives is logged again, so that it outlasts that file.
         if not before or before.target != target or before.file:
@@ -128,7 +128,7 @@ def add_terms(ledger: Ledger, language: str, file: str, units: Iterable[Unit]) -
 
     What the file said the last time is not said again, so it undoes no change made since.
     """
-    _renew_keys(ledger, language)
+    renew_keys(ledger, language)
     query = "SELECT source, target FROM glossary_log WHERE file = ? AND retracted IS NULL"
     said = dict(ledger.db.execute(f"{query} ORDER BY number", (file,)).fetchall())
     counts: Counter[str] = Counter()
@@ -221,10 +221,11 @@ def _keyed_by() -> str:
     return f"freshmt {__version__}, Stemmer {Stemmer.version()}"
 
 
-def _renew_keys(ledger: Ledger, language: str) -> None:
+def renew_keys(ledger: Ledger, language: str) -> None:
     """An upgrade may stem otherwise, and an entry under its old key would never be found."""
     if ledger.fact(_KEYED_BY) != _keyed_by():
-        rows = ledger.db.execute("SELECT source, number FROM glossary_log").fetchall()
-        keys = ((term_key(source, language), number) for source, number in rows)
-        ledger.db.executemany("UPDATE glossary_log SET key = ? WHERE number = ?", keys)
+        for table in ("glossary_log", "named_terms"):
+            rows = ledger.db.execute(f"SELECT source, rowid FROM {table}").fetchall()
+            keys = ((term_key(source, language), number) for source, number in rows)
+            ledger.db.executemany(f"UPDATE {table} SET key = ? WHERE rowid = ?", keys)
         ledger.set_fact(_KEYED_BY, _keyed_by())

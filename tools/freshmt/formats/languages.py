@@ -71,6 +71,10 @@ def tags_for(tag: str) -> list[str]:
     return list(dict.fromkeys([tag, *tags]))
 
 
+def english_name(tag: str) -> str:
+    return language.display_name() if (language := _parse(tag)) else tag
+
+
 class Sides:
     """`side_of` for one file, with a warning for each tag of another region."""
 

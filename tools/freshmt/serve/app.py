@@ -14,6 +14,8 @@ from freshmt import __version__
 from freshmt.serve.access import Access
 from freshmt.serve.protocols import (
     api,
+    deepl,
+    deepl_glossaries,
     files,
     glossary,
     libretranslate,
@@ -43,7 +45,8 @@ def build_app(service: Service, access: Access) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    for protocol in (api, post_edits, matches, glossary, files, libretranslate, opuscat):
+    own = api, post_edits, matches, glossary, files
+    for protocol in (*own, deepl, deepl_glossaries, libretranslate, opuscat):
         app.include_router(protocol.routes(service, access), responses=ERRORS)
     app.include_router(mosesrpc.routes(service, access))
     app.mount("/page", StaticFiles(directory=_PAGE))

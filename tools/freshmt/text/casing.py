@@ -20,7 +20,10 @@ _BEFORE_A_START = frozenset({"(", "[", '"', "'", "&apos;", "&quot;", "&#91;", "&
 
 _AFTER_AN_END = re.compile(r" [.:?!](?= (\S+))")
 _ENTRY = re.compile(r"[^ ]+ \([\d.]+/")
+_COUNT = re.compile(r"(\S+) \(([\d.]+)")
 _REMEMBERED_WORDS = 1 << 17
+# A word that is in lower case less often than this is so by mistake, or in another sense.
+_LEAST_SHARE = 0.1
 
 
 def train_casing(token_lines: Iterable[str], model: Path) -> None:
@@ -97,6 +100,14 @@ class Caser:
             if best != token and (at_start or f" {token} (" not in others):
                 return best
         return token
+
+    def from_lower_case(self, token: str) -> str:
+        """The model's form of a word whose capitals may have been taken away."""
+        if self.mode == "lower" or not (entry := self._entry_of(token)):
+            return token
+        counts = {form: float(count) for form, count in _COUNT.findall(entry)}
+        is_common = counts.get(token, 0) >= _LEAST_SHARE * sum(counts.values())
+        return token if is_common else entry.partition(" ")[0]
 
     def usual_form(self, token: str) -> str | None:
         """The word's most frequent form, if the model knows the word."""

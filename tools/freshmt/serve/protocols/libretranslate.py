@@ -1,23 +1,44 @@
 """LibreTranslate's routes, as Weblate and its other clients call them."""
 
-import codecs
+from collections import defaultdict
+from functools import cache
 from http import HTTPStatus
-from typing import Any, Literal, TypeVar
-from urllib.parse import parse_qs
+from typing import Annotated, Literal
 
+import pycld2
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
+from freshmt.formats.languages import pair_fit, tags_for
 from freshmt.formats.units import Unit
 from freshmt.serve.access import Access
-from freshmt.serve.replies import RELEASE_HEADER, RefusalError, Text, invalid
+from freshmt.serve.addressing import allowed, reached
+from freshmt.serve.protocols import documents
+from freshmt.serve.protocols.forms import MULTIPART, Upload, described, read_fields
+from freshmt.serve.replies import RELEASE_HEADER, RefusalError, Text
 from freshmt.serve.service import EngineName, Service
+from freshmt.text.markup import without_tags
+from freshmt.text.normalize import normalize, primary_language
+from freshmt.translate.pipeline import Extras
+
+_MOST_ALTERNATIVES = 5
+_DETECTED_CHARS = 2000
+# CLD2 is older than these tags.
+_FROM_CLD2 = {"zh": "zh-Hans", "iw": "he", "jw": "jv"}
+_SENTENCE = "Save the file."
 
 
-class _Asked(BaseModel):
+class _Keyed(BaseModel):
+    api_key: Text | None = None
+
+
+class _Detect(_Keyed):
+    q: Text
+
+
+class _Asked(_Keyed):
     source: Text
     target: Text
-    api_key: Text | None = None
 
 
 class _Translate(_Asked):
@@ -25,7 +46,14 @@ class _Translate(_Asked):
     format: Literal["text", "html", ""] | None = Field(
         default=None, description="Tags are carried over in text too."
     )
+    alternatives: Annotated[int, Field(ge=0)] | None = Field(
+        default=None, description=f"At most {_MOST_ALTERNATIVES} are given."
+    )
     engine: EngineName | None = None
+
+
+class _TranslateFile(_Asked):
+    file: Upload
 
 
 class _Suggest(_Asked):
@@ -39,99 +67,161 @@ class Language(BaseModel):
     targets: list[str]
 
 
+class Detected(BaseModel):
+    confidence: int = Field(description="The percentage of the text; 0 if it is too short to tell.")
+    language: str
+
+
 class TranslatedText(BaseModel):
     text: str | list[str] = Field(serialization_alias="translatedText")
     from_memory: bool | list[bool]
+    detected: Detected | list[Detected] | None = Field(
+        default=None, serialization_alias="detectedLanguage", description="With `source: auto`."
+    )
+    alternatives: list[str] | list[list[str]] | None = None
     repairs: list[str] = Field(
         default=[], description="What the last check did; absent if nothing."
     )
     release: str
 
 
+class TranslatedFile(BaseModel):
+    url: str = Field(serialization_alias="translatedFileUrl")
+
+
 class Success(BaseModel):
     success: Literal[True]
 
 
-_Model = TypeVar("_Model", bound=_Asked)
-
-
 def routes(service: Service, access: Access) -> APIRouter:
     router = APIRouter(tags=["LibreTranslate"])
-    source, target = service.settings.source, service.settings.target
+    pair = {"source": service.settings.source, "target": service.settings.target}
 
     @router.get("/languages")
-    async def languages() -> list[Language]:
+    async def languages(request: Request) -> list[Language]:
         """It needs no key, as in LibreTranslate."""
+        targets: dict[str, list[str]] = defaultdict(list)
+        for one in reached(request):
+            theirs = tags_for(one.settings.target)
+            for code in tags_for(one.settings.source):
+                targets[code] += [target for target in theirs if target != code]
+            targets |= {code: [] for code in theirs if code not in targets}
+        # Weblate sends no key here. Every language tells it nothing of any client, and serves.
+        targets = targets or {tag: [] for tag in _all_tags()}
         return [
-            Language(code=source, name=source, targets=[target]),
-            Language(code=target, name=target, targets=[]),
+            Language(code=code, name=code, targets=list(dict.fromkeys(own)))
+            for code, own in targets.items()
         ]
+
+    @router.post("/detect", openapi_extra=described(_Detect, q=_SENTENCE))
+    async def detect(request: Request) -> list[Detected]:
+        asked = await read_fields(request, _Detect)
+        sources = [one.settings.source for one in allowed(request, asked.api_key)]
+        return _detect(asked.q, sources) or [Detected(confidence=0, language=sources[0])]
 
     @router.post(
         "/translate",
-        openapi_extra=_described(_Translate, source, target),
+        openapi_extra=described(_Translate, q=_SENTENCE, **pair),
         response_model_exclude_defaults=True,
     )
     async def translate(request: Request, response: Response) -> TranslatedText:
-        """`translatedText` and `from_memory` have the shape of `q`."""
-        asked = await _read(request, _Translate)
-        access.check_read(request, asked.api_key)
-        service.check_languages(asked.source, asked.target)
+        """All fields but `repairs` and `release` have the shape of `q`."""
+        asked = await read_fields(request, _Translate)
         segments = [asked.q] if isinstance(asked.q, str) else asked.q
-        release, found = await service.translate(asked.engine, segments, asked.format or None)
-        response.headers[RELEASE_HEADER] = release
-        texts, recalled = [one.text for one in found], [one.from_memory for one in found]
-        is_one = isinstance(asked.q, str)
-        return TranslatedText(
-            text=texts[0] if is_one else texts,
-            from_memory=recalled[0] if is_one else recalled,
-            repairs=[note for one in found for note in one.repairs],
-            release=release,
+        if is_weblates_probe(request, segments, asked.source, asked.target):
+            allowed(request, asked.api_key)
+            recalled = False if isinstance(asked.q, str) else [False]
+            return TranslatedText(text=asked.q, from_memory=recalled, release="none")
+        access.check_read(request, asked.api_key)
+        check_pair(service, asked.source, asked.target)
+        extras = Extras(alternatives=min(asked.alternatives or 0, _MOST_ALTERNATIVES))
+        release, found = await service.translate(
+            asked.engine, segments, asked.format or None, extras=extras
         )
+        response.headers[RELEASE_HEADER] = release
+        fields: dict[str, list[object]] = {
+            "text": [one.text for one in found],
+            "from_memory": [one.from_memory for one in found],
+        }
+        if asked.alternatives:
+            fields["alternatives"] = [list(one.alternatives) for one in found]
+        if asked.source == "auto":
+            fields["detected"] = await service.work(
+                lambda: [_as_source(text, pair["source"]) for text in segments]
+            )
+        shaped = {k: v[0] for k, v in fields.items()} if isinstance(asked.q, str) else fields
+        repairs = [note for one in found for note in one.repairs]
+        return TranslatedText.model_validate({**shaped, "repairs": repairs, "release": release})
 
-    @router.post("/suggest", openapi_extra=_described(_Suggest, source, target))
+    @router.post("/translate_file", openapi_extra=described(_TranslateFile, MULTIPART, **pair))
+    async def translate_file(request: Request) -> TranslatedFile:
+        """The address that it gives works once, and needs no key."""
+        asked = await read_fields(request, _TranslateFile)
+        access.check_read(request, asked.api_key)
+        check_pair(service, asked.source, asked.target)
+        document = documents.start(service, asked.file)
+        await documents.translation(document)
+        return TranslatedFile(url=f"{request.base_url}download_file/{document.id}.{document.key}")
+
+    @router.get(
+        "/download_file/{token}", response_class=Response, responses={200: documents.FILE_REPLY}
+    )
+    async def download_file(token: str) -> Response:
+        id, _, key = token.partition(".")
+        return await documents.download(documents.find(id, key))
+
+    @router.post("/suggest", openapi_extra=described(_Suggest, **pair))
     async def suggest(request: Request) -> Success:
         """Stores a post-edit."""
-        asked = await _read(request, _Suggest)
+        asked = await read_fields(request, _Suggest)
         access.check_write(request, asked.api_key)
-        service.check_languages(asked.source, asked.target)
-        (receipt,) = await service.record([Unit(asked.q, asked.s, 0)])
-        if receipt.status == "retracted":
-            raise RefusalError(HTTPStatus.BAD_REQUEST, str(receipt.reason))
-        if receipt.status == "set_aside":
-            raise RefusalError(HTTPStatus.BAD_REQUEST, f"It is set aside: {receipt.reason}.")
+        check_pair(service, asked.source, asked.target)
+        await record_or_refuse(service, asked.q, asked.s)
         return Success(success=True)
 
     return router
 
 
-async def _read(request: Request, model: type[_Model]) -> _Model:
-    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    try:
-        if kind == "application/json":
-            return model.model_validate_json((await request.body()).removeprefix(codecs.BOM_UTF8))
-        fields: dict[str, list[Any]]
-        if kind == "multipart/form-data":
-            form = await request.form(max_files=0)
-            fields = {name: form.getlist(name) for name in form}
-        else:
-            # Starlette's reader would take the unescaped UTF-8 of `curl -d` for Latin-1.
-            body = (await request.body()).decode("utf-8-sig")
-            fields = parse_qs(body, keep_blank_values=True, errors="strict")
-        query = request.query_params
-        fields = {name: query.getlist(name) for name in query} | fields
-        # A field that is repeated is a list.
-        return model.model_validate({k: v[0] if len(v) == 1 else v for k, v in fields.items()})
-    except ValidationError as error:
-        raise invalid(HTTPStatus.BAD_REQUEST, error.errors()) from None
-    except UnicodeError:
-        raise RefusalError(HTTPStatus.BAD_REQUEST, "The form is not in UTF-8.") from None
+def check_pair(service: Service, source: str, target: str) -> None:
+    """As a target of LibreTranslate or DeepL, `zh` is simplified Chinese."""
+    service.check_languages(source, "zh-Hans" if target.lower() == "zh" else target)
 
 
-def _described(model: type[_Asked], source: str, target: str) -> dict[str, Any]:
-    schema = model.model_json_schema()
-    schema["title"] = model.__name__.lstrip("_")
-    for side, code in (("source", source), ("target", target)):
-        schema["properties"][side]["examples"] = [code]
-    kinds = ("application/json", "application/x-www-form-urlencoded", "multipart/form-data")
-    return {"requestBody": {"required": True, "content": {k: {"schema": schema} for k in kinds}}}
+def is_weblates_probe(request: Request, texts: list[str], source: str, target: str) -> bool:
+    """Weblate saves no settings until this is answered, whatever languages it will ask for."""
+    is_probe = (texts, source, target) == (["test"], "en", "de")
+    return is_probe and not any(one.translates(source, target) for one in reached(request))
+
+
+async def record_or_refuse(service: Service, source: str, target: str) -> None:
+    """For a client that reads only success or an error."""
+    (receipt,) = await service.record([Unit(source, target, 0)])
+    if receipt.status == "retracted":
+        raise RefusalError(HTTPStatus.BAD_REQUEST, str(receipt.reason))
+    if receipt.status == "set_aside":
+        raise RefusalError(HTTPStatus.BAD_REQUEST, f"It is set aside: {receipt.reason}.")
+
+
+@cache
+def _all_tags() -> list[str]:
+    from babel.localedata import locale_identifiers
+
+    return sorted(one.replace("_", "-") for one in locale_identifiers() if one != "zh")
+
+
+def _detect(text: str, expected: list[str]) -> list[Detected]:
+    """A close call goes to an expected language."""
+    plain = "".join(filter(str.isprintable, normalize(without_tags(text[:_DETECTED_CHARS]))))
+    hint = ",".join(dict.fromkeys(map(primary_language, expected)))
+    _, _, found = pycld2.detect(plain, isPlainText=True, hintLanguageHTTPHeaders=hint)
+    return [
+        Detected(confidence=percent, language=_FROM_CLD2.get(code, code))
+        for name, code, percent, _ in found
+        if name in pycld2.DETECTED_LANGUAGES
+    ]
+
+
+def _as_source(text: str, source: str) -> Detected:
+    """It was translated from the project's source language, so that is what is reported."""
+    own = (one for one in _detect(text, [source]) if pair_fit((one.language, ""), (source, "und")))
+    return Detected(confidence=sum(one.confidence for one in own), language=source)

@@ -1,7 +1,9 @@
 """mosesserver's XML-RPC."""
 
 import asyncio
+import re
 import xmlrpc.client
+from contextlib import closing
 from http import HTTPStatus
 from typing import Any
 
@@ -10,15 +12,20 @@ from fastapi import APIRouter, Request, Response
 
 from freshmt.engines import engine_named
 from freshmt.engines.phrase.decode.results import Hypothesis
+from freshmt.engines.phrase.system import CASING_MODELS, read_about
 from freshmt.serve.access import Access
+from freshmt.serve.protocols.libretranslate import record_or_refuse
 from freshmt.serve.replies import RELEASE_HEADER, RefusalError
 from freshmt.serve.service import Service
+from freshmt.text.casing import Caser, sentence_starts
 from freshmt.text.normalize import clean, normalize
+from freshmt.text.perl import PerlFilter
 from freshmt.text.tokenizer import escape_bare
 
 _MAX_NBEST = 1000
 _MAX_TOKENS = 250
-_METHODS = ["system.listMethods", "translate"]
+_METHODS = ["system.listMethods", "translate", "updater"]
+_SMALL_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*(?:&apos;)?")
 _NOT_OFFERED = ("sg", "topt", "weights", "lambda", "context-weights", "context-scope")
 # A proxy or a client's retry logic acts on these. All else is a fault under status 200.
 _HTTP_ERRORS = (
@@ -58,14 +65,18 @@ def routes(service: Service, access: Access) -> APIRouter:
 
     @router.post("/RPC2", response_class=_XmlResponse, openapi_extra=_DESCRIBED)
     async def xml_rpc(request: Request) -> Response:
-        """`translate({text, align?, word-align?, nbest?})` and `system.listMethods()`."""
+        """`translate({text, align?, word-align?, nbest?})`, and `updater({source, target})`."""
         try:
             access.check_read(request)
             method, parameters = _parse(await request.body())
             if method == "system.listMethods":
                 return _XmlResponse(_reply((_METHODS,)))
+            if method == "updater":
+                access.check_write(request)
+                await _update(service, parameters)
+                return _XmlResponse(_reply(("Phrase table updated",)))  # mosesserver's words
             if method != "translate":
-                raise _bad_call(f"The only methods are {' and '.join(_METHODS)}.")
+                raise _bad_call(f"The only methods are {', '.join(_METHODS)}.")
             answer = await _translate(service, parameters)
         except RefusalError as refusal:
             fault = xmlrpc.client.Fault(int(refusal.status), normalize(str(refusal)))
@@ -96,6 +107,38 @@ def _reply(value: tuple[Any] | xmlrpc.client.Fault) -> str:
 
 def _bad_call(message: str) -> RefusalError:
     return RefusalError(HTTPStatus.BAD_REQUEST, message)
+
+
+async def _update(service: Service, parameters: tuple[Any, ...]) -> None:
+    """Its `alignment` is not read: each engine links the words of a post-edit by itself."""
+    match parameters:
+        case [{"source": str(source), "target": str(target)}]:
+            service.check_lengths(source, target)
+        case _:
+            raise _bad_call("updater takes one struct, with strings named source and target.")
+    if service.settings.server.xmlrpc_text != "raw":
+        lines = escape_bare(normalize(source)), escape_bare(normalize(target))
+        source, target = await service.work(lambda: _as_raw(service, lines))
+    await record_or_refuse(service, source, target)
+
+
+def _as_raw(service: Service, lines: tuple[str, str]) -> list[str]:
+    """The corpus and the memory hold text as people write it."""
+    system = service.project.live(engine_named(None).name)
+    was_lowered = (
+        " ".join(lines).islower() and system.exists() and read_about(system).casing == "lower"
+    )
+    languages, texts = (service.settings.source, service.settings.target), []
+    for line, language, model in zip(lines, languages, CASING_MODELS, strict=True):
+        caser = Caser("lower", system / model if was_lowered else None)
+        tokens = [caser.usual_form(token) or token for token in line.split()]
+        for i, at_start in enumerate(sentence_starts(tokens)):
+            is_small = tokens[i].islower() and _SMALL_WORD.fullmatch(tokens[i])
+            if at_start and is_small and tokens[i - 1 : i] != [":"]:
+                tokens[i] = tokens[i][0].title() + tokens[i][1:]
+        with closing(PerlFilter("detokenizer.perl", language)) as detokenizer:
+            texts += detokenizer.run([" ".join(tokens)])
+    return texts
 
 
 async def _translate(service: Service, parameters: tuple[Any, ...]) -> _Struct:

@@ -2,15 +2,18 @@
 
 import re
 from typing import Annotated
+from urllib.parse import quote, unquote_to_bytes
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.types import Scope
 
 from freshmt.serve.access import Access
+from freshmt.serve.addressing import reached
 from freshmt.serve.replies import RELEASE_HEADER
 from freshmt.serve.service import Service
 from freshmt.text.normalize import primary_language
+from freshmt.translate.pipeline import Extras, Links
 
 _PREFIX = "/MtRestService"
 _CALLS = (
@@ -26,6 +29,11 @@ _NAMES = {
     name.lower(): name
     for name in b"input srcLangCode trgLangCode sourceCode targetCode modelTag tokenCode".split()
 }
+_KEY_IN_PATH = re.compile(rb"/+(?:p/+[^/]+/+)?key/+([^/]+)")
+# Trados's plugin writes a word for each tag, with a space on either side.
+_MARKER = re.compile(r" ?(?<!\S)(PLACEHOLDER|TAGPAIRSTART|TAGPAIREND)(?!\S) ?")
+_TAG = re.compile(r"(</?trados\d+/?>)")
+_SPACE = "▁"
 
 _Source = Annotated[str, Query(alias="srcLangCode")]
 _Target = Annotated[str, Query(alias="trgLangCode")]
@@ -37,10 +45,21 @@ class OpusTranslation(BaseModel):
     from_memory: bool
     repairs: list[str] = []
     release: str
+    # By these the plugins put tags back.
+    source_pieces: list[str] = Field(serialization_alias="SegmentedSourceSentence")
+    target_pieces: list[str] = Field(serialization_alias="SegmentedTranslation")
+    forward: dict[int, list[int]] = Field(serialization_alias="SegmentedAlignmentSourceToTarget")
+    backward: dict[int, list[int]] = Field(serialization_alias="SegmentedAlignmentTargetToSource")
+    alignment: str = Field(serialization_alias="AlignmentString")
 
 
 def respell(scope: Scope) -> None:
-    """The plugins differ in letter case, which OPUS-CAT's own server ignores."""
+    """The plugins differ in letter case, and some can send a key only as part of the address."""
+    if found := _KEY_IN_PATH.match(scope["raw_path"]):
+        key = unquote_to_bytes(found[1])
+        parts = list(filter(None, scope["path"].split("/")))
+        scope["path"] = "/" + "/".join(parts[1 + len(list(filter(None, key.split(b"/")))) :])
+        scope["query_string"] += f"&api_key={quote(key, safe='')}".encode()
     if path := _PATHS.get(scope["path"].lower()):
         scope["path"] = path
         scope["query_string"] = re.sub(
@@ -68,21 +87,39 @@ def routes(service: Service, access: Access) -> APIRouter:
         tag: _Tag = "",
     ) -> OpusTranslation:
         service.check_languages(source, target)
-        release, (found,) = await service.translate(tag, [text])
+        service.check_lengths(text)
+        tagged, markers = _with_tags(text)
+        release, (found,) = await service.translate(tag, [tagged], extras=Extras(links=True))
         response.headers[RELEASE_HEADER] = release
+        if markers and _TAG.findall(found.text) != list(markers):
+            # The plugin hands out its tags in their old order to the markers that it finds.
+            translation, links = _TAG.sub("", found.text), _between_tags(tagged, found.text)
+        else:
+            translation = _with_markers(found.text, markers) if markers else found.text
+            links = _padded(found.links or Links([text], [translation], [(0, 0)]))
+        forward: dict[int, list[int]] = {}
+        backward: dict[int, list[int]] = {}
+        for i, j in sorted(links.pairs):
+            forward.setdefault(i, []).append(j)
+            backward.setdefault(j, []).append(i)
         return OpusTranslation(
-            translation=found.text,
+            translation=translation,
             from_memory=found.from_memory,
             repairs=list(found.repairs),
             release=release,
+            source_pieces=[piece.replace(" ", _SPACE) for piece in links.source],
+            target_pieces=[piece.replace(" ", _SPACE) for piece in links.target],
+            forward=forward,
+            backward=backward,
+            alignment=" ".join(f"{i}-{j}" for i, j in sorted(links.pairs)),
         )
 
     # The plugins make the calls below before the user can enter anything, so they need no key.
 
     @router.get("/ListSupportedLanguagePairs")
-    async def list_supported_language_pairs() -> list[str]:
-        languages = service.settings.source, service.settings.target
-        return ["-".join(map(primary_language, languages))]
+    async def list_supported_language_pairs(request: Request) -> list[str]:
+        sides = ((one.settings.source, one.settings.target) for one in reached(request))
+        return list(dict.fromkeys("-".join(map(primary_language, pair)) for pair in sides))
 
     @router.get("/GetLanguagePairModelTags")
     async def get_language_pair_model_tags(source: _Source = "", target: _Target = "") -> list[str]:
@@ -109,3 +146,45 @@ def routes(service: Service, access: Access) -> APIRouter:
         """Accepted and ignored: a translation made ahead could miss the next release."""
 
     return router
+
+
+def _with_tags(text: str) -> tuple[str, dict[str, str]]:
+    """The text with a tag for each marker, and each tag's marker, in order."""
+    pieces, opened = _MARKER.split(text), []
+    places = range(1, len(pieces), 2)
+    # A segment may hold only one end of a pair.
+    tags = {n: f"<trados{n}/>" for n in places}
+    for n in places:
+        if pieces[n] == "TAGPAIRSTART":
+            opened.append(n)
+        elif pieces[n] == "TAGPAIREND" and opened:
+            start = opened.pop()
+            tags[start], tags[n] = f"<trados{start}>", f"</trados{start}>"
+    tagged = "".join(tags.get(n, piece) for n, piece in enumerate(pieces))
+    return tagged, {tag: pieces[n] for n, tag in tags.items()}
+
+
+def _with_markers(translation: str, markers: dict[str, str]) -> str:
+    """The plugin keeps most spaces round a marker, so it gets one only beside a word."""
+    text = ""
+    for piece in filter(None, (markers.get(one, one) for one in _TAG.split(translation))):
+        text += " " * bool(re.fullmatch(r"\w\w", text[-1:] + piece[0])) + piece
+    return text
+
+
+def _between_tags(source: str, translation: str) -> Links:
+    """Links from the text after each tag to the text after its place in the translation."""
+    links, pieces = Links([], _TAG.split(translation)[::2], []), _TAG.split(source)
+    slots = {tag: j for j, tag in enumerate(_TAG.findall(translation), 1)}
+    for piece in filter(None, pieces):
+        if not _TAG.fullmatch(piece):
+            links.source.append(piece)
+        elif piece in slots and len(links.source) not in dict(links.pairs):
+            links.pairs.append((len(links.source), slots[piece]))
+    return links if links.pairs else Links([source], links.target, [(0, 0)])
+
+
+def _padded(links: Links) -> Links:
+    """memoQ's plugin skips the first piece if a tag starts the segment, so that one is empty."""
+    pairs = [(0, 0), *((i + 1, j + 1) for i, j in links.pairs)]
+    return Links(["", *links.source], ["", *links.target], pairs)

@@ -20,7 +20,7 @@ from freshmt.text.structure.document import (
 from freshmt.text.structure.elements import BLOCKS, NATIVE_CODES, Markup, attributes, scan
 
 _TRANSLATED = frozenset({"alt", "placeholder", "title"})
-_INLINE = frozenset(
+INLINE = frozenset(
     {"a", "abbr", "b", "big", "cite", "code", "del", "dfn", "em", "font", "g", "i", "img", "ins"}
     | {"kbd", "mark", "mrk", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "tt", "u"}
     | {"var", "x", "ph", *NATIVE_CODES}
@@ -59,7 +59,7 @@ def blocks(text: str, parse: Parser, is_html: bool) -> Document:
 def _are_fields(text: str, first: Markup, second: Markup) -> bool:
     """In XML, a line break between two elements does not wrap a sentence."""
     gap = text[first.end : second.start]
-    return "\n" in gap and gap.isspace() and not {first.name, second.name} & _INLINE
+    return "\n" in gap and gap.isspace() and not {first.name, second.name} & INLINE
 
 
 def inline(text: str, parse: Parser, backticks: bool = True) -> Document:
