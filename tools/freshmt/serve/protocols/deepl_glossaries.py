@@ -292,8 +292,12 @@ def _read(dictionary: Dictionary) -> dict[str, str]:
     text = io.StringIO(dictionary.entries.removeprefix("\ufeff"), newline="")
     pair = dictionary.source_lang, dictionary.target_lang
     is_csv = dictionary.entries_format == "csv"
-    separator, quoting = (",", csv.QUOTE_MINIMAL) if is_csv else ("\t", csv.QUOTE_NONE)
-    rows = csv.reader(text, delimiter=separator, quoting=quoting, strict=True)
+    rows = csv.reader(
+        text,
+        delimiter="," if is_csv else "\t",
+        quoting=csv.QUOTE_MINIMAL if is_csv else csv.QUOTE_NONE,
+        strict=True,
+    )
     entries: dict[str, str] = {}
     try:
         for row in (list(map(normalize, row)) for row in rows):
