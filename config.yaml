@@ -241,10 +241,10 @@ neural:
   # adagrad 0.001.
   learning_rate: null
   # Adam's rate as a share of the typical weight in each tensor, so that one figure suits layers,
-  # and models, of different scales. The server takes less, down to a fifth for a release that
-  # holds 4,000 pairs.
+  # and models, of different scales. A model that updates have tuned takes less, down to a fifth
+  # from 4,000 pairs on.
   relative_rate: 0.0005
-  # Adam's first beta. At 0, a post-edit takes its whole effect at once.
+  # Adam's first beta in online learning. At 0, a post-edit takes its whole effect at once.
   momentum: 0.0
   # Steps taken on each pair.
   epochs: 1
@@ -261,17 +261,20 @@ neural:
   # Tune on a match of similarity s for int(4s) epochs, at least one, with the rate multiplied by
   # the square root of s.
   scale_by_similarity: false
-  # Pairs in each step of a quick or slow update.
+  # Pairs in a step of a quick or slow update, on average: fewer if they are long.
   batch_size: 16
-  # Multiplies the rate in a quick or slow update.
-  batch_rate_factor: 2.0
+  # Multiplies the peak rate in a quick or slow update.
+  batch_rate_factor: 4.0
   # Passes of a quick update over the new pairs.
   quick_epochs: 2
   # Older pairs that a quick update mixes in, for each new one.
   quick_replay: 0.5
-  # Most passes of a slow update over the in-domain pairs.
-  max_epochs: 10
-  # A slow update stops after this many passes without a lower loss on dev.
+  # Passes of a slow update over the in-domain pairs. The rate falls to nothing over them.
+  max_epochs: 2
+  # A slow update stops after this many passes without a better result on dev.
   patience: 2
+  # Out-of-domain pairs that a slow update mixes in for each in-domain one, so that the model
+  # keeps its general knowledge.
+  general_replay: 0.1
   # The server undoes an update that raises the probe set's loss by more than this share.
   probe_tolerance: 0.05

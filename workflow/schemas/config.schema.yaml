@@ -313,15 +313,16 @@ $defs:
       relative_rate:
         default: 0.0005
         description: Adam's rate as a share of the typical weight in each tensor, so that one figure
-          suits layers, and models, of different scales. The server takes less, down to a fifth for
-          a release that holds 4,000 pairs.
+          suits layers, and models, of different scales. A model that updates have tuned takes less,
+          down to a fifth from 4,000 pairs on.
         exclusiveMinimum: 0
         maximum: 1
         title: Relative Rate
         type: number
       momentum:
         default: 0.0
-        description: Adam's first beta. At 0, a post-edit takes its whole effect at once.
+        description: Adam's first beta in online learning. At 0, a post-edit takes its whole effect
+          at once.
         exclusiveMaximum: 1
         minimum: 0
         title: Momentum
@@ -380,13 +381,13 @@ $defs:
         type: boolean
       batch_size:
         default: 16
-        description: Pairs in each step of a quick or slow update.
+        description: 'Pairs in a step of a quick or slow update, on average: fewer if they are long.'
         minimum: 1
         title: Batch Size
         type: integer
       batch_rate_factor:
-        default: 2.0
-        description: Multiplies the rate in a quick or slow update.
+        default: 4.0
+        description: Multiplies the peak rate in a quick or slow update.
         exclusiveMinimum: 0
         maximum: 100
         title: Batch Rate Factor
@@ -404,17 +405,25 @@ $defs:
         title: Quick Replay
         type: number
       max_epochs:
-        default: 10
-        description: Most passes of a slow update over the in-domain pairs.
+        default: 2
+        description: Passes of a slow update over the in-domain pairs. The rate falls to nothing over
+          them.
         minimum: 1
         title: Max Epochs
         type: integer
       patience:
         default: 2
-        description: A slow update stops after this many passes without a lower loss on dev.
+        description: A slow update stops after this many passes without a better result on dev.
         minimum: 1
         title: Patience
         type: integer
+      general_replay:
+        default: 0.1
+        description: Out-of-domain pairs that a slow update mixes in for each in-domain one, so that
+          the model keeps its general knowledge.
+        minimum: 0
+        title: General Replay
+        type: number
       probe_tolerance:
         default: 0.05
         description: The server undoes an update that raises the probe set's loss by more than this
@@ -956,11 +965,12 @@ properties:
       min_similarity: 0.0
       scale_by_similarity: false
       batch_size: 16
-      batch_rate_factor: 2.0
+      batch_rate_factor: 4.0
       quick_epochs: 2
       quick_replay: 0.5
-      max_epochs: 10
+      max_epochs: 2
       patience: 2
+      general_replay: 0.1
       probe_tolerance: 0.05
     description: The neural engine. It needs the extra freshmt[nmt].
 required:

@@ -114,11 +114,6 @@ def test_a_post_edit_adapts_the_served_model_survives_a_kill_and_can_be_withdraw
         until(lambda: translation(server) == static)
 
 
-@pytest.mark.parametrize(("pairs", "share"), [(0, 1), (1000, 0.5), (4000, 0.2), (10**6, 0.2)])
-def test_the_rate_falls_with_the_pairs_that_a_release_holds(pairs, share):
-    assert serving._rate_share(pairs) == pytest.approx(share)
-
-
 def test_the_server_learns_at_its_releases_share_of_the_rate(both_engines, tmp_path):
     folder = toy.copy_project(both_engines, tmp_path / "project")
     project = open_project(folder)

@@ -12,6 +12,7 @@ hf = pytest.importorskip("transformers", reason="needs the extra freshmt[nmt]")
 
 from freshmt.config.neural import NeuralSettings  # noqa: E402
 from freshmt.engines.neural import search, serving, static  # noqa: E402
+from freshmt.engines.neural.loss import fit  # noqa: E402
 from freshmt.engines.neural.model import Model  # noqa: E402
 from freshmt.engines.neural.trainer import Trainer  # noqa: E402
 from freshmt.errors import InputError  # noqa: E402
@@ -39,7 +40,7 @@ def taught(request, tiny, tmp_path_factory):
     tokens = sum(len(example.target) for example in examples)
     for _ in range(100):
         assert all(trainer.step(examples) for _ in range(5))
-        if model.loss(examples) * tokens < 0.6:  # Then every token is likelier than not.
+        if fit(model, examples).loss * tokens < 0.6:  # Then every token is likelier than not.
             break
     model.save(folder := tmp_path_factory.mktemp("taught") / "model")
     return request.param, model, folder

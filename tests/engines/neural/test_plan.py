@@ -3,6 +3,7 @@
 import pytest
 
 from engines.phrase.plan.planning import History
+from freshmt.corpus.slices import Slice
 
 
 @pytest.fixture
@@ -28,6 +29,7 @@ def names(tmp_path):
         {"matches": 2},
         {"probe_tolerance": 1},
         {"device": "cpu"},
+        {"momentum": 0.5},
     ],
 )
 def test_what_only_the_server_or_a_stream_uses_rebuilds_nothing(names, setting):
@@ -43,6 +45,18 @@ def test_what_shapes_training_does(names, setting):
 def test_a_nightly_setting_spares_the_slow_update(names, setting):
     (slow, quick), (usual_slow, usual_quick) = names(**setting), names()
     assert (slow == usual_slow, quick == usual_quick) == (True, False)
+
+
+@pytest.mark.parametrize(("share", "replayed"), [(0.1, ["general"]), (0, [])])
+def test_general_pairs_are_replayed_but_are_not_the_releases_own(tmp_path, share, replayed):
+    (tmp_path / "base").mkdir()
+    history = History("nmt", tmp_path, neural={"model": "base", "general_replay": share})
+    history.add("general", 500, domain="out")
+    history.add("in", 3000)
+    lineage = history.run("slow").candidate.lineage
+    assert [piece.batch for piece in lineage.replayed()] == replayed
+    assert [piece.batch for piece in lineage.slices()] == ["in"]
+    assert lineage.forgotten_by(None, [Slice("general", 7, 8)]) == ({"slow"} if share else set())
 
 
 def test_new_weights_in_the_same_folder_are_another_model(names, tmp_path):

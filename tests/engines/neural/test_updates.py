@@ -8,10 +8,8 @@ torch = pytest.importorskip("torch", reason="needs the extra freshmt[nmt]")
 from freshmt.config.neural import NeuralSettings  # noqa: E402
 from freshmt.engines.neural.model import Model  # noqa: E402
 from freshmt.engines.neural.online import OnlineLearner  # noqa: E402
-from freshmt.engines.neural.static import Translator  # noqa: E402
 from freshmt.engines.neural.trainer import Trainer  # noqa: E402
-from freshmt.engines.neural.training import adapt, fine_tune  # noqa: E402
-from freshmt.errors import FreshmtError  # noqa: E402
+from freshmt.engines.neural.training import Data, train  # noqa: E402
 
 LANGUAGES = ("en", "de")
 OLD = ("open the file", "die Datei öffnen")
@@ -23,47 +21,12 @@ def settings(**changes):
     return NeuralSettings(**pinned).model_copy(update=changes)  # Unchecked, to allow a wild rate.
 
 
-def loss(folder, pair):
-    model = Model(folder, settings(), LANGUAGES)
-    return model.loss(model.examples([pair]))
-
-
 @pytest.fixture(scope="module")
 def live(tiny, tmp_path_factory):
     """A model that knows OLD."""
     folder = tmp_path_factory.mktemp("live") / "model"
-    adapt(tiny(), folder, settings(quick_epochs=20), LANGUAGES, [OLD])
+    train(tiny(), folder, settings(learning_rate=0.01), LANGUAGES, Data([OLD], 30))
     return folder
-
-
-def test_a_quick_update_learns_and_replay_keeps_the_old(live, tmp_path):
-    chosen = settings(quick_epochs=30)
-    replaying, forgetting = tmp_path / "replaying", tmp_path / "forgetting"
-    done = adapt(live, replaying, chosen, LANGUAGES, [NEW, ("", "x")], older=[OLD])
-    adapt(live, forgetting, chosen, LANGUAGES, [NEW])
-    assert (done.pairs, done.skipped, done.epochs) == (1, 1, 30)
-    assert Translator(replaying, chosen, LANGUAGES).translate([OLD[0], NEW[0]]) == [OLD[1], NEW[1]]
-    assert loss(forgetting, OLD) > 2 * loss(replaying, OLD)
-
-
-def test_a_slow_update_stops_on_dev_and_keeps_the_best(tiny, tmp_path):
-    chosen, dev = settings(max_epochs=99, patience=2), (OLD[0], "die Datei schließen")
-    done = fine_tune(tiny(), tmp_path / "out", chosen, LANGUAGES, [OLD], [dev])
-    assert 0 < done.epochs == done.dev_losses.index(min(done.dev_losses))
-    assert len(done.dev_losses) == 1 + done.epochs + 2
-    assert loss(tmp_path / "out", dev) == pytest.approx(min(done.dev_losses), rel=1e-3)
-
-
-def test_no_pairs_leave_the_model_as_it_was(tiny, tmp_path):
-    assert adapt(tiny(), tmp_path / "a", settings(), LANGUAGES, [], [OLD]).epochs == 0
-    assert fine_tune(tiny(), tmp_path / "b", settings(), LANGUAGES, [], [OLD]).epochs == 0
-    assert loss(tmp_path / "a", OLD) == loss(tmp_path / "b", OLD) == loss(tiny(), OLD)
-
-
-def test_a_diverging_update_leaves_no_folder(tiny, tmp_path):
-    with pytest.raises(FreshmtError, match="no longer finite"):
-        adapt(tiny(), tmp_path / "out", settings(learning_rate=math.inf), LANGUAGES, [OLD])
-    assert list(tmp_path.iterdir()) == []
 
 
 def online(folder, tmp_path, probe=(), **changes):

@@ -67,13 +67,16 @@ class NeuralSettings(Section):
     relative_rate: float = setting(
         5e-4,
         "Adam's rate as a share of the typical weight in each tensor, so that one "
-        "figure suits layers, and models, of different scales. The server takes less, down to "
-        "a fifth for a release that holds 4,000 pairs.",
+        "figure suits layers, and models, of different scales. A model that updates have "
+        "tuned takes less, down to a fifth from 4,000 pairs on.",
         gt=0,
         le=1,
     )
     momentum: float = setting(
-        0.0, "Adam's first beta. At 0, a post-edit takes its whole effect at once.", ge=0, lt=1
+        0.0,
+        "Adam's first beta in online learning. At 0, a post-edit takes its whole effect at once.",
+        ge=0,
+        lt=1,
     )
     epochs: int = setting(1, "Steps taken on each pair.", ge=1, le=100)
     clip_norm: float = setting(1.0, "Longest gradient allowed; 0 turns clipping off.", ge=0)
@@ -95,17 +98,29 @@ class NeuralSettings(Section):
         "rate multiplied by the square root of s.",
     )
 
-    batch_size: int = setting(16, "Pairs in each step of a quick or slow update.", ge=1)
+    batch_size: int = setting(
+        16, "Pairs in a step of a quick or slow update, on average: fewer if they are long.", ge=1
+    )
     batch_rate_factor: float = setting(
-        2.0, "Multiplies the rate in a quick or slow update.", gt=0, le=100
+        4.0, "Multiplies the peak rate in a quick or slow update.", gt=0, le=100
     )
     quick_epochs: int = setting(2, "Passes of a quick update over the new pairs.", ge=1)
     quick_replay: float = setting(
         0.5, "Older pairs that a quick update mixes in, for each new one.", ge=0
     )
-    max_epochs: int = setting(10, "Most passes of a slow update over the in-domain pairs.", ge=1)
+    max_epochs: int = setting(
+        2,
+        "Passes of a slow update over the in-domain pairs. The rate falls to nothing over them.",
+        ge=1,
+    )
     patience: int = setting(
-        2, "A slow update stops after this many passes without a lower loss on dev.", ge=1
+        2, "A slow update stops after this many passes without a better result on dev.", ge=1
+    )
+    general_replay: float = setting(
+        0.1,
+        "Out-of-domain pairs that a slow update mixes in for each in-domain one, so that the "
+        "model keeps its general knowledge.",
+        ge=0,
     )
     probe_tolerance: float = setting(
         0.05,

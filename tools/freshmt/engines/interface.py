@@ -62,6 +62,10 @@ class Lineage(Record, frozen=True):
         """The data that it was trained on."""
         raise NotImplementedError
 
+    def replayed(self) -> list[Slice]:
+        """Data that it saw only a sample of, and that a rollback or the gate does not blame."""
+        return []
+
     def dev(self) -> list[Slice]:
         """The data that its weights were fitted to."""
         return []
@@ -79,7 +83,7 @@ class Lineage(Record, frozen=True):
 
     def forgotten_by(self, settings: Settings, data: Sequence[Slice]) -> set[Kind]:
         """For each of its models that was trained on some of the data, what rebuilds it."""
-        return {"slow"} if overlap(self.slices(), data) else set()
+        return {"slow"} if overlap(self.slices() + self.replayed(), data) else set()
 
     def overdue(self, settings: Settings) -> list[str]:
         """Its own reasons why a slow update is due."""

@@ -27,6 +27,8 @@ Ref = str
 SHARD = "shard"
 # In each step's folder: the step, what its stage returned, and what that cost.
 BUILT = "built.json"
+# Ends the name of an unfinished step's checkpoint, which lies where its folder will.
+CHECKPOINT = ".checkpoint"
 
 PROGRESS_MARK = "progress: "
 
@@ -95,6 +97,8 @@ class Job:
     out: Path
     scratch: Path
     environment: Environment
+    # A file that outlasts a kill, for a long stage to resume from. It goes when the step is done.
+    checkpoint: Path | None = None
 
     @property
     def threads(self) -> int:

@@ -11,7 +11,7 @@ from freshmt.corpus.ledger import Ledger
 from freshmt.corpus.project import Project
 from freshmt.engines import all_engines
 from freshmt.engines.release import live_id, read_manifest, release_ids
-from freshmt.engines.steps import read_built
+from freshmt.engines.steps import CHECKPOINT, read_built
 from freshmt.files import read_json, remove, sync
 from freshmt.locks import locked
 from freshmt.update.handshake import server_state
@@ -105,6 +105,7 @@ def _kept(project: Project, ledger: Ledger, keep: int) -> set[str]:
 
 def _unneeded_models(project: Project, releases: set[str], wanted: list[Path]) -> Iterator[Path]:
     needed = {ref for file in wanted for ref in read_json(file)}
+    needed |= {ref + CHECKPOINT for ref in needed}
     for manifest in (read_manifest(project, release) for release in releases):
         needed |= {manifest.system, *manifest.lineage.steps()}
     lasting = {stage for engine in all_engines().values() for stage in engine.lasting_stages}

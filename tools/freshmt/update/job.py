@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from freshmt.checksums import record_checksums
 from freshmt.config.folder import Folder
-from freshmt.engines.steps import BUILT, Built, Job, Ref, Step
+from freshmt.engines.steps import BUILT, CHECKPOINT, Built, Job, Ref, Step
 from freshmt.errors import FreshmtError
 from freshmt.files import atomically
 from freshmt.update.frozen import FrozenPlan
@@ -41,17 +41,20 @@ def run_step(
     spare = mem_mb - BASE_MB - VOCABULARY_MB * step.pairs // 1_000_000
     budget = min(environment.memory_mb, max(LEAST_BUDGET_MB, spare))
     environment = replace(environment, threads=threads, memory_mb=budget)
+    checkpoint = home.with_name(home.name + CHECKPOINT)
     try:
         if not home.exists():
             with (
                 tempfile.TemporaryDirectory(dir=plan.scratch) as scratch,
                 atomically(home, plan.scratch) as out,
             ):
-                _build(stage, step, Job(plan.project, step.needs, out, Path(scratch), environment))
+                job = Job(plan.project, step.needs, out, Path(scratch), environment, checkpoint)
+                _build(stage, step, job)
     except OSError as error:
         # Another update finished the same step first. Its result serves both.
         if error.errno not in (errno.ENOTEMPTY, errno.EEXIST) or not home.exists():
             raise
+    checkpoint.unlink(missing_ok=True)
     link = plan.link(ref)
     link.unlink(missing_ok=True)
     link.symlink_to(os.path.relpath(home, link.parent))

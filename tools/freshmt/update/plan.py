@@ -124,7 +124,8 @@ def _plan_engine(
     retried = {"quick": nightly, "slow": recent - nightly, "tune": set()}[request.kind]
     left_out = blamed.keys() - (set() if request.gate else recent)
     if request.erasing and live:
-        left_out = {batch.id for batch in snapshot.active("train", "mono")} - live.batches.keys()
+        had = {*live.batches, *(piece.batch for piece in live.lineage.replayed())}
+        left_out = {batch.id for batch in snapshot.active("train", "mono")} - had
         retried = set()
     new = planned(left_out)
     if not is_new(new) and left_out & retried:

@@ -78,7 +78,8 @@ def retracted_in(ledger: Ledger, release: Manifest[Any], live: Manifest[Any] | N
     pieces = [Slice(b.id, 0, b.size) for b in ledger.batches() if b.state == "retracted"]
     for batch, rows in ledger.left_out("retracted", "erased").items():
         pieces += [Slice(batch, row, row + 1) for row in rows]
-    ours, theirs = release.lineage.slices(), live.lineage.slices() if live else []
+    ours = release.lineage.slices() + release.lineage.replayed()
+    theirs = live.lineage.slices() + live.lineage.replayed() if live else []
     return sorted({p.batch for p in pieces if overlap(ours, [p]) and not overlap(theirs, [p])})
 
 

@@ -7,19 +7,19 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from freshmt.engines.neural.trainer import Trainer
+from freshmt.engines.neural.trainer import State
 from freshmt.errors import FreshmtError
 from freshmt.files import atomically
 
-_FORMAT = "1"
+_FORMAT = "2"
 
 
-def save(path: Path, trainer: Trainer, run: str, progress: Any) -> None:
+def save(path: Path, state: State, run: str, progress: Any, drafts: Path | None = None) -> None:
     """`run` names all that shaped the state; `progress` is any JSON value."""
     label = {"format": _FORMAT, "run": run, "progress": json.dumps(progress)}
     try:
-        with atomically(path) as draft:
-            save_file(trainer.state(), draft, label)
+        with atomically(path, drafts) as draft:
+            save_file({key: value.contiguous() for key, value in state.items()}, draft, label)
     except (OSError, SafetensorError) as error:
         raise FreshmtError(f"{path}: cannot be written: {error}. Check the disk.") from error
 
@@ -35,5 +35,5 @@ def progress(path: Path, run: str) -> Any:
     return json.loads(label["progress"]) if usable else None
 
 
-def load(path: Path, trainer: Trainer) -> None:
-    trainer.load(load_file(path))
+def load(path: Path) -> State:
+    return load_file(path)

@@ -32,9 +32,13 @@ class ModelChoice(Record, frozen=True):
 class NeuralLineage(Lineage, frozen=True):
     fixed: ModelChoice
     trained: list[Slice]
+    general: list[Slice] = []
 
     def slices(self) -> list[Slice]:
         return self.trained
+
+    def replayed(self) -> list[Slice]:
+        return self.general
 
 
 class NeuralEngine(Engine[NeuralLineage]):

@@ -1,4 +1,4 @@
-"""A Hugging Face encoder-decoder with its tokenizer: loading, saving, loss and gradients."""
+"""A Hugging Face encoder-decoder with its tokenizer: loading, saving and running it."""
 
 import copy
 import hashlib
@@ -20,8 +20,6 @@ from freshmt.files import atomically
 from freshmt.formats.units import Pair
 
 MAX_TOKENS = 512
-_PADDING = -100  # The label that the loss ignores.
-# Their fast attention is known to be right.
 _TESTED_FAMILIES = {"t5", "marian", "m2m_100"}
 # transformers changes settings of the whole process while it loads a model.
 _LOADING = threading.Lock()
@@ -79,7 +77,7 @@ class Model:
             # Checking a draft takes several tokens in one pass, on top of the cache.
             if self.best_next(sources, states, targets.repeat(1, 2), cache).shape != (1, 2):
                 raise ValueError("it decodes only one token at a time")
-            self.loss(self.examples([("1", "1")]))
+            self.network(input_ids=sources, decoder_input_ids=targets.repeat(1, 2), use_cache=False)
         except Exception as error:
             raise InputError(
                 f"{name}: freshmt cannot run this {self.network.config.model_type} model "
@@ -111,7 +109,7 @@ class Model:
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
         for weights in self.network.parameters():
-            digest.update(weights.detach().cpu().numpy())
+            digest.update(weights.detach().cpu().contiguous().numpy())
         return digest.hexdigest()
 
     def examples(self, pairs: Iterable[Pair]) -> list[Example]:
@@ -149,42 +147,6 @@ class Model:
         ).logits
         return logits.add_(self._penalty).max(-1).indices
 
-    @torch.no_grad()
-    def loss(self, examples: Sequence[Example], batch_size: int = 16) -> float:
-        """Cross-entropy for each target token."""
-        ordered = sorted(examples, key=lambda example: len(example.target))
-        total = 0.0
-        for start in range(0, len(ordered), batch_size):
-            batch = ordered[start : start + batch_size]
-            mean = self._loss(*(side.to(self.device) for side in self._batch(batch)))
-            total += mean.item() * sum(len(example.target) for example in batch)
-        return total / sum(len(example.target) for example in examples)
-
-    def backward(self, examples: Sequence[Example], gradient: Tensor) -> Tensor:
-        """Return the loss. `gradient`, which backs every parameter's own, is overwritten."""
-        gradient.zero_()
-        loss = self._loss(*(side.to(self.device) for side in self._batch(examples)))
-        torch.autograd.backward(loss)
-        return loss.detach()
-
-    def _batch(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
-        return (
-            self.pad_rows([example.source for example in examples], self.pad),
-            self.pad_rows([example.target for example in examples], _PADDING),
-        )
-
-    def _loss(self, sources: Tensor, targets: Tensor) -> Tensor:
-        shifted = torch.nn.functional.pad(targets[:, :-1], (1, 0), value=self.opening[0])
-        logits = self.network(
-            input_ids=sources,
-            attention_mask=sources != self.pad,
-            decoder_input_ids=shifted.masked_fill(shifted == _PADDING, self.pad),
-            use_cache=False,
-        ).logits
-        return torch.nn.functional.cross_entropy(
-            logits.flatten(0, 1), targets.flatten(), ignore_index=_PADDING
-        )
-
 
 def new_cache() -> Any:
     return transformers.EncoderDecoderCache(
@@ -204,11 +166,9 @@ def _load(name: str) -> tuple[Any, Any]:
     # Marian's tokenizer asks for sacremoses, but does not use it to encode or decode.
     warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
     try:
-        family = library.AutoConfig.from_pretrained(name, trust_remote_code=False).model_type
-        # UMT5's fast attention lets the decoder see the tokens that it is to predict.
-        attention = None if family in _TESTED_FAMILIES else "eager"
+        # Plain attention is the faster on sentences, and UMT5's other kind sees what is to come.
         network = library.AutoModelForSeq2SeqLM.from_pretrained(
-            name, dtype=torch.float32, trust_remote_code=False, attn_implementation=attention
+            name, dtype=torch.float32, trust_remote_code=False, attn_implementation="eager"
         )
         return network, library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # A damaged file can raise any kind, even a bare Exception.

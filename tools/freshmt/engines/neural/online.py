@@ -12,6 +12,7 @@ import torch
 from freshmt.config.neural import NeuralSettings
 from freshmt.engines.neural import checkpoint, search
 from freshmt.engines.neural.links import Span, word_links
+from freshmt.engines.neural.loss import fit
 from freshmt.engines.neural.model import Model
 from freshmt.engines.neural.strategies import replayed
 from freshmt.engines.neural.subwords import Languages
@@ -58,7 +59,7 @@ class OnlineLearner:
         # The highest number among the post-edits dealt with, whatever their outcome.
         self.last_number: int = checkpoint.progress(state, self._run) or 0
         if self.last_number:
-            checkpoint.load(state, self._trainer)
+            self._trainer.load(checkpoint.load(state))
         self._loss = self._probe_loss() if self.last_number else self._first_loss
         self._saved_number, self._saved_at = self.last_number, time.monotonic()
         self._serving, self.subwords = model.frozen_copy(), model.subwords
@@ -99,7 +100,7 @@ class OnlineLearner:
             if not all(self._trainer.step(examples) for _ in range(settings.epochs)):
                 return "not-finite"
             # The last step may itself have ruined the weights.
-            if not self._model.loss(examples) < float("inf"):
+            if not fit(self._model, examples).loss < float("inf"):
                 return "not-finite"
             # Held to the first loss as well, or many small falls would add up unnoticed.
             loss = self._probe_loss()
@@ -115,12 +116,12 @@ class OnlineLearner:
                 self._trainer.restore()
 
     def _probe_loss(self) -> float:
-        return self._model.loss(self._probe) if self._probe else 0.0
+        return fit(self._model, self._probe).loss if self._probe else 0.0
 
     def _save(self) -> None:
         try:
             if self.last_number != self._saved_number:
-                checkpoint.save(self._state, self._trainer, self._run, self.last_number)
+                checkpoint.save(self._state, self._trainer.state(), self._run, self.last_number)
                 self._saved_number = self.last_number
         except FreshmtError as error:  # It only spares a restart from learning again.
             _log.warning("%s", error)

@@ -14,14 +14,7 @@ from freshmt.corpus.selection import Selection, whole
 from freshmt.corpus.slices import Sample, Slice, size_of
 from freshmt.engines.interface import Candidate, Planning
 from freshmt.engines.neural.engine import ModelChoice, NeuralLineage, require_extra
-from freshmt.engines.neural.stages import (
-    Adapting,
-    FineTuning,
-    Optimizing,
-    Training,
-    adapt,
-    finetune,
-)
+from freshmt.engines.neural.stages import FineTuning, Optimizing, Training, adapt, finetune
 from freshmt.engines.release import Manifest
 from freshmt.errors import InputError
 from freshmt.records import content_name
@@ -35,10 +28,17 @@ def plan_neural(
     batches = snapshot.active("train", domain="in")
     choice = neural.model_dump(include=set(ModelChoice.__struct_fields__))
 
-    def training(fixed: ModelChoice, data: list[Slice], epochs: int) -> Training:
+    def training(
+        fixed: ModelChoice,
+        data: list[Slice],
+        epochs: int,
+        older: list[Slice],
+        replay: float,
+        known: int = 0,
+    ) -> Training:
         optimizing = msgspec.convert(neural, Optimizing, from_attributes=True)
-        languages = settings.source, settings.target
-        return Training(fixed, languages, optimizing, data, epochs, settings.protected)
+        languages, patterns = (settings.source, settings.target), settings.protected
+        return Training(fixed, languages, optimizing, data, epochs, patterns, older, replay, known)
 
     if request.kind == "quick" and base:
         old, system = base.lineage, base.system
@@ -48,10 +48,9 @@ def plan_neural(
         new = selection.trainable(whole(batch for batch in batches if batch.id not in base.batches))
         lineage = replace(old, trained=old.trained + new)
         if new:
-            older = selection.trainable(old.trained) if neural.quick_replay else []
-            spec = Adapting(
-                training(old.fixed, new, neural.quick_epochs), older, neural.quick_replay
-            )
+            replay, known = neural.quick_replay, size_of(old.trained)
+            older = selection.trainable(old.trained) if replay else []
+            spec = training(old.fixed, new, neural.quick_epochs, older, replay, known)
             stored = (piece.batch for piece in new + older)
             system = graph.add(
                 adapt, spec, {"start": system}, "neural", size_of(new), stored=stored
@@ -65,14 +64,17 @@ def plan_neural(
         selection = Selection(snapshot, sample)
         data = selection.trainable(whole(batches))
         dev = selection.unlike(selection.held_out("dev"), selection.held_out("test"))
-        lineage = NeuralLineage(sample, ModelChoice(**choice), data)
+        replay, epochs = neural.general_replay, neural.max_epochs if dev else neural.quick_epochs
+        general = snapshot.active("train", domain="out") if replay and data else []
+        older = selection.trainable(whole(general))
+        lineage = NeuralLineage(sample, ModelChoice(**choice), data, older)
         tuning = FineTuning(
-            training(lineage.fixed, data, neural.max_epochs if dev else neural.quick_epochs),
+            training(lineage.fixed, data, epochs, older, replay),
             _revision(graph.folder, neural.model),
             dev,
             patience=neural.patience if dev else 1,
         )
-        stored = (piece.batch for piece in data + dev)
+        stored = (piece.batch for piece in data + older + dev)
         system = graph.add(finetune, tuning, {}, "neural", size_of(data), stored=stored)
     components = {"Neural": size_of(lineage.trained)}
     return Candidate(system, lineage, components, request.kind == "slow", warnings=warnings)

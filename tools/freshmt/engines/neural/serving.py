@@ -23,6 +23,7 @@ from freshmt.engines.neural.engine import NeuralLineage
 from freshmt.engines.neural.online import OnlineLearner, Outcome
 from freshmt.engines.neural.stages import MODEL, NeuralAbout
 from freshmt.engines.neural.static import Translator
+from freshmt.engines.neural.trainer import rate_share
 from freshmt.engines.release import ABOUT, Manifest
 from freshmt.engines.steps import Environment
 from freshmt.records import content_name, read_record
@@ -33,8 +34,6 @@ from freshmt.text.words import Word
 
 _PROBE_PAIRS = 16
 _REPLAY_PAIRS = 5000
-_HALF_RATE_PAIRS = 1000
-_LEAST_RATE_SHARE = 0.2
 
 
 class _NeuralModel(Model):
@@ -67,7 +66,7 @@ class NeuralLearner(_NeuralModel, Learner):
             snapshot = take_snapshot(project, ledger, with_unsealed=False)
             self.withdrawn = withdrawn_edits(ledger)
         selection = Selection(snapshot, lineage.sample)
-        rate = settings.neural.relative_rate * _rate_share(size_of(lineage.trained))
+        rate = settings.neural.relative_rate * rate_share(settings.neural, size_of(lineage.trained))
         state = project.state / "learned" / content_name([release.id, self.withdrawn])
         for stale in set(state.parent.glob("[!.]*")) - {state}:
             stale.unlink(missing_ok=True)
@@ -105,11 +104,6 @@ class NeuralLearner(_NeuralModel, Learner):
 
     def close(self) -> None:
         self._learner.close()
-
-
-def _rate_share(pairs: int) -> float:
-    """The rate that suits a model new to the domain harms one that was tuned on it."""
-    return max(_LEAST_RATE_SHARE, _HALF_RATE_PAIRS / (_HALF_RATE_PAIRS + pairs))
 
 
 def _report(number: int, update: Future[Outcome]) -> None:

@@ -4,13 +4,16 @@ A system is a Hugging Face model folder, with a `system.json` beside it. A spec 
 that shape the model, and no others.
 """
 
+import math
 import os
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import to_builtins
 
 from freshmt.config.neural import NeuralSettings
-from freshmt.corpus.slices import Slice
+from freshmt.corpus.slices import Slice, pairs_in, size_of
 from freshmt.engines.neural.engine import ModelChoice, NeuralEngine
 from freshmt.engines.release import ABOUT, About
 from freshmt.engines.steps import Job
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
     from freshmt.engines.neural.training import Progress
 
 MODEL = "model"
+# Of a large corpus to replay, only this many times what will be drawn is prepared.
+_CHOICE = 20
 
 
 class NeuralAbout(About, frozen=True, kw_only=True):
@@ -31,7 +36,6 @@ class Optimizing(Record, frozen=True):
     optimizer: str
     learning_rate: float | None
     relative_rate: float
-    momentum: float
     clip_norm: float
     layers: str
     batch_size: int
@@ -45,6 +49,11 @@ class Training(Record, frozen=True):
     data: list[Slice]
     epochs: int
     patterns: list[str]
+    # What is replayed, and how many pairs of it for each one of `data`.
+    older: list[Slice]
+    replay: float
+    # The in-domain pairs that earlier updates have taught the model.
+    known: int
 
 
 class FineTuning(Record, frozen=True):
@@ -55,41 +64,33 @@ class FineTuning(Record, frozen=True):
     patience: int
 
 
-class Adapting(Record, frozen=True):
-    training: Training
-    older: list[Slice]
-    replay: float
-
-
 def finetune(job: Job, spec: FineTuning) -> "Progress":
-    from freshmt.engines.neural.training import fine_tune
-
-    training = spec.training
-    base = os.path.expanduser(training.fixed.model)  # noqa: PTH111 (it may be a hub name)
-    settings = _begin(job, training, patience=spec.patience)
-    pairs, dev = _pairs(job, training, training.data), _pairs(job, training, spec.dev)
-    return fine_tune(base, job.out / MODEL, settings, training.languages, pairs, dev)
+    base = os.path.expanduser(spec.training.fixed.model)  # noqa: PTH111 (it may be a hub name)
+    return _train(job, spec.training, base, spec.dev, spec.patience)
 
 
-def adapt(job: Job, spec: Adapting) -> "Progress":
-    from freshmt.engines.neural.training import adapt
-
-    training, start = spec.training, job.input("start") / MODEL
-    settings = _begin(job, training, quick_replay=spec.replay)
-    pairs, older = _pairs(job, training, training.data), _pairs(job, training, spec.older)
-    return adapt(start, job.out / MODEL, settings, training.languages, pairs, older)
+def adapt(job: Job, spec: Training) -> "Progress":
+    return _train(job, spec, job.input("start") / MODEL, [], 1)
 
 
-def _pairs(job: Job, training: Training, data: list[Slice]) -> list[Pair]:
+def _train(
+    job: Job, spec: Training, start: str | Path, dev: list[Slice], patience: int
+) -> "Progress":
+    from freshmt.engines.neural.training import Data, Resuming, train
     from freshmt.text.plain import training_pairs
     from freshmt.text.spans import SpanFinder
 
-    return list(training_pairs(job.pairs(data), SpanFinder(training.patterns)))
+    def read(data: list[Slice], enough: float = math.inf) -> list[Pair]:
+        stride = max(1, int(size_of(data) / enough))
+        pairs = islice(pairs_in(job.folder.store, data), 0, None, stride)
+        return list(training_pairs(pairs, SpanFinder(spec.patterns)))
 
-
-def _begin(job: Job, training: Training, **own: Any) -> NeuralSettings:
-    about = NeuralAbout(NeuralEngine.name, *training.languages, neural=training.fixed)
+    about = NeuralAbout(NeuralEngine.name, *spec.languages, neural=spec.fixed)
     write_record(job.out / ABOUT, about)
-    given = to_builtins(training.fixed) | to_builtins(training.optimizing) | own
-    given |= dict.fromkeys(("max_epochs", "quick_epochs"), training.epochs)
-    return NeuralSettings(**given, device=job.environment.device)
+    given = to_builtins(spec.fixed) | to_builtins(spec.optimizing)
+    settings = NeuralSettings(**given, patience=patience, device=job.environment.device)
+    pairs = read(spec.data)
+    older = read(spec.older, 1 + _CHOICE * spec.replay * len(pairs) * spec.epochs)
+    data = Data(pairs, spec.epochs, older, spec.replay, read(dev), spec.known)
+    resuming = Resuming(job.checkpoint, job.scratch) if job.checkpoint else None
+    return train(start, job.out / MODEL, settings, spec.languages, data, job.report, resuming)

@@ -10,7 +10,7 @@ from freshmt.config.neural import NeuralSettings, Strategy
 from freshmt.engines.neural import search
 from freshmt.engines.neural.model import Example, Model
 from freshmt.engines.neural.pool import Pool
-from freshmt.engines.neural.trainer import Trainer
+from freshmt.engines.neural.trainer import Trainer, known_pairs, rate_share
 from freshmt.formats.units import Pair
 
 
@@ -62,6 +62,7 @@ class Learner:
         self._recipe = RECIPES[settings.strategy]
         self._training, self._post_edits = training, list(post_edits)
         self.trainer = Trainer(model, settings)
+        self._rate_share = rate_share(settings, known_pairs(model))
         self._must_restore = False
         # Newest first, which is the order that ties are broken in.
         self._pools: list[Pool] = []
@@ -117,4 +118,5 @@ class Learner:
         return learned
 
     def _tune(self, examples: list[Example], epochs: int, rate_factor: float = 1.0) -> bool:
+        rate_factor *= self._rate_share
         return all(self.trainer.step(examples, rate_factor) for _ in range(epochs))

@@ -10,6 +10,7 @@ from freshmt.engines.neural import checkpoint, search
 from freshmt.engines.neural.model import Model
 from freshmt.engines.neural.strategies import Learner
 from freshmt.engines.neural.subwords import Languages
+from freshmt.engines.neural.trainer import known_pairs
 from freshmt.files import read_json, read_lines, remove, write_json
 from freshmt.formats.units import Pair
 from freshmt.records import content_name
@@ -43,7 +44,9 @@ def run_stream(
     folder = output.with_name(f"{output.name}.state")
     record, saved = folder / "run.json", folder / "checkpoint.safetensors"
     shaping = settings.model_dump(exclude={"model", "device"})
-    run = content_name([1, model.fingerprint(), shaping, languages, pairs, training])
+    run = content_name(
+        [model.fingerprint(), known_pairs(model), shaping, languages, pairs, training]
+    )
     before = read_json(record) if record.exists() and output.exists() else {}
     translations = _whole_lines(output, len(pairs)) if before.get("run") == run else []
     if translations and before.get("output") == content_name(translations):
@@ -60,7 +63,7 @@ def run_stream(
     start, skipped = progress["learned"], progress["skipped"]
     learner = Learner(model, settings, folder, training, pairs[:start], training_index)
     if start:
-        checkpoint.load(saved, learner.trainer)
+        learner.trainer.load(checkpoint.load(saved))
 
     ahead = _DRAFTED_AHEAD[model.device.type]
     drafted, saved_at = 0, time.monotonic()
@@ -81,7 +84,7 @@ def run_stream(
                 skipped.append(number + 1)
             if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
                 progress = {"learned": number + 1, "skipped": skipped}
-                checkpoint.save(saved, learner.trainer, run, progress)
+                checkpoint.save(saved, learner.trainer.state(), run, progress)
                 saved_at = time.monotonic()
             advance(number + 1)
     write_json(record, {"run": run, "output": content_name(translations), "skipped": skipped})

@@ -1,6 +1,8 @@
 """Gradient steps on a model, and exact undoing of them."""
 
+import ctypes
 import math
+import platform
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -10,6 +12,8 @@ import torch
 from torch import Tensor
 
 from freshmt.config.neural import NeuralSettings
+from freshmt.engines.neural import sparse
+from freshmt.engines.neural.loss import batch_loss
 from freshmt.engines.neural.model import Example, Model
 
 # Every tuned weight and all of the optimiser's state, by name.
@@ -18,80 +22,84 @@ State = dict[str, Tensor]
 _USUAL_RATES = {"sgd": 0.1, "adadelta": 0.1, "adagrad": 0.001}
 # Tensors that start at zero, such as biases, must still be able to move.
 _SMALLEST_SCALE = 2**-7
+_HALF_RATE_PAIRS = 1000
+_LEAST_RATE_SHARE = 0.2
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 class Trainer:
-    """A model has one trainer at most.
-
-    The tuned weights are moved into one long vector, and their gradients into another. Clipping,
-    a step or a copy is then a few large operations, and no step allocates memory.
-    """
+    """A model has one trainer at most."""
 
     def __init__(self, model: Model, settings: NeuralSettings) -> None:
         self._model, self._settings = model, settings
         self._saved: State = {}
         self._is_as_saved = False
         by_rate = rates(model.network, settings)
+        self._tuned = [weights for members in by_rate.values() for weights in members]
         model.network.requires_grad_(False)
-        size = sum(weights.numel() for members in by_rate.values() for weights in members)
-        self._weights = torch.empty(size, device=model.device)
-        self._gradient = torch.zeros_like(self._weights)
-        groups, end = [], 0
-        for rate, members in by_rate.items():
-            first = end
-            for weights in members:
-                start, end = end, end + weights.numel()
-                weights.data = self._weights[start:end].view_as(weights).copy_(weights)
-                weights.requires_grad_(True).grad = self._gradient[start:end].view_as(weights)
-            span = self._weights[first:end]
-            span.grad = self._gradient[first:end]
-            groups.append({"params": [span], "rate": rate})
+        for weights in self._tuned:
+            weights.requires_grad_(True)
+        if model.device.type == "cpu":
+            sparse.install(model.network)
+            _keep_freed_memory()
         optimizers: dict[str, Any] = {
             "sgd": torch.optim.SGD,
             "adam": partial(torch.optim.Adam, betas=(settings.momentum, 0.999), fused=True),
             "adagrad": torch.optim.Adagrad,
             "adadelta": torch.optim.Adadelta,
         }
+        groups = [{"params": members, "rate": rate} for rate, members in by_rate.items()]
         self._optimizer: torch.optim.Optimizer = optimizers[settings.optimizer](groups)
 
     def step(self, examples: Sequence[Example], rate_factor: float = 1.0) -> bool:
         """One step on the mean loss. If that or its gradient is not finite: no step, and False."""
         self._is_as_saved = False
-        loss = self._model.backward(examples, self._gradient)
-        length = torch.dot(self._gradient, self._gradient).sqrt().item()
-        if not math.isfinite(length + loss.item()):
-            return False
-        limit = self._settings.clip_norm
-        clip = limit / length if 0 < limit < length else 1.0
-        if clip < 1:
-            self._gradient.mul_(clip)
-        for group in self._optimizer.param_groups:
-            group["lr"] = rate_factor * group["rate"]
-        self._optimizer.step()
-        return True
+        try:
+            loss = batch_loss(self._model, examples)
+            torch.autograd.backward(loss)
+            gradients = [_flat(w.grad) for w in self._tuned if w.grad is not None]
+            length = torch.stack([torch.dot(one, one) for one in gradients]).sum().sqrt().item()
+            if not math.isfinite(length + loss.item()):
+                return False
+            if 0 < self._settings.clip_norm < length:
+                torch._foreach_mul_(gradients, self._settings.clip_norm / length)
+            for group in self._optimizer.param_groups:
+                group["lr"] = rate_factor * group["rate"]
+            self._optimizer.step()
+            return True
+        finally:
+            self._optimizer.zero_grad()
+
+    def weights(self) -> State:
+        return {f"{number}.weights": one.detach() for number, one in enumerate(self._tuned)}
 
     def state(self) -> State:
         """The live tensors, not copies."""
-        state = {"weights": self._weights}
-        for number, group in enumerate(self._optimizer.param_groups):
-            moments = self._optimizer.state.get(group["params"][0], {})
+        state = self.weights()
+        for number, weights in enumerate(self._tuned):
+            moments = self._optimizer.state.get(weights, {})
             state |= {f"{number}.{name}": value for name, value in moments.items()}
         return state
 
     def load(self, state: State) -> None:
         live, self._is_as_saved = self.state(), False
         self._optimizer.state.clear()
-        self._weights.copy_(state["weights"])
-        for key in state.keys() - {"weights"}:
+        for key, value in state.items():
             number, name = key.split(".")
-            span = self._optimizer.param_groups[int(number)]["params"][0]
-            self._optimizer.state[span][name] = _copy(state[key], live.get(key), span.device)
+            weights = self._tuned[int(number)]
+            if key not in live:  # A moment must lie in memory as its weights do.
+                like = weights if value.shape == weights.shape else value
+                live[key] = torch.empty_like(like, device=weights.device)
+            live[key].copy_(value)
+            if name != "weights":
+                self._optimizer.state[weights][name] = live[key]
 
     def remember(self) -> None:
         """Note the weights and the optimiser's state, for `restore`."""
         if not self._is_as_saved:
             self._saved = {
-                key: _copy(value, self._saved.get(key), value.device)
+                key: self._saved[key].copy_(value) if key in self._saved else value.clone()
                 for key, value in self.state().items()
             }
 
@@ -109,8 +117,33 @@ def rates(network: Any, settings: NeuralSettings) -> dict[float, list[Tensor]]:
     return by_rate
 
 
-def _copy(value: Tensor, reusable: Tensor | None, device: torch.device) -> Tensor:
-    return value.to(device, copy=True) if reusable is None else reusable.copy_(value)
+def known_pairs(model: Model) -> int:
+    """How many in-domain pairs updates have taught it. The count travels in its config.json."""
+    return int(getattr(model.network.config, "freshmt_pairs", 0))
+
+
+def set_known_pairs(model: Model, pairs: int) -> None:
+    model.network.config.freshmt_pairs = pairs
+
+
+def rate_share(settings: NeuralSettings, known: int) -> float:
+    """The rate that suits a model new to the domain harms one that has `known` pairs of it."""
+    if settings.learning_rate or settings.optimizer != "adam":
+        return 1.0
+    return max(_LEAST_RATE_SHARE, _HALF_RATE_PAIRS / (_HALF_RATE_PAIRS + known))
+
+
+def _flat(dense: Tensor) -> Tensor:
+    """In the order of memory, so that it is never a copy."""
+    return dense.as_strided((dense.numel(),), (1,))
+
+
+def _keep_freed_memory() -> None:
+    """Or the system takes back, and clears, hundreds of megabytes at each step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def _scale(weights: Tensor) -> float:
