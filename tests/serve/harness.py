@@ -24,8 +24,8 @@ SOURCE, TARGET = "The bis bem bur the bam.", "Le mebet sibet rubet le mabet."
 NEW_SOURCE, NEW_TARGET = "The dim den dor the dam.", "Le nedet midet rodet le madet."
 
 
-def until(condition):
-    deadline, pause = time.monotonic() + 120, 0.02
+def until(condition, seconds=120):
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(pause)

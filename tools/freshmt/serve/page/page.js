@@ -1,97 +1,109 @@
-// Text reaches the page only through `value` and `textContent`, so markup in it stays text.
-const element = (id) => document.getElementById(id);
-const [source, target, engine, key] = ["source", "target", "engine", "key"].map(element);
+// The frame: the views, the server's status and the key.
+import { askQuietly, on, tell, useKey } from "./api.js";
+import { loadCorrections } from "./corrections.js";
+import "./files.js";
+import { loadGlossary } from "./glossary.js";
+import { titles } from "./segment.js";
+import "./segments.js";
+import { forTab } from "./storage.js";
+import { complain, element, say, setText, showLanguages } from "./view.js";
 
-const RECEIPTS = {
-  added: "Saved.",
-  replaced: "Saved in place of the earlier correction.",
-  unchanged: "This correction is saved already.",
-};
+const LOADERS = { corrections: loadCorrections, glossary: loadGlossary };
+const [engine, keyForm, key] = ["engine", "key-form", "key"].map(element);
 
-// The source that the translation belongs to. The box may have changed since.
-let translated = null;
-let engineChosen = false;
+const views = [...document.querySelectorAll("[data-view]")];
+const current = () => views.find((one) => `#${one.dataset.view}` === location.hash) ?? views[0];
+const load = () => LOADERS[current().dataset.view]?.().catch(complain);
 
-async function ask(path, body) {
-  const headers = { "Content-Type": "application/json" };
-  // A header holds bytes, one to a character.
-  if (key.value) headers["X-API-Key"] = String.fromCharCode(...new TextEncoder().encode(key.value));
-  const options = body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers };
-  const reply = await fetch(path, options).catch(() => {
-    throw new Error("The server does not answer.");
-  });
-  if (reply.status === 401 || reply.status === 403) element("key-field").hidden = false;
-  // A proxy's own errors are not JSON.
-  const answer = await reply.json().catch(() => {
-    throw new Error(`The server does not answer (${reply.status}).`);
-  });
-  if (!reply.ok) throw new Error(answer.error);
-  return answer;
+function showView() {
+  for (const view of views) {
+    view.hidden = view !== current();
+    const tab = document.querySelector(`.tabs [href="#${view.dataset.view}"]`);
+    tab.setAttribute("aria-current", view.hidden ? "false" : "page");
+  }
 }
 
-function say(text, trouble = false) {
-  element("message").textContent = text;
-  element("message").classList.toggle("trouble", trouble);
-}
-
-function allowSaving() {
-  element("save").disabled = translated !== source.value || !target.value.trim();
-}
-
-async function translate() {
-  const text = source.value;
-  const answer = await ask("v1/translate", { text, engine: engine.value });
-  if (text !== source.value) return;
-  translated = text;
-  const [found] = answer.translations;
-  target.value = found.text;
-  element("made-by").textContent = found.from_memory ? "from memory" : `by ${answer.release}`;
-  say("");
-  allowSaving();
-}
-
-async function save() {
-  if (element("save").disabled) return;
-  const edit = { source: translated, target: target.value };
-  const receipt = await ask("v1/post-edits", edit);
-  const saved = RECEIPTS[receipt.status];
-  say(saved ?? `This will not be learned: ${receipt.reason}.`, !saved);
-}
+// What was served at the last look; null once the server has failed to answer, or the key is new.
+let seen = null;
 
 function showLive(text, serving) {
-  // A screen reader would repeat text that is set again.
-  if (element("live").textContent !== text) element("live").textContent = text;
+  setText(element("live"), text);
   element("live").classList.toggle("serving", serving);
 }
 
 function showStatus(status) {
   const engines = Object.entries(status.engines);
-  const served = engines.filter(([, one]) => one.serving);
-  const releases = served.map(([, one]) => one.serving).join(", ");
+  // Among many projects, an engine is loaded only when it is asked for.
+  const releaseOf = (one) => one.serving ?? (one.failed ? null : one.live);
+  const served = engines.filter(([, one]) => releaseOf(one));
+  const releases = served.map(([, one]) => releaseOf(one)).join(", ");
   showLive(releases ? `Live: ${releases}` : "No release is being served", served.length > 0);
-  if (!engine.length) engine.append(...engines.map(([name]) => new Option(status.titles[name], name)));
-  engine.hidden = served.length < 2;
-  if (!engineChosen || engine.hidden) engine.value = served.length === 1 ? served[0][0] : status.engine;
-  for (const side of ["source", "target"]) {
-    element(`${side}-language`).textContent = status[side];
-    element(side).lang = status[side].replaceAll("_", "-");
-  }
+  showLanguages(status);
   const failed = engines.map(([, one]) => one.failed).find(Boolean);
   element("failure").hidden = !failed;
-  if (failed) element("failure").textContent = `${failed.release} did not start: ${failed.cause}`;
+  if (failed) setText(element("failure"), `${failed.release} did not start: ${failed.cause}`);
+  if (seen?.releases === releases && seen.project === status.project) return;
+  seen = { releases, project: status.project };
+  element("project").textContent = status.project;
+  document.title = `${status.project} · freshmt`;
+  Object.assign(titles, status.titles);
+  const names = served.length ? served.map(([name]) => name) : [status.engine];
+  engine.replaceChildren(...names.map((name) => new Option(status.titles[name], name)));
+  engine.value = [forTab.get("engine"), status.engine, ...names].find((one) => names.includes(one));
+  engine.hidden = names.length < 2;
+  tell("ready", status.project);
 }
 
-const refresh = () => ask("v1/status").then(showStatus, (error) => showLive(error.message, false));
-
-for (const [box, button, action] of [[source, "translate", translate], [target, "save", save]]) {
-  const run = () => action().catch((error) => say(error.message, true));
-  element(button).addEventListener("click", run);
-  box.addEventListener("input", allowSaving);
-  box.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
-  });
+async function refresh() {
+  try {
+    showStatus(await askQuietly("GET", "v1/status", { signal: AbortSignal.timeout(10_000) }));
+  } catch (error) {
+    seen = null;
+    showLive(error.status === 401 ? "Needs a key" : error.message, false);
+  }
 }
-engine.addEventListener("change", () => (engineChosen = true));
-key.addEventListener("change", refresh);
-setInterval(refresh, 2000);
-refresh();
+
+async function follow() {
+  if (!document.hidden || seen === null) await refresh();
+  setTimeout(follow, 2000);
+}
+
+on("refused", (reason) => {
+  setText(element("key-reason"), reason);
+  if (!keyForm.hidden) return;
+  keyForm.hidden = false;
+  // What someone is typing must not go on into the key.
+  if (!document.activeElement.value) key.focus();
+});
+keyForm.addEventListener("submit", (event) => {
+  event.preventDefault();
+  useKey(key.value);
+  [key.value, keyForm.hidden, seen] = ["", true, null];
+  refresh();
+});
+element("key-close").addEventListener("click", () => (keyForm.hidden = true));
+
+// A double click's second half would fall on whatever has taken the button's place.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
+on("unanswered", () => (seen = null));
+on("busy", (isBusy) => (element("busy").hidden = !isBusy));
+on("ready", load);
+engine.addEventListener("change", () => forTab.set("engine", engine.value));
+addEventListener("hashchange", () => {
+  say();
+  showView();
+  load();
+});
+
+showView();
+if (!element("text").closest("[hidden]")) element("text").focus();
+follow();
