@@ -127,7 +127,7 @@ def test_the_report(project, tmp_path, monkeypatch):
     assert "my &lt;b&gt;project" in page and "&lt;img src=" in page
     assert "smt-0002 translates" in page and page.count('class="change"') == 10
 
-    assert "The phrase-based engine has got better" in page and "will learn 20 new pairs" in page
+    assert "The phrase-based engine has got better" in page and "learn the 20 new pairs" in page
 
     # Every word of the new topic is unknown; `the` and the full stop are not.
     words = [word for source, _ in NEW[:100] for word in source.lower().replace(".", " .").split()]

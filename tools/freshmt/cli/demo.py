@@ -1,4 +1,4 @@
-"""demo: a slow update and two quick ones, on real human translations."""
+"""demo: three updates and a pre-translated file, on real human translations."""
 
 import random
 import shlex
@@ -6,10 +6,16 @@ import shutil
 import sys
 import time
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 
+import polib
+
+from freshmt.cli.add import add
 from freshmt.cli.common import HERE, Where, print_table
 from freshmt.cli.demo_data import fetch_pairs
+from freshmt.cli.effort import effort
+from freshmt.cli.translate import translate
 from freshmt.cli.updates import run_update
 from freshmt.config.settings import Settings
 from freshmt.corpus.intake import add_pairs
@@ -26,13 +32,14 @@ from freshmt.update.screening import screen_for
 _CUSTOMER = "pretix"
 _HELD_OUT = {"test": 500, "dev": 400, "gate": 200}
 _AT_FIRST = 2200
+_NEW_STRINGS = 300
 _EXAMPLES = 4
 
 
 def demo(folder: Path = Path("demo"), /, *, where: Where = HERE) -> None:
-    """Build an English-German system, and improve it with two days of translations."""
+    """Build an English-German system, improve it for two days, and pre-translate a file."""
     project = _fresh_project(where.root / folder)
-    test, days = _add_first_data(project)
+    test, days, strings = _add_first_data(project)
     rows: list[list[object]] = []
     outputs = []
     for day in [[], *days]:
@@ -50,9 +57,11 @@ def demo(folder: Path = Path("demo"), /, *, where: Where = HERE) -> None:
     header = ["update", "release", "new pairs", "seconds", "BLEU", "chrF"]
     print_table(f"\nOn {len(test)} unseen {_CUSTOMER} segments", header, rows)
     _show_examples(test, outputs[0], outputs[-1])
+    _post_edit(Where(where.root / folder), dict(strings))
     program = "freshmt" if shutil.which("freshmt") else sys.argv[0]
-    translate = shlex.join([program, "-C", str(where.root / folder), "translate"])
-    print(f'Try it: echo "Your order has been paid." | {translate}')
+    command = shlex.join([program, "-C", str(where.root / folder)])
+    print(f'\nTry it: echo "Your order has been paid." | {command} translate')
+    print(f"See it: {command} report")
 
 
 def _fresh_project(folder: Path) -> Project:
@@ -61,14 +70,14 @@ def _fresh_project(folder: Path) -> Project:
     if folder.exists() and any(folder.iterdir()) and not downloads.is_dir():
         raise InputError(f"{folder} is not empty. Name another folder: `freshmt demo DIR`.")
     downloads.mkdir(parents=True, exist_ok=True)
-    for name in ("store", "state", ".snakemake", "models", "cycles", "releases", "live"):
+    for name in ("store", "state", ".snakemake", "models", "cycles", "releases", "live", "report"):
         shutil.rmtree(folder / name, ignore_errors=True)
     (folder / "config.yaml").unlink(missing_ok=True)
     return create_project(folder, Settings(source="en", target="de"))
 
 
-def _add_first_data(project: Project) -> tuple[list[Pair], list[list[Pair]]]:
-    """Returns the test pairs, and the two days of pairs that are still to arrive."""
+def _add_first_data(project: Project) -> tuple[list[Pair], list[list[Pair]], list[Pair]]:
+    """Returns the test pairs, the two days of pairs that are still to arrive, and the file's."""
     print("Fetching the German translations of pretix, Weblate and Plone...")
     packages = fetch_pairs(project.root / ".demo-downloads")
     own = [pair for pair in packages.pop(_CUSTOMER) if not fault(*pair, project.settings.cleaning)]
@@ -81,7 +90,29 @@ def _add_first_data(project: Project) -> tuple[list[Pair], list[list[Pair]]]:
         add_pairs(project, sets[role], f"{_CUSTOMER}, {role}", "in", role)
     general = sum(map(len, packages.values()))
     print(f"Starting from {general:,} pairs of other software, and {_AT_FIRST:,} of {_CUSTOMER}.")
-    return sets["test"], [own[: len(own) // 2], own[len(own) // 2 :]]
+    strings, own = own[:_NEW_STRINGS], own[_NEW_STRINGS:]
+    return sets["test"], [own[: len(own) // 2], own[len(own) // 2 :]], strings
+
+
+def _post_edit(where: Where, human: dict[str, str]) -> None:
+    """The translator's whole loop, with the catalogue's real translations as the post-edits."""
+    empty, drafts, edited = (where.root / f"{name}.po" for name in ("new", "drafts", "edited"))
+    catalogue = polib.POFile()
+    catalogue.metadata = {"Language": "de", "Content-Type": "text/plain; charset=UTF-8"}
+    catalogue.extend(polib.POEntry(msgid=source) for source in human)
+    catalogue.save(str(empty))
+    print(f"Pre-translating {empty}, with {len(human)} more {_CUSTOMER} strings...")
+    translate(empty, output=drafts, force=True, where=where)
+
+    catalogue = polib.pofile(str(drafts), wrapwidth=0)
+    for entry in catalogue:
+        entry.msgstr, entry.fuzzy = human[entry.msgid], False
+    catalogue.save(str(edited))
+    print(f"\nAdding {edited}, where each draft has been changed to {_CUSTOMER}'s own German...")
+    since = datetime.now(UTC).isoformat()
+    add([edited], where=where)
+    effort(by="engine", since=since, where=where)
+    print("Its translators never saw these drafts. A post-editor would have kept more of them.")
 
 
 def _tried(project: Project, release: str, test: list[Pair]) -> tuple[list[str], float, float]:

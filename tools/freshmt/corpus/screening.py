@@ -23,14 +23,8 @@ from freshmt.text.segmenter import IDEOGRAPHIC, THAI
 
 # Close to the tokeniser's count, but cheap enough to answer while `add` or a client waits.
 _TOKEN = re.compile(rf"[{IDEOGRAPHIC}]{{1,2}}|[{THAI}]{{1,5}}|\w+(?:[.,]\d+)*|['’]\w+|\S")
-_WORD = re.compile(rf"[{IDEOGRAPHIC}]|[{THAI}]{{1,5}}|\w[^\s{IDEOGRAPHIC}{THAI}]*")
 MAX_CHARACTERS = 4000
 _MAX_WITH_TAGS = 4 * MAX_CHARACTERS
-
-
-def count_words(text: str) -> int:
-    """As vendors bill them: no tags, and each Chinese or Japanese character is one."""
-    return len(_WORD.findall(without_tags(text)))
 
 
 def fault(source: str | None, target: str, limits: Cleaning) -> str | None:

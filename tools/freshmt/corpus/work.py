@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from freshmt.corpus.ledger import Ledger
 from freshmt.corpus.pairs import pair_key, source_key
-from freshmt.corpus.screening import MAX_CHARACTERS, count_words
+from freshmt.corpus.screening import MAX_CHARACTERS
 from freshmt.formats.units import Unit
 from freshmt.text.normalize import normalize
 
@@ -151,7 +151,6 @@ def _insert(
         "time": moment,
         "user": unit.origin.user,
         "pair_key": pair_key(unit.source, unit.target),
-        "words": count_words(unit.source),
         "source": unit.source,
         "target": unit.target,
     }

@@ -14,11 +14,12 @@ CREATE TABLE work (
     time REAL NOT NULL,
     user TEXT,
     pair_key INTEGER NOT NULL,
-    words INTEGER NOT NULL,
     mt_origin TEXT,
     -- NULL if its draft is unknown.
     unedited INTEGER,
-    -- NULL until it is first asked for: TER's edits and length, and the replaced words as JSON.
+    -- NULL until they are first asked for: the source's words, TER's two counts, and the replaced
+    -- words as JSON.
+    words INTEGER,
     edits INTEGER,
     length INTEGER,
     corrections TEXT,

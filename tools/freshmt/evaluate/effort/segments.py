@@ -13,6 +13,7 @@ from freshmt.evaluate.effort.ter import ter_counts
 from freshmt.evaluate.metrics import ter_metric
 from freshmt.formats.units import Pair
 from freshmt.text.terms import term_key
+from freshmt.translate.analysis import count_of
 
 # Passes on the items of a long piece of work, which it may show the progress of.
 Track = Callable[[Sequence[int], str], Iterator[int]]
@@ -58,7 +59,7 @@ def read_segments(project: Project, ledger: Ledger, track: Track = untracked) ->
     rows = ledger.db.execute(
         "SELECT coalesce(revises, number), number, time, batch, user, words, mt_origin, unedited, "
         "edits, length, corrections FROM unretracted_work "
-        "WHERE unedited IS NULL OR edits NOT NULL ORDER BY time, number"
+        "WHERE words NOT NULL ORDER BY time, number"
     )
     segments, made = [], set[Pair]()
     last = {first: rest for first, *rest in rows}
@@ -78,18 +79,21 @@ def _score_new(project: Project, ledger: Ledger, track: Track) -> None:
     """In short transactions, which hold up no post-edit, and outlast an interruption."""
     language = project.settings.target
     metric, split = ter_metric(language), Splitter(language, ())
-    new = "FROM work WHERE unedited NOT NULL AND edits IS NULL"
+
+    def scored(number: int, source: str, mt: str | None, target: str) -> tuple[object, ...]:
+        counts = (None, None) if mt is None else ter_counts(metric, mt, target)
+        found = replacements(split(mt), split(target), language) if mt and mt != target else []
+        listed = json.dumps(found, ensure_ascii=False) if found else None
+        return count_of(source, project.settings.source).words, *counts, listed, number
+
+    new = "FROM work WHERE words IS NULL"
     numbers = [number for (number,) in ledger.db.execute(f"SELECT number {new} ORDER BY number")]
+    read = f"SELECT number, source, mt, target {new} AND number >= ? ORDER BY number LIMIT ?"
+    write = "UPDATE work SET (words, edits, length, corrections) = (?, ?, ?, ?) WHERE number = ?"
     for first in track(numbers[::_AT_ONCE], "Scoring post-edits"):
-        query = f"SELECT number, mt, target, unedited {new} AND number >= ? ORDER BY number LIMIT ?"
-        scored = []
-        for number, mt, target, unedited in ledger.db.execute(query, (first, _AT_ONCE)).fetchall():
-            found = [] if unedited else replacements(split(mt), split(target), language)
-            listed = json.dumps(found, ensure_ascii=False) if found else None
-            scored.append((*ter_counts(metric, mt, target), listed, number))
+        rows = [scored(*row) for row in ledger.db.execute(read, (first, _AT_ONCE)).fetchall()]
         with ledger.transaction():
-            query = "UPDATE work SET edits = ?, length = ?, corrections = ? WHERE number = ?"
-            ledger.db.executemany(query, scored)
+            ledger.db.executemany(write, rows)
 
 
 def replacements(draft: list[str], post_edit: list[str], language: str) -> list[Pair]:

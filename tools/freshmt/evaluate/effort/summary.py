@@ -132,8 +132,8 @@ def describe_estimate(segments: Sequence[Segment], releases: list[str]) -> Itera
     if total.estimated:
         yield (
             f"~ marks an estimate: {counted(estimable, 'segment')} came with no draft, so "
-            f"{total.sampled:,} of them got a new one from {' or '.join(['the memory', *releases])}"
-            ", which had not learnt them yet."
+            f"{total.sampled:,} of them got a new one from the memory, or from a release that had "
+            f"not learnt them ({', '.join(releases) or 'none was needed'})."
         )
     if unknown := total.segments - total.measured - estimable:
         yield (

@@ -93,7 +93,7 @@ def _next_steps(recent: Sequence[Segment], is_live: bool, status: Status) -> Ite
         yield f"See to the {'warnings' if status.warnings[1:] else 'warning'} below."
     for count, kind in ((status.pending_pairs, "quick"), (status.pending_out_pairs, "slow")):
         if count:
-            yield f"The next `freshmt {kind}` will learn {counted(count, 'new pair')}."
+            yield f"Let `freshmt {kind}` learn the {counted(count, 'new pair')}."
     if repeats := summary.describe_repeats(recent):
         yield f"{repeats} If that is a term, settle it with `freshmt glossary set`."
     if not any(segment.score for segment in recent):

@@ -86,8 +86,11 @@ def render_report(project: Project, streams: Sequence[Stream], status: Status) -
 
 
 def _periods(segments: Sequence[Segment]) -> dict[str | None, Effort]:
-    """Days, until there are too many to read."""
+    """Days; but batches on the first day, and weeks once the days are too many to read."""
     days = _summed(segments, "day")
+    if len(days) == 1:
+        batches = _summed(segments, "batch").values()
+        return {f"batch {number}": effort for number, effort in enumerate(batches, 1)}
     return days if len(days) <= _MOST_DAYS else _summed(segments, "week")
 
 
