@@ -15,7 +15,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: help install install-nmt demo test lint bench slow quick tune status rollback serve nmt $(LAYOUTS) generated
 
 help:
-	@echo "make demo                 build a small system and update it twice"
+	@echo "make demo                 build a small system, update it, and pre-translate a file"
 	@echo "make test                 run the linters and the tests"
 	@echo "make bench DATA=dir       time every stage beside stock Moses, with ARGS=flags"
 	@echo "make install              set up .venv, with .venv/bin/freshmt"
