@@ -1,10 +1,16 @@
+import io
 import os
 from pathlib import Path
 
 import pytest
 
 import toy
+from filling import MEMORY, capitals
+from freshmt.corpus.glossary import set_term
+from freshmt.corpus.project import open_project
 from freshmt.locks import locked
+from freshmt.translate.files import pretranslator
+from freshmt.translate.pipeline import Translation
 
 T5 = "google-t5/t5-small"
 
@@ -37,3 +43,35 @@ def german(tmp_path_factory, request):
         return folder
 
     return build
+
+
+@pytest.fixture(scope="session")
+def remembering(tmp_path_factory):
+    folder = toy.make_project(tmp_path_factory.mktemp("files"))
+    for pair in MEMORY.items():
+        toy.send(folder, *pair)
+    project = open_project(folder)
+    with project.ledger() as ledger:
+        set_term(ledger, "en", "folder", "dossier")
+    return project
+
+
+@pytest.fixture(scope="session")
+def fill(remembering):
+    project = remembering
+
+    def fill(name, content, engine=capitals):
+        fill.path, fill.asked, output = project.root / name, [], io.BytesIO()
+        fill.path.parent.mkdir(parents=True, exist_ok=True)
+        fill.path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+        def translate(texts):
+            fill.asked += texts
+            return [Translation(engine(text)) for text in texts]
+
+        with pretranslator(project, "smt", translate, memory=True) as files:
+            fill.analysis = files.file(fill.path, output)
+        fill.path.write_bytes(made := output.getvalue())
+        return made if isinstance(content, bytes) else made.decode()
+
+    return fill

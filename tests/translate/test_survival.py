@@ -7,11 +7,14 @@ import re
 import xmlrpc.client
 from contextlib import closing
 from pathlib import Path
+from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 
 import pytest
 
 import toy
 from django_strings import entries
+from filling import unit, version_1
 from freshmt.corpus.project import open_project
 from freshmt.engines.release import live_id
 from freshmt.translate.pipeline import open_release
@@ -71,6 +74,10 @@ def test_the_cases_by_every_protocol(german, engine):
         own = [one["text"] for one in server.translate(SOURCES).json()["translations"]]
         for outputs in (own, libre(SOURCES), list(map(rpc, SOURCES)), list(map(opus, SOURCES))):
             assert failures(outputs) == []
+        units = "".join(unit(escape(source), id=n) for n, source in enumerate(SOURCES))
+        file = "a.xlf", version_1(units, 'source-language="en"')
+        filled = ElementTree.fromstring(http.post("/v1/files", files={"file": file}).content)
+        assert failures([one.text for one in filled.iterfind(".//{*}trans-unit/{*}target")]) == []
         wrapped = "<p>The file\n  was saved.</p>"
         assert ("\n" in libre(wrapped), "\n" in libre(wrapped, format="html")) == (True, False)
 

@@ -36,7 +36,7 @@ _LONGEST_START = 100_000
 
 def translate(
     *files: Path,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"], metavar="PATH")] = None,
+    output: Annotated[str | None, Parameter(name=["--output", "-o"], metavar="PATH")] = None,
     dry_run: bool = False,
     force: bool = False,
     format: Format | None = None,

@@ -34,15 +34,16 @@ class Job(NamedTuple):
     is_named: bool
 
 
-def plan_jobs(paths: list[Path], output: Path | None) -> list[Job]:
+def plan_jobs(paths: list[Path], named: str | None) -> list[Job]:
     """One folder's tree goes into `output`. Several paths go into it under their own names."""
-    jobs = []
+    jobs, output = [], Path(named) if named else None
+    is_folder = output and (str(named).endswith("/") or output.is_dir() or not output.suffix)
     for path in paths:
         if not path.is_dir():
             if not path.is_file():
                 raise InputError(f"{path}: is no file or folder. Check the path.")
-            is_folder = output and (len(paths) > 1 or output.is_dir() or not output.suffix)
-            place = output / output_name(path.name) if output and is_folder else output
+            is_inside = is_folder or len(paths) > 1
+            place = output / output_name(path.name) if output and is_inside else output
             jobs.append(Job(path, place, True))
             continue
         top = output / path.resolve().name if output and len(paths) > 1 else output

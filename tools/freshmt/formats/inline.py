@@ -49,7 +49,7 @@ def pieces(element: Element, data: Mapping[str, str]) -> Iterator[Piece]:
             number = get("hex", "")
             is_space = re.fullmatch("[0-9a-fA-F]{4}", number) and chr(int(number, 16)).isspace()
             yield Piece(" " if is_space else "", child, "code")
-        elif get("mtype") == "protected" or get("translate") == "no":
+        elif child.tag == "mrk" and (get("mtype") == "protected" or get("translate") == "no"):
             yield Piece(segment_text(child, data), child, "protected")
         elif not _is_deleted(child):
             yield from pieces(child, data)

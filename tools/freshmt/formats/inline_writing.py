@@ -79,8 +79,8 @@ class Inline(Blank):
             text.append(code.text if code else piece)
             markup.append(code.markup if code else escaped(piece, self._encoding))
         left = (code for queue in free.values() for code in queue if code)
-        # A code for one character goes if the translation has no such character.
-        if any(code.nests or code.opening or len(forms[code]) > 1 for code in left):
+        # A code for one character goes if the translation has no such character, but no break does.
+        if any(c.nests or len(forms[c]) > 1 or _BREAK.match(forms[c]) for c in left):
             raise UnfitError("its translation has lost a code")
         return Written("".join(text), "".join(markup))
 

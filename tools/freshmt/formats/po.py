@@ -21,7 +21,8 @@ _DRAFT = re.compile(
 
 
 def read_po(path: Path, reading: Reading) -> Iterator[Unit]:
-    header, entries = with_header(po_entries(path, reading.encoding))
+    found, entries = with_header(po_entries(path, reading.encoding))
+    header = found.fields() if found else {}
     backwards = _is_reversed(header, path, reading)
     rule = plural_rule(header.get("Plural-Forms", "")) or (lambda number: int(number != 1))
     for entry in filter(is_message, entries):
@@ -43,14 +44,14 @@ def read_po(path: Path, reading: Reading) -> Iterator[Unit]:
                 yield Unit(source, target, entry.line, fault, mt, mt_origin=mt_origin)
 
 
-def with_header(entries: Iterator[Entry]) -> tuple[dict[str, str], Iterator[Entry]]:
-    """The header's fields, and all the entries."""
+def with_header(entries: Iterator[Entry]) -> tuple[Entry | None, Iterator[Entry]]:
+    """The header, and all the entries."""
     first = []
     for entry in entries:
         first.append(entry)
         if entry.texts:
             break
-    return first[-1].fields() if first[-1].is_header else {}, chain(first, entries)
+    return first[-1] if first[-1].is_header else None, chain(first, entries)
 
 
 def is_message(entry: Entry) -> bool:

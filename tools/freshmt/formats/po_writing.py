@@ -64,7 +64,8 @@ class _Message(Blank):
 
 
 def po_parts(path: Path, reading: Reading) -> Iterator[Part]:
-    header, entries = with_header(po_entries(path))
+    found, entries = with_header(po_entries(path))
+    header = found.fields() if found else {}
     # Django's makemessages leaves the language to the folder's name.
     folder = path.parent.parent.name if path.parent.name == "LC_MESSAGES" else None
     is_template = path.suffix.lower() == ".pot"
@@ -76,11 +77,11 @@ def po_parts(path: Path, reading: Reading) -> Iterator[Part]:
     if "Content-Type" in changes and not encoding.bom:
         encoding = Encoding("utf-8")
     yield unchanged(encoding.bom)
-    if changes and not header:
+    if changes and found is None:
         lines = ['msgid ""', 'msgstr ""', *(quoted(f"{k}: {v}\n") for k, v in changes.items())]
         yield unchanged(encoding.encode("\n".join([*lines, "", ""])))
     for entry in entries:
-        if entry.is_header and changes and header:
+        if entry is found and changes:
             yield unchanged(encoding.encode(_new_header(entry, changes, is_template)))
         elif not is_message(entry) or entry.texts["msgid"] in CREDITS:
             yield unchanged(encoding.encode("".join(entry.lines)))
@@ -176,7 +177,8 @@ def _filled(
     old = entry.strings()
     new = [line for k in entry.places if not k.startswith("msgstr") for line in old[k]]
     # A template's form that the language lacks goes, and one that it has too is added.
-    for keyword in dict.fromkeys([*keywords, *(k for k in old if k[3] == "s" and entry.texts[k])]):
+    translated = (k for k in old if k.startswith("msgstr") and entry.texts[k])
+    for keyword in dict.fromkeys([*keywords, *translated]):
         if keyword in made or keyword not in old:
             new += _string(keyword, made[keyword].text if keyword in made else "")
         else:

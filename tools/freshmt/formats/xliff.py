@@ -123,10 +123,12 @@ def original_data(element: Element) -> dict[str, str]:
     return {code.get("id", ""): code.text or "" for code in element.findall("originalData/data")}
 
 
-def trados_segment(unit: Element, mid: str) -> Element | None:
-    """Trados writes the space in a split segment's id as _x0020_."""
-    wanted = mid.replace("_x0020_", " ")
-    return next((seg for seg in unit.iterfind("seg-defs/seg") if seg.get("id") == wanted), None)
+def trados_segments(unit: Element) -> dict[str | None, Element]:
+    """By the id of their marks, in which Trados writes a split segment's space as _x0020_."""
+    segments = unit.findall("seg-defs/seg")
+    return {
+        seg.get("id", "").replace(" ", gap): seg for seg in segments for gap in (" ", "_x0020_")
+    }
 
 
 def _language(unit: Element, side: str, of_file: str | None) -> str | None:
@@ -171,10 +173,10 @@ def _version_1(unit: Element) -> Iterator[_Segment]:
     attributes = {} if target is None else target.attrib
     sources, targets = _marked(unit.find("seg-source")), _marked(target)
     # Trados has a status for each segment.
-    trados = unit.findall("seg-defs/seg")
+    trados, by_mark = unit.findall("seg-defs/seg"), trados_segments(unit)
     if sources and targets and set(targets) <= set(sources):
         for mid, source in sources.items():
-            text, seg = targets.get(mid, ""), trados_segment(unit, mid)
+            text, seg = targets.get(mid, ""), by_mark.get(mid)
             whole = drafts.get(None) if len(sources) == 1 else None
             draft = drafts.get(mid) or whole or _trados_draft(seg, text)
             status = _trados_status(seg) if trados else _status(unit, attributes, text, draft.text)

@@ -23,7 +23,7 @@ from freshmt.formats.xliff import (
     is_header,
     languages_of,
     original_data,
-    trados_segment,
+    trados_segments,
 )
 from freshmt.formats.xml_splicing import Stretch, element_of, stretches, with_attributes
 from freshmt.formats.xml_stream import DECLARED
@@ -123,9 +123,10 @@ def _segments(unit: Element) -> list[_Segment]:
     source, target, marks = unit.find("source"), unit.find("target"), _marks(unit, "seg-source")
     targets = {mark.get("mid"): mark for mark in _marks(unit, "target")}
     if marks and (targets or _is_empty(target)):
+        trados = trados_segments(unit)
         # A segment that a segmented target lacks was merged into another.
         return [
-            _Segment(mark, targets.get(mark.get("mid")), trados_segment(unit, mark.get("mid", "")))
+            _Segment(mark, targets.get(mark.get("mid")), trados.get(mark.get("mid")))
             for mark in marks
             if not targets or mark.get("mid") in targets
         ]
@@ -286,7 +287,7 @@ def _fill_version_2(unit: Stretch, made: Drafts) -> None:
     element, matches = unit.found.element, []
     taken = {one.get("id") for one in element.iter()}
     free = (name for number in count(1) if (name := f"s{number}") not in taken)
-    data = element.find("originalData")
+    data = {one.get("id"): unit.whole(one) for one in element.findall("originalData/data")}
     for segment, draft in made.items():
         assert segment.status is not None
         name = segment.status.get("id") or next(free)
@@ -298,7 +299,10 @@ def _fill_version_2(unit: Stretch, made: Drafts) -> None:
             "origin": draft.maker,
             "similarity": _percent(draft),
         }
-        codes = unit.whole(data) if data is not None and len(segment.source) else ""
+        # A match has its own copy of the codes that it refers to.
+        used = (v for one in segment.source.iter() for k, v in one.items() if "dataRef" in k)
+        if codes := "".join(data.get(name, "") for name in dict.fromkeys(used)):
+            codes = element_of(f"<{unit.prefix(element)}originalData>", codes)
         matches.append((codes + _sides(unit, segment, draft), attributes))
     if (earlier := element.findall("matches/match")) != []:
         for content, attributes in matches:

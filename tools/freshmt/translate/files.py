@@ -26,6 +26,7 @@ LEAST_FUZZY_FILL = 85
 
 _BATCH_SEGMENTS = 200
 _BATCH_BYTES = 1 << 20
+_BATCH_PARTS = 2000
 _MATCHES_TRIED = 3
 
 
@@ -101,7 +102,7 @@ class Pretranslator:
         for blank in blanks:
             score, draft = self._from_memory(blank, exact.get(blank.source))
             band = band_of(score, self.repeats.is_repeat(blank.source))
-            analysis.bands[band].add(count_of(blank.source, self.languages[0]))
+            analysis.bands[band].add(count_of(blank.source))
             analysis.filled[draft.origin if draft else MT] += 1
             drafts.append(draft)
         if is_dry:
@@ -168,7 +169,8 @@ def _batches(parts: Iterable[Part]) -> Iterator[list[Part]]:
     batch: list[Part] = []
     size = blanks = 0
     for part in parts:
-        if batch and (blanks + len(part.blanks) > _BATCH_SEGMENTS or size > _BATCH_BYTES):
+        is_full = size > _BATCH_BYTES or len(batch) == _BATCH_PARTS
+        if is_full or (blanks and blanks + len(part.blanks) > _BATCH_SEGMENTS):
             yield batch
             batch, size, blanks = [], 0, 0
         batch.append(part)

@@ -6,10 +6,11 @@ import io
 import json
 import re
 import threading
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor, wait
 from http import HTTPStatus
 from pathlib import PosixPath
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
@@ -33,6 +34,8 @@ _HEADER_WARNINGS = 5
 _LONGEST_WARNING = 160
 _LONGEST_NAME = 120
 _BUSY_SECONDS = 0.5
+
+T = TypeVar("T")
 
 _QUEUES: WeakKeyDictionary[Service, QueueLimit] = WeakKeyDictionary()
 
@@ -61,9 +64,14 @@ async def translate_upload(
     upload = _Upload(_base_name(name))
     upload.content = content
 
-    def go_on(*_: int) -> None:
-        if given_up.is_set():
-            raise asyncio.CancelledError
+    def on_loop(job: Coroutine[None, None, T]) -> T:
+        answer = asyncio.run_coroutine_threadsafe(job, loop)
+        # A loop that stops would never answer.
+        while not given_up.is_set():
+            if wait([answer], _BUSY_SECONDS).done:
+                return answer.result()
+        answer.cancel()
+        raise asyncio.CancelledError
 
     async def ask(texts: list[str]) -> list[Translated]:
         """A full queue must not undo the work on the file so far."""
@@ -75,17 +83,13 @@ async def translate_upload(
                     raise
             await asyncio.sleep(_BUSY_SECONDS)
             await drop_if_abandoned()
-            go_on()
 
     def translate(texts: list[str]) -> list[Translated]:
-        made: list[Translated] = []
-        for start in range(0, len(texts), size):
-            answer = asyncio.run_coroutine_threadsafe(ask(texts[start : start + size]), loop)
-            # A loop that stops would never answer.
-            while not wait([answer], _BUSY_SECONDS).done:
-                go_on()
-            made += answer.result()
-        return made
+        starts = range(0, len(texts), size)
+        return [one for start in starts for one in on_loop(ask(texts[start : start + size]))]
+
+    def go_on(*_: int) -> None:
+        on_loop(drop_if_abandoned())
 
     def work() -> tuple[bytes, dict[str, Any]]:
         output = io.BytesIO()
