@@ -232,6 +232,8 @@ neural:
   target_code: null
   # Where the model runs: auto takes CUDA when it is present.
   device: auto
+  # Translations that a release's search keeps; 1 is greedy.
+  beam: 2
   # How `nmt stream` learns. In a project, static stops the server from learning post-edits; with
   # any other, it learns them a posteriori.
   strategy: a-posteriori

@@ -276,6 +276,13 @@ $defs:
         - cuda
         title: Device
         type: string
+      beam:
+        default: 2
+        description: Translations that a release's search keeps; 1 is greedy.
+        maximum: 16
+        minimum: 1
+        title: Beam
+        type: integer
       strategy:
         default: a-posteriori
         description: How `nmt stream` learns. In a project, static stops the server from learning
@@ -952,6 +959,7 @@ properties:
       source_code: null
       target_code: null
       device: auto
+      beam: 2
       strategy: a-posteriori
       optimizer: adam
       learning_rate: null

@@ -9,7 +9,6 @@ import pytest
 import toy
 from freshmt.corpus.edits import seal_edits
 from freshmt.corpus.project import open_project
-from freshmt.engines.neural import serving
 from freshmt.engines.release import read_manifest
 from serve.harness import Server, until
 from toy import add, ask, freshmt, pairs
@@ -115,10 +114,13 @@ def test_a_post_edit_adapts_the_served_model_survives_a_kill_and_can_be_withdraw
 
 
 def test_the_server_learns_at_its_releases_share_of_the_rate(both_engines, tmp_path):
+    from freshmt.engines.neural import online
+
     folder = toy.copy_project(both_engines, tmp_path / "project")
     project = open_project(folder)
-    with closing(serving.NeuralLearner(project, read_manifest(project, "nmt-0001"))) as engine:
-        used = engine._learner._settings
+    used = online.open_learner(
+        project, read_manifest(project, "nmt-0001"), tmp_path / "s"
+    )._settings
     assert used.relative_rate == pytest.approx(0.0005 * 1000 / 1016)
     assert used.learning_rate == 0.003
 

@@ -11,9 +11,10 @@ hf = pytest.importorskip("transformers", reason="needs the extra freshmt[nmt]")
 
 
 from freshmt.config.neural import NeuralSettings  # noqa: E402
-from freshmt.engines.neural import search, serving, static  # noqa: E402
+from freshmt.engines.neural import search, static  # noqa: E402
 from freshmt.engines.neural.loss import fit  # noqa: E402
 from freshmt.engines.neural.model import Model  # noqa: E402
+from freshmt.engines.neural.quantize import quantize  # noqa: E402
 from freshmt.engines.neural.trainer import Trainer  # noqa: E402
 from freshmt.errors import InputError  # noqa: E402
 
@@ -33,8 +34,7 @@ def load(tiny, family="t5", folder=None, **changes):
 @pytest.fixture(scope="module", params=FAMILIES)
 def taught(request, tiny, tmp_path_factory):
     """The family, a model that knows PAIRS, and the folder it is saved in."""
-    layers = "body" if request.param == "marian" else "all"  # CTranslate2 refuses Marian with all.
-    chosen = {"learning_rate": 0.01, "momentum": 0.9, "layers": layers, "device": "cpu"}
+    chosen = {"learning_rate": 0.01, "momentum": 0.9, "layers": "all", "device": "cpu"}
     model, settings = load(tiny, request.param, **chosen)
     trainer, examples = Trainer(model, settings), model.examples(PAIRS)
     tokens = sum(len(example.target) for example in examples)
@@ -76,28 +76,54 @@ def test_search_gives_what_generate_does_whatever_the_draft(tiny, family):
             assert search.greedy_from_draft(model, row, draft) == found
 
 
-def test_ctranslate2_translates_as_pytorch_does(taught):
-    pytest.importorskip("ctranslate2", reason="needs the extra freshmt[nmt]")
-    _, model, folder = taught
-    converted = static.ctranslate2_search(str(folder), model)
-    sources, targets = map(list, zip(*PAIRS, strict=True))
-    assert search.translate(model, ["", *sources], converted) == ["", *targets]
+def test_the_quantised_model_translates_as_pytorch_does(taught, tmp_path, monkeypatch):
+    """Marian's start token has moved from zero. Each source has a shortlist of its own."""
+    _, model, _ = taught
+    monkeypatch.setattr("freshmt.engines.neural.shortlist._LEAST_PAIRS", 0)
+    before = model.fingerprint()
+    quantize(model, tmp_path / "quantized", PAIRS)
+    assert model.fingerprint() == before
+    translator = static.Translator(tmp_path / "quantized", Environment(1, 1, "cpu", None, None, {}))
+    for source, target in [*PAIRS, ("", ""), *PAIRS]:
+        assert [output.text for output in translator.translate([source])] == [target]
 
 
-def test_ctranslate2_is_not_given_a_marian_model_whose_start_has_moved(tiny):
-    pytest.importorskip("ctranslate2", reason="needs the extra freshmt[nmt]")
-    model, settings = load(tiny, "marian", layers="all")
-    Trainer(model, settings).step(model.examples(PAIRS))
-    with pytest.raises(ValueError, match="zero embedding"):
-        static.ctranslate2_search(str(tiny("marian")), model)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_tokens_are_those_of_the_models_own_tokenizer(tiny, family):
+    model, _ = load(tiny, family, prefix="de: ")
+    for text in "open the file", "öffnen Sie 12, or: a/b!":
+        assert model.subwords.source(text) == model.tokenizer(f"de: {text}").input_ids
+        assert model.subwords.target(text) == model.tokenizer(text_target=text).input_ids
 
 
-def test_a_model_that_ctranslate2_gets_wrong_stays_in_pytorch(tiny, monkeypatch):
-    monkeypatch.setattr(static, "CONVERT_FROM", 1)
-    monkeypatch.setattr(static, "ctranslate2_search", lambda *_: lambda rows: [[9]] * len(rows))
-    model, settings = load(tiny)
-    translator = static.Translator(tiny(), settings, ("en", "de"))
-    assert translator.translate(["a"]) == search.translate(model, ["a"])
+def test_nllb_gets_the_punctuation_that_it_was_trained_on(tiny, tmp_path):
+    folder = shutil.copytree(tiny("nllb"), tmp_path / "model")
+    marks = {piece: n for n, piece in enumerate(["<s>", "<pad>", "</s>", "<unk>", *"▁1a\"“”’'.…"])}
+    hf.NllbTokenizer(vocab=marks).save_pretrained(folder)
+    subwords = load(tiny, "nllb", folder)[0].subwords
+    assert subwords.source("“a’a…” 1.1") == subwords.source('"a\'a..." 1.1')
+
+
+def test_a_marian_model_with_several_target_languages_needs_a_prefix(tiny, tmp_path):
+    folder = shutil.copytree(tiny("marian"), tmp_path / "model")
+    names = [*json.loads((folder / "vocab.json").read_text())]
+    names[2:4] = ">>deu<<", ">>nld<<"
+    (folder / "vocab.json").write_text(json.dumps({name: n for n, name in enumerate(names)}))
+    with pytest.raises(InputError, match=r"2 target languages\. Name one in the setting prefix"):
+        load(tiny, "marian", folder)
+    with pytest.raises(InputError, match="cannot read the prefix"):
+        load(tiny, "marian", folder, prefix=">>ger<< ")
+    assert load(tiny, "marian", folder, prefix=">>nld<< ")[0].subwords.source("a")[0] == 3
+
+
+@pytest.mark.parametrize("family", ["t5", "marian"])
+def test_a_checkpoint_with_missing_weights_is_refused(tiny, tmp_path, family):
+    from safetensors.torch import load_file, save_file
+
+    file = shutil.copytree(tiny(family), tmp_path / "model") / "model.safetensors"
+    save_file({k: w.clone() for k, w in load_file(file).items() if "decoder" not in k}, file)
+    with pytest.raises(InputError, match=r"lacks \d+ of the model's tensors.*Download it again"):
+        load(tiny, family, file.parent)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -113,8 +139,9 @@ def test_no_character_is_lost_or_taken_for_a_control_token(tiny, family):
 
 def test_prefix_and_language_codes(tiny):
     def pieces(family, **changes):
-        subwords = load(tiny, family, **changes)[0].subwords
-        return [subwords.tokenizer.decode(side("a")) for side in (subwords.source, subwords.target)]
+        model = load(tiny, family, **changes)[0]
+        sides = model.subwords.source, model.subwords.target
+        return [model.tokenizer.decode(side("a")) for side in sides]
 
     assert pieces("t5") == ["de: a</s>", "a</s>"]
     assert pieces("t5", prefix="x ")[0] == "x a</s>"
@@ -185,25 +212,31 @@ def test_the_decoder_of_an_untested_family_cannot_see_ahead(tiny, tmp_path):
     torch.testing.assert_close(one, other)
 
 
+@pytest.mark.parametrize("family", ["mt5", "umt5", "mbart", "bart"])
+def test_a_related_family_keeps_its_loss_when_quantised(tiny, tmp_path, family):
+    sizes = {"d_ff": 16, "num_layers": 1, "initializer_factor": 0.5}
+    if "bart" in family:
+        sizes = {"encoder_layers": 1, "decoder_layers": 1, "init_std": 0.3}
+        sizes |= {"encoder_attention_heads": 2, "decoder_attention_heads": 2}
+    model = other_family(tiny, tmp_path, family, vocab_size=300, **sizes)
+    quantize(model, tmp_path / "quantized", [])
+    (example,) = model.examples(PAIRS[:1])
+    source, target = (list(map(str, side)) for side in example)
+    engine = static.ctranslate2.Translator(str(tmp_path / "quantized"), compute_type="float32")
+    scores = engine.score_batch([source], [target[:-1]])[0].log_probs
+    assert -sum(scores) / len(scores) == pytest.approx(fit(model, [example]).loss, rel=0.02)
+
+
 def test_a_family_that_cannot_be_run_is_refused(tiny, tmp_path):
     sizes = {"src_vocab_size": 300, "tgt_vocab_size": 300, "encoder_layers": 1, "decoder_layers": 1}
     with pytest.raises(InputError, match="cannot run this fsmt model"):
         other_family(tiny, tmp_path, "fsmt", **sizes)
 
 
-@pytest.mark.parametrize(("setting", "runs_on"), [("cpu", "cpu"), ("cuda", "auto")])
-def test_a_release_keeps_off_the_gpu_if_told_to_and_never_needs_one(
-    both_engines, monkeypatch, setting, runs_on
-):
-    monkeypatch.setattr(serving, "Translator", lambda folder, settings, languages: settings.device)
-    environment = Environment(1, 100, setting, None, None, {})
-    assert serving.StaticModel(both_engines / "live/nmt", environment)._translator == runs_on
-
-
 def test_a_long_segment_is_translated_in_parts_and_not_learned(tiny):
     model, _ = load(tiny, "marian")
     long = " ".join(["Open the new file."] * 40)
-    parts = [model.subwords.text(part) for part in search.source_parts(model, long)]
+    parts = [model.subwords.text(part) for part in model.subwords.source_parts(long, 80)]
     assert " ".join(parts) == long
     assert all(part.endswith(".") for part in parts) and len(parts) > 1
     assert model.examples([(long, "a"), ("a", long), ("a", " "), ("", "a")]) == []

@@ -1,14 +1,12 @@
 import math
-import threading
 
 import pytest
 
 torch = pytest.importorskip("torch", reason="needs the extra freshmt[nmt]")
 
 from freshmt.config.neural import NeuralSettings  # noqa: E402
-from freshmt.engines.neural.model import Model  # noqa: E402
 from freshmt.engines.neural.online import OnlineLearner  # noqa: E402
-from freshmt.engines.neural.trainer import Trainer  # noqa: E402
+from freshmt.engines.neural.search import translate  # noqa: E402
 from freshmt.engines.neural.training import Data, train  # noqa: E402
 
 LANGUAGES = ("en", "de")
@@ -36,51 +34,30 @@ def online(folder, tmp_path, probe=(), **changes):
 
 def test_the_server_learns_and_survives_a_restart(tiny, tmp_path):
     learner = online(tiny(), tmp_path)
-    untaught = learner.translate([NEW[0]])
-    assert learner.learn(7, *NEW).result() == "learned"
-    assert learner.learn(8, "x", "").result() == "unusable"
-    assert learner.translate([NEW[0]]) == [NEW[1]] != untaught
+    untaught = translate(learner.model, [NEW[0]])
+    assert learner.learn(7, *NEW) == "learned"
+    assert learner.learn(8, "x", "") == "unusable"
+    assert translate(learner.model, [NEW[0]]) == [NEW[1]] != untaught
     learner.close()
     restarted = online(tiny(), tmp_path)
-    assert (restarted.last_number, restarted.translate([NEW[0]])) == (8, [NEW[1]])
+    assert (restarted.last_number, translate(restarted.model, [NEW[0]])) == (8, [NEW[1]])
     assert online(tiny("marian"), tmp_path).last_number == 0
     (tmp_path / "state").write_bytes(b"damaged")
-    assert online(tiny(), tmp_path).translate([NEW[0]]) == untaught
-
-
-def test_translation_goes_on_in_the_middle_of_an_update(tiny, tmp_path, monkeypatch):
-    learner = online(tiny(), tmp_path)
-    untaught = learner.translate([NEW[0]])
-    halfway, resume, step, steps = threading.Event(), threading.Event(), Trainer.step, []
-
-    def pausing(trainer, examples):
-        steps.append(step(trainer, examples))
-        if len(steps) == 19:
-            halfway.set()
-            resume.wait(600)
-        return steps[-1]
-
-    monkeypatch.setattr(Trainer, "step", pausing)
-    outcome = learner.learn(1, *NEW)
-    assert halfway.wait(600)
-    meanwhile, done = learner.translate([NEW[0]]), outcome.done()
-    resume.set()
-    assert (meanwhile, done) == (untaught, False)
-    assert outcome.result() == "learned"
+    assert translate(online(tiny(), tmp_path).model, [NEW[0]]) == untaught
 
 
 def test_the_server_goes_on_learning_when_it_cannot_save(tiny, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("freshmt.engines.neural.online.CHECKPOINT_SECONDS", 0)
     learner = online(tiny(), tmp_path, epochs=1)
     (tmp_path / "state").mkdir()
-    assert learner.learn(1, *NEW).result() == "learned"
+    assert learner.learn(1, *NEW) == "learned"
     assert "state: cannot be written" in caplog.text
     (tmp_path / "state").rmdir()
     learner.close()
     assert online(tiny(), tmp_path, epochs=1).last_number == 1
 
 
-def out_of_memory(model):
+def out_of_memory(learner):
     raise torch.OutOfMemoryError
 
 
@@ -96,10 +73,10 @@ def out_of_memory(model):
 def test_a_harmful_update_is_undone_exactly(live, tmp_path, monkeypatch, changes, outcome):
     learner = online(live, tmp_path, probe=[OLD], **changes)
     if outcome == "probe-fell":  # So that the optimiser has a state to go back to.
-        assert learner.learn(1, *OLD).result() == "learned"
+        assert learner.learn(1, *OLD) == "learned"
     if outcome == "out-of-memory":
-        monkeypatch.setattr(Model, "frozen_copy", out_of_memory)
+        monkeypatch.setattr(OnlineLearner, "_probe_loss", out_of_memory)
     before = {key: value.clone() for key, value in learner._trainer.state().items()}
-    assert learner.learn(2, OLD[0], NEW[1]).result() == outcome
+    assert learner.learn(2, OLD[0], NEW[1]) == outcome
     torch.testing.assert_close(learner._trainer.state(), before, rtol=0, atol=0)
-    assert learner.translate([OLD[0]]) == [OLD[1]]
+    assert translate(learner.model, [OLD[0]]) == [OLD[1]]

@@ -81,19 +81,19 @@ def stream(
         check_output(output, [source, post_edits, *(trial.pool or ())])
 
     from freshmt.engines.neural.model import Model
-    from freshmt.engines.neural.static import Translator
+    from freshmt.engines.neural.search import translate
     from freshmt.engines.neural.stream import StreamResult, run_stream
     from freshmt.evaluate.stream import describe, stream_report
 
     with tempfile.TemporaryDirectory(prefix="freshmt-") as scratch, _running(len(pairs)) as advance:
         output = output or Path(scratch, "translations")
-        static = Translator(trial.model, settings, languages).translate([pair[0] for pair in pairs])
+        model = Model(trial.model, settings, languages)
+        static = translate(model, [pair[0] for pair in pairs])
         if settings.strategy == "static":
             write_lines(output, static)
             output.with_name(f"{output.name}.state").joinpath("run.json").unlink(missing_ok=True)
             result = StreamResult(static, [])
         else:
-            model = Model(trial.model, settings, languages)
             result = run_stream(model, settings, languages, pairs, output, training, advance)
     if result.skipped:
         print(

@@ -48,6 +48,7 @@ class NeuralSettings(Section):
     device: Literal["auto", "cpu", "cuda"] = setting(
         "auto", "Where the model runs: auto takes CUDA when it is present."
     )
+    beam: int = setting(2, "Translations that a release's search keeps; 1 is greedy.", ge=1, le=16)
 
     strategy: Strategy = setting(
         "a-posteriori",

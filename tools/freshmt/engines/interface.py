@@ -171,9 +171,8 @@ class Engine(ABC, Generic[L]):
     tunes: ClassVar[bool] = False
     # Stages whose outputs gc keeps for good.
     lasting_stages: ClassVar[tuple[str, ...]] = ()
-    # Whether one call takes every core. It then serves one at a time, and no reply to a post-edit
-    # waits for it.
-    uses_all_cores: ClassVar[bool] = False
+    # How many of the server's calls it can work on together, in each thread.
+    batched_calls: ClassVar[int] = 1
 
     def is_on(self, settings: Settings) -> bool:
         """Whether an update that names no engine builds it."""

@@ -63,7 +63,7 @@ class Built(Record, Generic[T], frozen=True):
 
 
 class Environment(Record, frozen=True):
-    """The settings that say where and how work runs, and have no effect on its output."""
+    """The settings that say where and how work runs. None has an effect on what is trained."""
 
     threads: int
     memory_mb: int
@@ -71,6 +71,7 @@ class Environment(Record, frozen=True):
     moses_root: str | None
     mgiza_root: str | None
     programs: dict[str, str]
+    beam: int = 2
 
     @classmethod
     def of(cls, project: "Project") -> Self:
@@ -85,6 +86,7 @@ class Environment(Record, frozen=True):
             moses.root and located(moses.root),
             moses.mgiza_root and located(moses.mgiza_root),
             {name: located(path) for name, path in moses.programs.items()},
+            settings.neural.beam,
         )
 
 

@@ -34,6 +34,8 @@ class Translating(Record, frozen=True, omit_defaults=True):
     data: list[Slice]
     conventions: Conventions
     score: ScoreOptions | None = None
+    # The job has it from its environment. Here it gives the step another name.
+    beam: int = 2
 
 
 def translate(job: Job, spec: Translating) -> Metrics | None:
@@ -60,7 +62,8 @@ def plan_translation(
     score: ScoreOptions | None = None,
 ) -> Ref:
     graph, snapshot, settings, _ = planning
-    spec = Translating(data, Conventions(snapshot.style, settings.protected), score)
+    conventions = Conventions(snapshot.style, settings.protected)
+    spec = Translating(data, conventions, score, settings.neural.beam)
     stored = (piece.batch for piece in data)
     return graph.add(translate, spec, {"system": system}, label, size_of(data), stored=stored)
 

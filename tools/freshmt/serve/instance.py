@@ -54,8 +54,9 @@ class Instance:
             self._wanted.set()
         # It counts as served from the start, unless it is loaded at once.
         self._ready = not self.is_wanted
-        self._deadline_s = project.settings.server.deadline_s
-        self._threads = 1 if engine_named(engine).uses_all_cores else project.threads
+        batched = engine_named(engine).batched_calls
+        self._deadline_s = project.settings.server.deadline_s * batched
+        self._threads = project.threads * batched
         # Calls wait here rather than in the worker, so that a deadline counts work alone.
         self._slots = asyncio.Semaphore(self._threads)
         self._gathering_slots = asyncio.Lock()

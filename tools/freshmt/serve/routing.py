@@ -9,7 +9,6 @@ from http import HTTPStatus
 from typing import TypeVar
 
 from freshmt.corpus.project import Project
-from freshmt.engines import engine_named
 from freshmt.engines.phrase.decode.results import Hypothesis
 from freshmt.engines.release import live_id
 from freshmt.serve.instance import Instance
@@ -70,9 +69,7 @@ class Route:
     async def catch_up(self) -> None:
         """On return, whichever release answers next has caught up with the ledger, or soon will."""
         instances = filter(None, (self._current, self._candidate))
-        learning = asyncio.gather(*(instance.catch_up() for instance in instances))
-        if not engine_named(self.name).uses_all_cores:
-            await learning
+        await asyncio.gather(*(instance.catch_up() for instance in instances))
 
     def follow(self) -> None:
         """Take the next step towards serving the live release."""

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from freshmt.config.settings import Settings
     from freshmt.corpus.project import Project
 
-_MODULES = ("torch", "transformers", "sentencepiece", "tantivy")
+_MODULES = ("ctranslate2", "torch", "transformers", "sentencepiece", "tantivy")
 
 
 class ModelChoice(Record, frozen=True):
@@ -45,7 +45,7 @@ class NeuralEngine(Engine[NeuralLineage]):
     name = "nmt"
     title = "neural"
     lineage = NeuralLineage
-    uses_all_cores = True
+    batched_calls = 8
 
     def is_on(self, settings: Settings) -> bool:
         return settings.neural.model is not None

@@ -15,12 +15,23 @@ from torch import Tensor
 
 from freshmt.config.neural import NeuralSettings
 from freshmt.engines.neural.subwords import Languages, Subwords
+from freshmt.engines.neural.vocabulary import require_target_language, vocabulary_of
+from freshmt.engines.release import ABOUT
 from freshmt.errors import InputError
 from freshmt.files import atomically
 from freshmt.formats.units import Pair
 
 MAX_TOKENS = 512
-_TESTED_FAMILIES = {"t5", "marian", "m2m_100"}
+# Those that freshmt can run, each with the class that converts it for CTranslate2.
+FAMILIES = {
+    "t5": "T5Loader",
+    "mt5": "MT5Loader",
+    "umt5": "UMT5Loader",
+    "marian": "BartLoader",
+    "m2m_100": "M2M100Loader",
+    "mbart": "MBartLoader",
+    "bart": "BartLoader",
+}
 # transformers changes settings of the whole process while it loads a model.
 _LOADING = threading.Lock()
 
@@ -37,12 +48,15 @@ class Model:
         self.device = _device(settings.device)
         with _LOADING:
             self.network, tokenizer = _load(str(name))
+        self.tokenizer = tokenizer
         self.network.to(self.device).eval()
         for weights in self.network.parameters():  # A .bin file may hold transposed views.
             weights.data = weights.data.contiguous()
         config, generation = self.network.config, self.network.generation_config
         try:
-            self.subwords = Subwords(tokenizer, config, settings, languages)
+            if not (Path(name).parent / ABOUT).exists():  # A release is past choosing.
+                require_target_language(tokenizer, settings)
+            self.subwords = Subwords(vocabulary_of(tokenizer, config, settings, languages))
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
         self.max_tokens = min(MAX_TOKENS, getattr(config, "max_position_embeddings", MAX_TOKENS))
@@ -61,38 +75,10 @@ class Model:
         self._penalty[self.banned] = -torch.inf
         if self.device.type == "cuda":
             _fuse_norms(self.network)
-        if config.model_type not in _TESTED_FAMILIES:
-            self._try_out(name)
-
-    @torch.no_grad()
-    def _try_out(self, name: str | Path) -> None:
-        try:
-            sources = torch.tensor([self.subwords.source("1")], device=self.device)
-            targets = torch.tensor([self.opening], device=self.device)
-            states, cache = self.encode(sources), new_cache()
-            for _ in range(2):
-                targets = self.best_next(sources, states, targets, cache)[:, -1:]
-            cache.batch_select_indices(torch.tensor([0], device=self.device))
-            cache.crop(-1)
-            # Checking a draft takes several tokens in one pass, on top of the cache.
-            if self.best_next(sources, states, targets.repeat(1, 2), cache).shape != (1, 2):
-                raise ValueError("it decodes only one token at a time")
-            self.network(input_ids=sources, decoder_input_ids=targets.repeat(1, 2), use_cache=False)
-        except Exception as error:
-            raise InputError(
-                f"{name}: freshmt cannot run this {self.network.config.model_type} model "
-                f"({_cause(error)}). Choose a Marian, T5, NLLB or M2M one."
-            ) from error
-
-    def frozen_copy(self) -> "Model":
-        """The model as it is now, for any number of threads to translate with."""
-        twin = copy.copy(self)
-        twin.network = copy.deepcopy(self.network).requires_grad_(False)
-        return twin
 
     def save(self, folder: Path) -> None:
         """Write a new Hugging Face model folder, whole or not at all."""
-        network = self.frozen_copy().network
+        network = copy.deepcopy(self.network)
         try:
             network.generation_config.validate(strict=True)
         except ValueError:  # transformers loads options for `generate` that it refuses to save.
@@ -101,7 +87,7 @@ class Model:
             )
         with atomically(folder) as draft:
             network.save_pretrained(draft)
-            self.subwords.tokenizer.save_pretrained(draft)
+            self.tokenizer.save_pretrained(draft)
             # They are written for their owner alone, and the server may run as another user.
             for weights in draft.glob("*.safetensors"):
                 shutil.copymode(draft / "config.json", weights)
@@ -167,15 +153,29 @@ def _load(name: str) -> tuple[Any, Any]:
     warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
     try:
         # Plain attention is the faster on sentences, and UMT5's other kind sees what is to come.
-        network = library.AutoModelForSeq2SeqLM.from_pretrained(
-            name, dtype=torch.float32, trust_remote_code=False, attn_implementation="eager"
+        network, found = library.AutoModelForSeq2SeqLM.from_pretrained(
+            name,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            attn_implementation="eager",
+            output_loading_info=True,
         )
-        return network, library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # A damaged file can raise any kind, even a bare Exception.
         raise InputError(
             f"{name}: cannot be loaded as a translation model: {_cause(error)}. "
             "Give the Hugging Face name or the folder of an encoder-decoder."
         ) from error
+    if (family := network.config.model_type) not in FAMILIES:
+        raise InputError(
+            f"{name}: freshmt cannot run this {family} model. Choose a Marian, T5, NLLB or M2M one."
+        )
+    if missing := sorted(found["missing_keys"]):  # transformers fills them with random numbers.
+        raise InputError(
+            f"{name}: its checkpoint lacks {len(missing)} of the model's tensors, such as "
+            f"{missing[0]}. Download it again, or save the whole model with `save_pretrained`."
+        )
+    return network, tokenizer
 
 
 def _cause(error: Exception) -> str:

@@ -1,14 +1,12 @@
-"""Greedy search: over many segments in batches, or over one with a draft to go by."""
+"""Greedy search with the weights that a stream is tuning: in batches, or with a draft to go by."""
 
-import re
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 
 import torch
 
-from freshmt.config.neural import MAX_SEGMENT_CHARACTERS
+from freshmt.engines.neural import subwords
 from freshmt.engines.neural.model import Model, new_cache
-from freshmt.errors import InputError
 
 # Translates rows of source tokens into rows of target tokens.
 Search = Callable[[list[list[int]]], list[list[int]]]
@@ -19,40 +17,18 @@ Drafts = dict[tuple[int, ...], list[int]]
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 32768}
 # Guessed tokens checked in one pass. On a CPU, a dozen cost about half as much again as one.
 _GUESSES = {"cpu": 12, "cuda": 48}
-_SENTENCE_END = re.compile(r"(?<=[.!?。！？])\s*(?<=[\s。！？])")
 
 
 def translate(model: Model, segments: Sequence[str], search: Search | None = None) -> list[str]:
     """One translation for each segment; an empty segment gives an empty one."""
-    parts = [source_parts(model, segment) for segment in segments]
+    parts = [model.subwords.source_parts(segment, model.max_tokens) for segment in segments]
     rows = [row for part in parts for row in part]
     found = iter(search(rows) if search else greedy(model, rows))
     return [" ".join(model.subwords.text(next(found)) for _ in part) for part in parts]
 
 
-def source_parts(model: Model, segment: str) -> list[list[int]]:
-    """The segment's tokens, in several parts if the model has no room for it whole."""
-    if len(segment) > MAX_SEGMENT_CHARACTERS:
-        raise InputError(
-            f"The segment that starts {segment[:40]!r} is longer than "
-            f"{MAX_SEGMENT_CHARACTERS:,} characters. Split it into sentences."
-        )
-    segment = segment.strip()
-    if not segment:
-        return []
-    tokens = model.subwords.source(segment)
-    # Half the room, because the translation may be the longer side.
-    if len(tokens) <= model.max_tokens // 2 or len(segment) == 1:
-        return [tokens[: model.max_tokens]]
-    middle = len(segment) // 2
-    cuts = [found.end() for found in _SENTENCE_END.finditer(segment[:-1])]
-    cuts = cuts or [found.start() for found in re.finditer(r"\s", segment)] or [middle]
-    cut = min(cuts, key=lambda position: abs(position - middle))
-    return source_parts(model, segment[:cut]) + source_parts(model, segment[cut:])
-
-
 def longest_output(model: Model, source: list[int]) -> int:
-    return min(3 * len(source) + 10, model.max_tokens - len(model.opening))
+    return subwords.longest_output(source, model.max_tokens - len(model.opening))
 
 
 @torch.no_grad()
@@ -85,7 +61,11 @@ def greedy(model: Model, sources: list[list[int]]) -> list[list[int]]:
 
 
 def draft(model: Model, segments: Sequence[str]) -> Drafts:
-    rows = [row for segment in segments for row in source_parts(model, segment)]
+    rows = [
+        row
+        for segment in segments
+        for row in model.subwords.source_parts(segment, model.max_tokens)
+    ]
     return dict(zip(map(tuple, rows), greedy(model, rows), strict=True))
 
 

@@ -1,7 +1,7 @@
 """The neural engine's slow and quick stages. Each makes a whole system.
 
-A system is a Hugging Face model folder, with a `system.json` beside it. A spec holds the settings
-that shape the model, and no others.
+A system is a Hugging Face model folder and its quantised form, with a `system.json` beside them.
+A spec holds the settings that shape the model, and no others.
 """
 
 import math
@@ -18,12 +18,12 @@ from freshmt.engines.neural.engine import ModelChoice, NeuralEngine
 from freshmt.engines.release import ABOUT, About
 from freshmt.engines.steps import Job
 from freshmt.formats.units import Pair
-from freshmt.records import Record, write_record
+from freshmt.records import Record, read_record, write_record
 
 if TYPE_CHECKING:
     from freshmt.engines.neural.training import Progress
 
-MODEL = "model"
+MODEL, QUANTIZED = "model", "quantized"
 # Of a large corpus to replay, only this many times what will be drawn is prepared.
 _CHOICE = 20
 
@@ -93,4 +93,18 @@ def _train(
     older = read(spec.older, 1 + _CHOICE * spec.replay * len(pairs) * spec.epochs)
     data = Data(pairs, spec.epochs, older, spec.replay, read(dev), spec.known)
     resuming = Resuming(job.checkpoint, job.scratch) if job.checkpoint else None
-    return train(start, job.out / MODEL, settings, spec.languages, data, job.report, resuming)
+    done = train(start, job.out / MODEL, settings, spec.languages, data, job.report, resuming)
+    earlier = job.input("start") / QUANTIZED if job.needs else None
+    quantize_system(job.out, job.out / QUANTIZED, pairs, earlier)
+    return done
+
+
+def quantize_system(
+    system: Path, folder: Path, pairs: list[Pair], start: Path | None = None
+) -> None:
+    from freshmt.engines.neural.model import Model
+    from freshmt.engines.neural.quantize import quantize
+
+    about = read_record(system / ABOUT, NeuralAbout)
+    settings = NeuralSettings(**to_builtins(about.neural), device="cpu")
+    quantize(Model(system / MODEL, settings, (about.source, about.target)), folder, pairs, start)

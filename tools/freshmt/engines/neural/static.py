@@ -1,103 +1,188 @@
-"""Translation with a model that is not learning."""
+"""Beam search with a quantised model, by CTranslate2. Nothing here needs PyTorch."""
 
 import logging
-import tempfile
 import threading
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import torch
+import ctranslate2
+import numpy as np
 
-from freshmt.config.neural import NeuralSettings
-from freshmt.engines.neural import search
-from freshmt.engines.neural.links import Span, word_links
-from freshmt.engines.neural.model import Model
-from freshmt.engines.neural.subwords import Languages
+from freshmt.engines.neural.links import Attention, Matrix
+from freshmt.engines.neural.shortlist import Shortlist
+from freshmt.engines.neural.subwords import Subwords, longest_output
+from freshmt.engines.neural.vocabulary import Vocabulary
+from freshmt.engines.steps import Environment
+from freshmt.errors import FreshmtError
+from freshmt.records import Record, read_record
 
-# Converting a model for CTranslate2 takes as long as PyTorch loses on about this many segments.
-CONVERT_FROM = 130
-_CHECKED_ROWS = 4
+DESCRIPTION = "freshmt.json"
+
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
+# One sentence's products are too small to gain from more.
+_MOST_THREADS_A_BATCH = 4
 
 _log = logging.getLogger(__name__)
-# The converter reads a deprecated field of the model's config, which users can do nothing about.
-logging.getLogger("transformers.configuration_utils").addFilter(
-    lambda record: "`torch_dtype` is deprecated" not in record.getMessage()
-)
+
+
+class Reading(Record, frozen=True):
+    """Whose attention gives word links: a decoder layer's, this many steps after a subword's."""
+
+    layer: int
+    step: int
+
+
+class Description(Record, frozen=True):
+    """All that translating needs beside CTranslate2's own files."""
+
+    vocabulary: Vocabulary
+    max_tokens: int
+    banned: list[int]
+    reading: Reading
+    shortlist: Shortlist
+
+
+class Output(NamedTuple):
+    text: str
+    attention: Attention
+
+
+class _Row(NamedTuple):
+    tokens: list[int]
+    is_shortlisted: bool
+
+
+class _Found(NamedTuple):
+    tokens: list[int]
+    # A row for each token, and a column for each of the source's.
+    attention: Matrix
+
+
+def read_description(folder: Path) -> Description:
+    return read_record(folder / DESCRIPTION, Description)
 
 
 class Translator:
-    """Greedy search in batches. Several threads may call `translate` and `links` at once."""
+    """Any number of threads may translate. Those that have to wait are served in one batch."""
 
-    def __init__(self, name: str | Path, settings: NeuralSettings, languages: Languages) -> None:
-        self._name = str(name)
-        self._model = Model(name, settings, languages)
-        self.subwords = self._model.subwords
+    def __init__(self, folder: Path, environment: Environment) -> None:
+        description = read_description(folder)
+        self.subwords, self._max_tokens = Subwords(description.vocabulary), description.max_tokens
+        self._beam = environment.beam
+        self._threads = min(_MOST_THREADS_A_BATCH, max(1, environment.threads // 2))
+        self._batches = environment.threads // self._threads
+        # The machine that translates need not have the GPU of the one that trains.
+        has_gpu = environment.device != "cpu" and ctranslate2.get_cuda_device_count()
+        self._device = "cuda" if has_gpu else "cpu"
+        self._weights = self._open(folder), description
+        self._waiting: list[tuple[list[_Row], Future[list[_Found]]]] = []
         self._lock = threading.Lock()
-        self._may_convert = self._model.device.type == "cpu"
-        self._converted: search.Search | None = None
+        self._searchers = ThreadPoolExecutor(self._batches, "nmt-search")
 
-    def translate(self, segments: Sequence[str]) -> list[str]:
-        with self._lock:
-            if self._may_convert and len(segments) >= CONVERT_FROM:
-                self._converted = self._convert(segments)
-                self._may_convert = False
-        return search.translate(self._model, segments, self._converted)
+    def switch(self, folder: Path) -> None:
+        """To newer weights of the same model. The folder is not needed afterwards."""
+        self._weights = self._open(folder), read_description(folder)
 
-    def links(
-        self, source: str, source_words: Sequence[Span], target: str, target_words: Sequence[Span]
-    ) -> list[tuple[int, int]]:
-        return word_links(self._model, source, source_words, target, target_words)
-
-    def _convert(self, segments: Sequence[str]) -> search.Search | None:
-        """CTranslate2 does not know every kind of model, so it must first agree with PyTorch."""
-        model = self._model
-        sample = [segment for segment in segments if segment.strip()][:_CHECKED_ROWS]
-        try:
-            converted = ctranslate2_search(self._name, model)
-            if search.translate(model, sample, converted) == search.translate(model, sample):
-                return converted
-            _log.info("%s: CTranslate2 translates differently; using PyTorch", self._name)
-        except (ImportError, OSError, ValueError, RuntimeError, AttributeError) as error:
-            _log.info("%s: CTranslate2 cannot run it (%s); using PyTorch", self._name, error)
-        return None
-
-
-def ctranslate2_search(name: str, model: Model) -> search.Search:
-    import ctranslate2
-
-    is_marian = model.network.config.model_type == "marian"
-    # The difference may be too small to show in the first few translations.
-    if is_marian and model.network.get_decoder().get_input_embeddings().weight[model.pad].any():
-        raise ValueError("it starts from a zero embedding, and this model does not")
-    with tempfile.TemporaryDirectory(prefix="freshmt-") as folder:
-        converter = ctranslate2.converters.TransformersConverter(name)
-        converter.convert(folder, quantization="float32", force=True)
-        engine = ctranslate2.Translator(folder, intra_threads=torch.get_num_threads())
-    tokenizer: Any = model.subwords.tokenizer
-    pieces, forced = tokenizer.convert_ids_to_tokens, model.subwords.forced
-    # CTranslate2 takes Marian's padding token out of the vocabulary.
-    absent = {model.pad} if is_marian else set()
-    banned = [[piece] for piece in pieces(sorted({*tokenizer.all_special_ids} - absent))]
-    banned = [one for one in banned if one not in (pieces([model.end]), pieces(forced))]
-
-    def run(sources: list[list[int]]) -> list[list[int]]:
-        if not sources:
-            return []
-        limits = [len(forced) + search.longest_output(model, source) for source in sources]
-        results = engine.translate_batch(
-            [pieces(source) for source in sources],
-            target_prefix=[pieces(forced)] * len(sources) if forced else None,
-            beam_size=1,
-            batch_type="tokens",
-            max_batch_size=2048,
-            min_decoding_length=0,
-            max_decoding_length=max(limits),
-            suppress_sequences=banned,
-        )
-        return [
-            tokenizer.convert_tokens_to_ids(result.hypotheses[0][len(forced) : limit])
-            for result, limit in zip(results, limits, strict=True)
+    def translate(
+        self, segments: Sequence[str], terms: Sequence[Sequence[str]] | None = None
+    ) -> list[Output]:
+        """`terms` are, for each segment, words that its translation should have."""
+        subwords, shortlist = self.subwords, self._weights[1].shortlist
+        parts = [
+            [
+                _Row(tokens, shortlist.serves(tokens, segment, terms[n] if terms else (), subwords))
+                for tokens in subwords.source_parts(segment, self._max_tokens)
+            ]
+            for n, segment in enumerate(segments)
         ]
+        answer: Future[list[_Found]] = Future()
+        with self._lock:
+            self._waiting.append(([row for own in parts for row in own], answer))
+        self._searchers.submit(self._answer_waiting)
+        results = iter(answer.result())
+        return [self._output(own, list(islice(results, len(own)))) for own in parts]
 
-    return run
+    def close(self) -> None:
+        self._searchers.shutdown()
+
+    def _open(self, folder: Path) -> Any:
+        try:
+            if self._device == "cuda":
+                engine = ctranslate2.Translator(str(folder), "cuda")
+                # It looks for CUDA's libraries only now, and PyTorch may have brought others.
+                trial = list(map(str, self.subwords.source("1")))
+                engine.translate_batch([trial], max_decoding_length=2)
+                return engine
+        except (RuntimeError, ValueError) as error:
+            _log.warning("Translating on the CPU, as CTranslate2 cannot use the GPU: %s", error)
+            self._device = "cpu"
+        try:
+            return ctranslate2.Translator(
+                str(folder), "cpu", inter_threads=self._batches, intra_threads=self._threads
+            )
+        except (RuntimeError, ValueError) as error:
+            raise FreshmtError(f"{folder} is damaged ({error}). Restore it from a copy.") from error
+
+    def _answer_waiting(self) -> None:
+        with self._lock:
+            waiting, self._waiting = self._waiting, []
+        try:
+            results = iter(self._search([row for rows, _ in waiting for row in rows]))
+        except Exception as error:
+            for _, answer in waiting:
+                answer.set_exception(error)
+        else:
+            for rows, answer in waiting:
+                answer.set_result(list(islice(results, len(rows))))
+
+    def _search(self, rows: list[_Row]) -> list[_Found]:
+        (engine, description), forced = self._weights, list(map(str, self.subwords.forced))
+        started: dict[int, Any] = {}
+        for is_shortlisted in {row.is_shortlisted for row in rows}:
+            own = {n: r.tokens for n, r in enumerate(rows) if r.is_shortlisted == is_shortlisted}
+            results = engine.translate_batch(
+                [list(map(str, tokens)) for tokens in own.values()],
+                target_prefix=[forced] * len(own) if forced else None,
+                beam_size=self._beam,
+                use_vmap=is_shortlisted,
+                batch_type="tokens",
+                max_batch_size=_BATCH_TOKENS[self._device],
+                min_decoding_length=len(forced) + 1,
+                max_decoding_length=len(forced) + max(map(self._limit, own.values())),
+                suppress_sequences=[[str(token)] for token in description.banned],
+                return_attention=True,
+                return_end_token=True,
+                asynchronous=True,
+            )
+            started |= zip(own, results, strict=True)
+        found = []
+        for n, (source, _) in enumerate(rows):
+            result = started.pop(n).result()
+            tokens = list(map(int, result.hypotheses[0][len(forced) :]))
+            tokens = [one for one in tokens if one != description.vocabulary.end]
+            tokens = tokens[: self._limit(source)]
+            steps = np.array(result.attention[0], np.float32).reshape(-1, len(source))
+            steps = steps[len(forced) + description.reading.step :]
+            found.append(_Found(tokens, steps[: len(tokens)]))
+        return found
+
+    def _limit(self, source: list[int]) -> int:
+        return longest_output(source, self._max_tokens - len(self.subwords.forced) - 1)
+
+    def _output(self, rows: list[_Row], results: list[_Found]) -> Output:
+        subwords, prefix = self.subwords, len(self.subwords.vocabulary.prefix)
+        sources: list[str] = []
+        targets: list[str] = []
+        blocks = []
+        for (source, _), (tokens, attention) in zip(rows, results, strict=True):
+            blocks.append((len(targets), len(sources), attention[:, prefix:-1]))
+            sources += subwords.pieces(source[prefix:-1], False)
+            targets += subwords.pieces(tokens, True)
+        weights = np.zeros((len(targets), len(sources)), np.float32)
+        for top, left, block in blocks:
+            weights[top : top + block.shape[0], left : left + block.shape[1]] = block
+        text = " ".join(subwords.text(found.tokens) for found in results)
+        return Output(text, Attention(sources, targets, weights))

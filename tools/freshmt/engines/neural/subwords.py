@@ -5,21 +5,16 @@ the model can copy and learn, and is turned back in the translation.
 """
 
 import re
-import string
 import sys
-import threading
 import unicodedata
 from functools import lru_cache
 from html.entities import codepoint2name, name2codepoint
-from typing import Any
 
-from freshmt.config.neural import NeuralSettings
+from freshmt.config.neural import MAX_SEGMENT_CHARACTERS
+from freshmt.engines.neural.vocabulary import Languages as Languages
+from freshmt.engines.neural.vocabulary import Splitter, Vocabulary
 from freshmt.errors import InputError
-from freshmt.text.normalize import primary_language
 from freshmt.text.segmenter import WIDE_MARKS, is_unspaced
-
-# A project's source and target language codes.
-Languages = tuple[str, str]
 
 _REMEMBERED_WORDS = 10_000
 _PLAIN_MARKS = {
@@ -29,56 +24,54 @@ _PLAIN_MARKS = {
     **dict.fromkeys("\xad\u200b\u200c\u200d", ""),
     **{"、": ",", "。": "."},
 }
+# What Moses's normalize-punctuation.perl makes of these. NLLB was trained on nothing else, though
+# its vocabulary has some of them. That script's other rules would change numbers.
+_MOSES_MARKS = str.maketrans(
+    dict.fromkeys("„“”«»", '"') | dict.fromkeys("`´‘‚’", "'") | {"–": "-", "—": " - ", "…": "..."}
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?。！？])\s*(?<=[\s。！？])")
 _REFERENCE = re.compile(rf"&(?:#([0-9]{{1,7}})|({'|'.join(name2codepoint)}));")
 
 
 class Subwords:
-    def __init__(
-        self, tokenizer: Any, config: Any, settings: NeuralSettings, languages: Languages
-    ) -> None:
-        self.tokenizer = tokenizer
-        # A tokenizer switches sides by changing its own state.
-        self._lock = threading.Lock()
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary, self.forced = vocabulary, vocabulary.forced
+        self._splitter = Splitter(vocabulary)
+        self.pieces = self._splitter.pieces
         self._knows = lru_cache(_REMEMBERED_WORDS)(self._comes_back)
-        self._has_wide_marks = is_unspaced(languages[0])
-        # For a folder with no tokenizer, transformers makes up one that knows nothing.
-        if not any(self._knows(digit, False) for digit in string.digits):
-            raise InputError("its tokenizer is missing or empty. Save it in the model's folder.")
-        self._prefix = settings.prefix
-        if self._prefix is None:
-            self._prefix = _task_prefix(config, languages)
-        if hasattr(tokenizer, "src_lang"):
-            codes = set(getattr(tokenizer, "lang_code_to_id", None) or tokenizer.get_added_vocab())
-            tokenizer.src_lang = _code(codes, "source_code", settings.source_code, languages[0])
-            tokenizer.tgt_lang = _code(codes, "target_code", settings.target_code, languages[1])
-        elif settings.source_code or settings.target_code:
-            raise InputError(
-                "this model takes no language codes. Leave out source_code and target_code; "
-                "a Marian model is told its target language by the setting prefix."
-            )
-        if tokenizer.unk_token_id in self._encode(self._prefix, target=False):
-            raise InputError(
-                f"this model cannot read the prefix {self._prefix!r}. Correct the setting prefix."
-            )
-        empty = self._encode("", target=True)
-        if empty[-1:] != [tokenizer.eos_token_id] or tokenizer.pad_token_id is None:
-            raise InputError(
-                "its tokenizer must have a padding token, and put the end token last. "
-                "Choose a Marian, T5, NLLB or M2M model."
-            )
-        # What every target starts with: the language token of NLLB and M2M.
-        self.forced: list[int] = empty[:-1]
+        self._has_wide_marks = is_unspaced(vocabulary.language)
         # Text that would be taken for a reference or a control token must be disguised too.
-        reserved = [_REFERENCE.pattern, *map(re.escape, tokenizer.all_special_tokens)]
-        if hasattr(tokenizer, "remove_language_code"):  # Marian's look like >>deu<<.
-            reserved.append("^>>(?=.*<<)")
+        reserved = [_REFERENCE.pattern, *map(re.escape, vocabulary.specials)]
         self._reserved = re.compile("|".join(reserved))
 
     def source(self, text: str) -> list[int]:
-        return self._encode(f"{self._prefix}{self._spell(text, target=False)}", target=False)
+        tokens = self._splitter.tokens(self._spell(text, target=False), False)
+        return [*self.vocabulary.prefix, *tokens, self.vocabulary.end]
 
     def target(self, text: str) -> list[int]:
-        return self._encode(self._spell(text, target=True), target=True)
+        tokens = self._splitter.tokens(self._spell(text, target=True), True)
+        return [*self.forced, *tokens, self.vocabulary.end]
+
+    def source_parts(self, segment: str, max_tokens: int) -> list[list[int]]:
+        """The segment's tokens, in several parts if the model has no room for it whole."""
+        if len(segment) > MAX_SEGMENT_CHARACTERS:
+            raise InputError(
+                f"The segment that starts {segment[:40]!r} is longer than "
+                f"{MAX_SEGMENT_CHARACTERS:,} characters. Split it into sentences."
+            )
+        segment = segment.strip()
+        if not segment:
+            return []
+        tokens = self.source(segment)
+        # Half the room, because the translation may be the longer side.
+        if len(tokens) <= max_tokens // 2 or len(segment) == 1:
+            return [tokens[:max_tokens]]
+        middle = len(segment) // 2
+        cuts = [found.end() for found in _SENTENCE_END.finditer(segment[:-1])]
+        cuts = cuts or [found.start() for found in re.finditer(r"\s", segment)] or [middle]
+        cut = min(cuts, key=lambda position: abs(position - middle))
+        halves = segment[:cut], segment[cut:]
+        return [part for half in halves for part in self.source_parts(half, max_tokens)]
 
     def can_copy(self, word: str) -> bool:
         """Otherwise it should be kept from the model. Typography is set afterwards."""
@@ -92,18 +85,12 @@ class Subwords:
         )
 
     def text(self, tokens: list[int]) -> str:
-        with self._lock:
-            spelled = self.tokenizer.decode(
-                tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
-            )
+        spelled = self._splitter.text(tokens, True)
         return " ".join(_REFERENCE.sub(_character, spelled).split())
 
-    def _encode(self, text: str, *, target: bool) -> list[int]:
-        side = {"text_target" if target else "text": text}
-        with self._lock:
-            return list(self.tokenizer(**side, verbose=False)["input_ids"])
-
     def _spell(self, text: str, *, target: bool) -> str:
+        if self.vocabulary.has_moses_punctuation:
+            text = text.translate(_MOSES_MARKS)
         text = " ".join(unicodedata.normalize("NFC", text).split())
         text = self._reserved.sub(lambda found: _reference(found[0][0]) + found[0][1:], text)
         return " ".join(self._spell_word(word, target) for word in text.split())
@@ -117,10 +104,16 @@ class Subwords:
 
     def _comes_back(self, text: str, target: bool) -> bool:
         """A tokenizer may lack a character, or change it: `⁶` to `6`."""
-        tokens = self._encode(text, target=target)
-        pieces = self.tokenizer.convert_ids_to_tokens(tokens)
-        is_known = self.tokenizer.unk_token_id not in tokens
-        return is_known and (text.isascii() or text in "".join(pieces) or text in self.text(tokens))
+        tokens = self._splitter.tokens(text, target)
+        if self.vocabulary.unknown in tokens:
+            return False
+        written = "".join(self.pieces(tokens, target)), self._splitter.text(tokens, target)
+        return text.isascii() or any(text in one for one in written)
+
+
+def longest_output(source: list[int], room: int) -> int:
+    """A model that repeats itself is cut off here."""
+    return min(3 * len(source) + 10, room)
 
 
 def _plain_mark(character: str) -> str:
@@ -140,29 +133,3 @@ def _character(reference: re.Match[str]) -> str:
     # The model may invent a number that is a control code or no character at all.
     usable = 0x20 <= point <= sys.maxunicode and not 0xD800 <= point <= 0xDFFF
     return chr(point) if usable else reference[0]
-
-
-def _task_prefix(config: Any, languages: Languages) -> str:
-    tasks = getattr(config, "task_specific_params", None) or {}
-    prefixes = {
-        name.removeprefix("translation_"): str(task["prefix"])
-        for name, task in tasks.items()
-        if name.startswith("translation_") and "prefix" in task
-    }
-    wanted = "_to_".join(map(primary_language, languages))
-    if prefixes and wanted not in prefixes:
-        raise InputError(
-            f"this model knows {', '.join(prefixes)}, but not {wanted}. "
-            "Choose another model, or give its instruction in the setting prefix."
-        )
-    return prefixes.get(wanted, "")
-
-
-def _code(known: set[str], setting: str, chosen: str | None, language: str) -> str:
-    code = chosen or primary_language(language)
-    if code not in known:
-        raise InputError(
-            f"this model has no language code {code!r}. Give the model's own code for "
-            f"{language} in the setting {setting}: NLLB's look like deu_Latn, M2M's like de."
-        )
-    return code

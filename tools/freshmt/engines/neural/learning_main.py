@@ -1,0 +1,67 @@
+"""The process that learns post-edits for a served release. `serving.NeuralLearner` is its caller.
+
+Calls come on its standard input, and it ends when that closes.
+"""
+
+import os
+import pickle
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+
+from freshmt.corpus.project import Project
+from freshmt.engines.neural.stages import QUANTIZED
+from freshmt.engines.release import read_manifest
+from freshmt.errors import FreshmtError
+from freshmt.formats.units import Pair
+from freshmt.text.plain import training_pairs
+from freshmt.text.spans import SpanFinder
+
+# Translation goes first, but a busy machine still learns.
+_NICENESS = 5
+
+
+class _Learning:
+    def __init__(self, project: Project, release: str, state: Path) -> None:
+        import torch
+
+        from freshmt.engines.neural.online import open_learner
+
+        torch.set_num_threads(max(1, project.threads // 2))
+        self._learner = open_learner(project, read_manifest(project, release), state)
+        self._start = project.releases / release / QUANTIZED
+        self._finder = SpanFinder(project.settings.protected)
+        self._pairs: list[Pair] = []
+
+    def learn(self, number: int, pair: Pair) -> str:
+        (plain,) = training_pairs([pair], self._finder)
+        self._pairs.append(plain)
+        is_saved = number <= self._learner.last_number
+        return "learned" if is_saved else self._learner.learn(number, *plain)
+
+    def quantize(self, folder: Path) -> None:
+        from freshmt.engines.neural.quantize import quantize
+
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        quantize(self._learner.model, folder, self._pairs, self._start)
+
+    def close(self) -> None:
+        self._learner.close()
+
+
+def _work() -> None:
+    os.nice(_NICENESS)
+    calls, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)  # A library may print.
+    with suppress(EOFError, BrokenPipeError), closing(_Learning(*pickle.load(calls))) as learning:
+        replies.write(pickle.dumps(None))
+        while True:
+            method, *arguments = pickle.load(calls)
+            replies.write(pickle.dumps(getattr(learning, method)(*arguments)))
+
+
+if __name__ == "__main__":
+    try:
+        _work()
+    except (FreshmtError, OSError) as error:
+        sys.exit(str(error))
