@@ -111,15 +111,15 @@ def test_exact_then_fuzzy_then_mt_and_the_analysis(fill):
 
 
 @pytest.mark.parametrize(
-    ("text", "count"),
+    ("text", "language", "count"),
     [
-        ("It isn't <b>e-mail</b> – %s!", (4, 17)),
-        ("我们保存了PDF文件。", (8, 11)),
-        ("ファイルを保存します", (10, 10)),
+        ("It isn't <b>e-mail</b> – %s!", "en", (4, 17)),
+        ("我们保存了PDF文件。", "zh", (5, 11)),
+        ("ファイルを保存します", "ja", (5, 10)),
     ],
 )
-def test_words_and_characters(text, count):
-    found = count_of(text)
+def test_words_and_characters(text, language, count):
+    found = count_of(text, language)
     assert (found.words, found.characters) == count
 
 

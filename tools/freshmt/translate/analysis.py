@@ -1,12 +1,13 @@
 """The count that vendors bill by: segments, words and characters in each band of matches."""
 
+import re
 import sqlite3
 from dataclasses import dataclass, field
 from typing import Any
 
 from freshmt.corpus.pairs import source_key
-from freshmt.corpus.screening import count_words
 from freshmt.text.markup import without_tags
+from freshmt.text.segmenter import UNSPACED, is_unspaced, segment
 
 EXACT, REPEATS, MT = "exact", "repeats", "mt"
 # Each band of fuzzy matches, by its lowest score.
@@ -19,7 +20,7 @@ _MOST_WARNINGS = 20
 class Count:
     segments: int = 0
     words: int = 0
-    # Less spaces and tags.
+    # Less spaces. Chinese and Japanese are billed by them.
     characters: int = 0
 
     def add(self, other: "Count") -> None:
@@ -92,5 +93,10 @@ def band_of(score: int | None, is_repeat: bool) -> str:
     return next((name for least, name in FUZZY_BANDS.items() if (score or 0) >= least), MT)
 
 
-def count_of(source: str) -> Count:
-    return Count(1, count_words(source), len("".join(without_tags(source).split())))
+def count_of(source: str, language: str) -> Count:
+    """A word is what stands between spaces, or what ICU finds where a script has none."""
+    text = without_tags(source)
+    characters = len("".join(text.split()))
+    if is_unspaced(language):
+        text = UNSPACED.sub(lambda run: f" {' '.join(segment(run[0], language))} ", text)
+    return Count(1, sum(bool(re.search(r"[^\W_]", word)) for word in text.split()), characters)

@@ -102,7 +102,7 @@ class Pretranslator:
         for blank in blanks:
             score, draft = self._from_memory(blank, exact.get(blank.source))
             band = band_of(score, self.repeats.is_repeat(blank.source))
-            analysis.bands[band].add(count_of(blank.source))
+            analysis.bands[band].add(count_of(blank.source, self.languages[0]))
             analysis.filled[draft.origin if draft else MT] += 1
             drafts.append(draft)
         if is_dry:
