@@ -99,7 +99,7 @@ def test_a_translators_round_with_both_engines(browser, both, size, tmp_path):
     page.shows(f"{FIRST} .about .badge", "Neural · nmt-0001")
     (made,) = both.translate(source, engine="nmt").json()["translations"]
     page.shows(f"{FIRST} .target", made["text"])
-    page.shows(".repair", *(f"Check the draft: {one}" for one in made.get("repairs", [])))
+    page.shows(".repair", *(f"Check the draft: {one}" for one in made["repairs"]))
     target = f"Le {toy.word(size[0])} rubet le %(name)s, {'et le mabet, ' * 5}voilà."
     page.type(f"{FIRST} .target", target, SUBMIT)
     page.shows(f"{FIRST} .state", "Saved.")
@@ -202,6 +202,17 @@ def test_typing_outlasts_a_failed_save_a_reload_and_the_tab(page, server):
     page.press("Save")
     page.shows(".state", "Saved.")
     assert newest(server).items() >= {"target": "Le second.", "mt_origin": "smt"}.items()
+
+
+def test_a_browser_that_keeps_nothing_asks_before_leaving(page):
+    leaves = "return dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    page["#text"].send_keys("Kept")
+    assert page.browser.execute_script(leaves)
+    page.browser.execute_script("Storage.prototype.setItem = () => { throw new Error('full') }")
+    page["#text"].send_keys(", and not kept")
+    assert not page.browser.execute_script(leaves)
+    page.type("#text", Keys.DELETE)
+    assert page.browser.execute_script(leaves)
 
 
 def test_an_undo_can_be_undone(page, server):

@@ -71,7 +71,7 @@ def _translatable(text: str, languages: Languages) -> list[str]:
 
 
 def _check_plural(was: str, now: str, is_ordinal: bool, languages: Languages) -> None:
-    source, target = map(_locale, languages)
+    source, target = map(locale_of, languages)
     if not (source and target):
         raise PluralError
     amounts = _amount(was, source), _amount(now, source)
@@ -83,7 +83,7 @@ def _check_plural(was: str, now: str, is_ordinal: bool, languages: Languages) ->
 
 def _may_be_misread(was: str, now: str, languages: Languages) -> bool:
     """`1,000` is one in German. It goes over only where the translator kept such a mark."""
-    source, target = map(_locale, languages)
+    source, target = map(locale_of, languages)
     assert source and target
     marks = set(now) & set(".,") - set(was)
     return bool(marks) and _amount(now, source) not in (None, _amount(now, target))
@@ -100,7 +100,7 @@ def _amount(figures: str, locale: "Locale") -> Decimal | None:
 
 
 @cache
-def _locale(language: str) -> "Locale | None":
+def locale_of(language: str) -> "Locale | None":
     from babel import Locale, UnknownLocaleError
 
     for tag in (language.replace("-", "_"), primary_language(language)):

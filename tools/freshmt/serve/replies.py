@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from datetime import date
 from http import HTTPStatus
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel
 from starlette.responses import Response
+
+from freshmt.corpus.carrying import locale_of
 
 
 class RefusalError(Exception):
@@ -67,6 +70,15 @@ ERRORS: dict[int | str, dict[str, Any]] = {
 def example(value: object) -> dict[str, Any]:
     """A parameter's `openapi_examples`, the one kind that Swagger UI fills in."""
     return {"example": {"value": value}}
+
+
+def example_pair(source: str, target: str) -> tuple[str, str]:
+    """Trying an example stores it, so it must be right in the project's languages: a date."""
+    from babel.dates import format_date
+
+    day, locales = date(2026, 1, 5), (locale_of(source), locale_of(target))
+    first, second = (format_date(day, "full", one) if one else str(day) for one in locales)
+    return first, second
 
 
 def error_reply(status: int, message: str, headers: Mapping[str, str] | None) -> Response:

@@ -54,7 +54,10 @@ async function send(isDryRun) {
     .slice(0, 1)
     .arrayBuffer()
     .catch(() => null);
-  if (!content) throw new Error("The file has changed, or cannot be read. Choose it again.");
+  if (!content) {
+    [chooser.value, element("file-name").textContent] = ["", PROMPT];
+    throw new Error("The file has changed, or cannot be read. Choose it again.");
+  }
   const body = new FormData();
   body.set("file", file);
   body.set("dry_run", isDryRun);

@@ -15,7 +15,7 @@ from freshmt.serve.access import Access
 from freshmt.serve.addressing import allowed, reached
 from freshmt.serve.protocols import documents
 from freshmt.serve.protocols.forms import MULTIPART, Upload, described, read_fields
-from freshmt.serve.replies import RELEASE_HEADER, RefusalError, Text
+from freshmt.serve.replies import RELEASE_HEADER, RefusalError, Text, example_pair
 from freshmt.serve.service import EngineName, Service
 from freshmt.text.markup import without_tags
 from freshmt.text.normalize import normalize, primary_language
@@ -170,7 +170,9 @@ def routes(service: Service, access: Access) -> APIRouter:
         id, _, key = token.partition(".")
         return await documents.download(documents.find(id, key))
 
-    @router.post("/suggest", openapi_extra=described(_Suggest, **pair))
+    q, s = example_pair(service.settings.source, service.settings.target)
+
+    @router.post("/suggest", openapi_extra=described(_Suggest, q=q, s=s, **pair))
     async def suggest(request: Request) -> Success:
         """Stores a post-edit."""
         asked = await read_fields(request, _Suggest)

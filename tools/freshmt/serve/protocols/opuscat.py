@@ -10,7 +10,7 @@ from starlette.types import Scope
 
 from freshmt.serve.access import Access
 from freshmt.serve.addressing import reached
-from freshmt.serve.replies import RELEASE_HEADER
+from freshmt.serve.replies import RELEASE_HEADER, example
 from freshmt.serve.service import Service
 from freshmt.text.normalize import primary_language
 from freshmt.translate.pipeline import Extras, Links
@@ -81,7 +81,7 @@ def routes(service: Service, access: Access) -> APIRouter:
     @router.get("/TranslateJson", dependencies=reading, response_model_exclude_defaults=True)
     async def translate_json(
         response: Response,
-        text: Annotated[str, Query(alias="input")] = "",
+        text: Annotated[str, Query(alias="input", openapi_examples=example("Save it."))] = "",
         source: _Source = "",
         target: _Target = "",
         tag: _Tag = "",

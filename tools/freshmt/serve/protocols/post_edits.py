@@ -3,11 +3,11 @@
 from functools import partial
 from http import HTTPStatus
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi import Path as InPath
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, BeforeValidator, Field
 
 from freshmt.corpus.edits import Receipt
 from freshmt.corpus.pairs import Listed, find_edits, numbered_edit, parse_moment
@@ -16,7 +16,7 @@ from freshmt.errors import InputError
 from freshmt.formats.units import Origin, Unit
 from freshmt.serve.access import Access
 from freshmt.serve.protocols.api import Body
-from freshmt.serve.replies import RefusalError, Text
+from freshmt.serve.replies import RefusalError, Text, example_pair
 from freshmt.serve.service import Service
 
 _MOST_LISTED = 1000
@@ -30,20 +30,8 @@ _Name = Annotated[
     BeforeValidator(lambda name: str(name) if type(name) is int else name, str | int),
 ]
 
-_EXAMPLE: dict[str, JsonValue] = {
-    "source": "Save the file before you close the window.",
-    "target": "Speichern Sie die Datei, bevor Sie das Fenster schließen.",
-    "mt": "Sichern Sie die Datei, bevor Sie das Fenster schließen.",
-    "mt_origin": "fuzzy",
-    "document": "example",
-    "id": "1",
-    "user": "example",
-}
-
 
 class PostEdit(Body):
-    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
-
     source: Text
     target: Text
     id: _Name | None = Field(
@@ -68,8 +56,6 @@ class PostEdit(Body):
 
 
 class PostEdits(Body):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"edits": [_EXAMPLE]}]})
-
     edits: list[PostEdit]
 
 
@@ -89,13 +75,15 @@ def routes(service: Service, access: Access) -> APIRouter:
             access.check_read(request)
 
     router = APIRouter(tags=["freshmt"], dependencies=[Depends(may_write)])
+    source, target = example_pair(service.settings.source, service.settings.target)
+    shown = {"source": source, "target": target, "document": "example", "id": "1"}
 
-    @router.post("/v1/post-edits")
+    @router.post("/v1/post-edits", openapi_extra=_showing(shown))
     async def store_post_edit(edit: PostEdit) -> Receipt:
         """Before the reply it is on disk and, unless the reply says otherwise, in force."""
         return (await service.record([edit.as_unit()]))[0]
 
-    @router.post("/v1/post-edits/bulk")
+    @router.post("/v1/post-edits/bulk", openapi_extra=_showing({"edits": [shown]}))
     async def store_post_edits(bulk: PostEdits) -> Receipts:
         """All are stored, in order, or none is."""
         return Receipts(receipts=await service.record([edit.as_unit() for edit in bulk.edits]))
@@ -140,6 +128,10 @@ def routes(service: Service, access: Access) -> APIRouter:
         return Edits(edits=await numbered(number))
 
     return router
+
+
+def _showing(body: object) -> dict[str, Any]:
+    return {"requestBody": {"content": {"application/json": {"example": body}}}}
 
 
 def _moment(text: str | None) -> float | None:
