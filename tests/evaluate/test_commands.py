@@ -168,6 +168,7 @@ def test_a_release_that_was_rolled_back_is_named_so_and_is_no_gain(project, monk
     states = re.findall('"name">([a-z ]+)<td class="name">(smt-\\d+)<td>\\d*\\.?\\d*<td>', page)
     assert states[:2] == [("rolled back", "smt-0002"), ("live", "smt-0001")]
     assert "too early to tell" in page and "better:" not in page
+    assert "Readmit or retract the 1 batch" in page
 
 
 def test_the_report_of_an_empty_project_says_what_to_run(tmp_path):

@@ -15,7 +15,7 @@ from freshmt.corpus.project import open_project
 from freshmt.evaluate.effort.segments import Score, Segment
 from freshmt.evaluate.effort.summary import find_trend
 from freshmt.evaluate.effort.ter import ter_counts
-from freshmt.evaluate.report.answers import describe_gain
+from freshmt.evaluate.report.answers import find_gain
 from freshmt.evaluate.report.cycles import Built
 from freshmt.formats.units import Origin, Unit
 
@@ -194,19 +194,20 @@ def test_a_trend_must_stand_out_from_the_scatter_of_the_days():
 
 
 @pytest.mark.parametrize(
-    ("nights", "verdict"),
+    ("nights", "clear_gain"),
     [
-        ([(3, 0.999)], "better"),
-        ([(3, 0.9)], "no clear change"),
-        ([(0.2, 1)], "no clear change"),
-        ([(0.3, 0.8)] * 10, "better"),
-        ([(1.5, 0.98), *[(0, 1), (0.1, 0.55)] * 5], "no clear change"),
-        ([(-0.6, 0.05)] * 3, "worse"),
+        ([(3, 0.999)], 3),
+        ([(3, 0.9)], 0),
+        ([(0.2, 1)], 0),
+        ([(0.3, 0.8)] * 10, 3),
+        ([(1.5, 0.98), *[(0, 1), (0.1, 0.55)] * 5], 0),
+        ([(-0.6, 0.05)] * 3, -1.8),
     ],
 )
-def test_the_reports_verdict_respects_noise(nights, verdict):
+def test_the_reports_verdict_respects_noise(nights, clear_gain):
     history = [
         Built(1, "quick", "smt", "live", "replaced", None, None, [], 30 + gain, 30, p_worse, None)
         for gain, p_worse in nights
     ]
-    assert verdict in describe_gain("smt", history, Gate())
+    gain = find_gain("smt", history, Gate())
+    assert gain.is_clear * gain.bleu == pytest.approx(clear_gain)

@@ -26,6 +26,7 @@ def test_a_stored_project_goes_on(project):
     status = toy.ask(project, "status")
     assert (status["live_release"], status["pending_pairs"]) == ("smt-0002", 1)
     assert status["pairs"] == {"in": 160, "out": 100}
+    assert [row["segments"] for row in toy.ask(project, "effort", "--by", "batch")] == [60, 1]
     assert toy.bleu(project, toy.pairs(30, 9, topic=1)) > 60
 
     with closing(Server(project)) as server:

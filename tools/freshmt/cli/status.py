@@ -68,7 +68,8 @@ def report(
     streams, state = [read_stream(path) for path in stream or ()], project_status(project)
     warnings = list(dict.fromkeys(state["warnings"] + state["stale"]))
     pending = state["pending_pairs"], state["pending_out_pairs"]
-    page = render_report(project, streams, Status(warnings, *pending))
+    kept_out = len({*state["refused"], *state["quarantined"]})
+    page = render_report(project, streams, Status(warnings, *pending, kept_out))
     with atomically(output) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
     print(output)

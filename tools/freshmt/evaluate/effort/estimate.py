@@ -69,12 +69,16 @@ def estimate(
 
 
 def _releases(project: Project, ledger: Ledger) -> list[tuple[Manifest[Any], float, set[str]]]:
-    """The main engine's that have been live, newest first, with their time and their batches."""
-    engine = next((live.engine for live in live_manifests(project)), None)
-    held = ledger.held_releases()
-    kept = (read_manifest(project, name) for name in release_ids(project) if name not in held)
-    own = [release for release in kept if release.engine == engine][::-1][:_MOST_RELEASES]
-    return [(r, datetime.fromisoformat(r.created).timestamp(), set(r.used_batches)) for r in own]
+    """The main engine's live one and those that led to it, with their times and batches."""
+    name = next((live.id for live in live_manifests(project)), None)
+    kept, own = release_ids(project), dict[str, Manifest[Any]]()
+    while name in kept and name not in own and len(own) < _MOST_RELEASES:
+        own[name] = read_manifest(project, name)
+        name = ledger.replaced_by(name)
+    return [
+        (release, datetime.fromisoformat(release.created).timestamp(), set(release.used_batches))
+        for release in own.values()
+    ]
 
 
 def _known_translation(

@@ -137,8 +137,8 @@ def describe_estimate(segments: Sequence[Segment], releases: list[str]) -> Itera
         )
     if unknown := total.segments - total.measured - estimable:
         yield (
-            f"There is no estimate for {counted(unknown, 'segment')} with no draft: every kept "
-            "release has learnt them. Deliver post-edits with their `mt` to have them measured."
+            f"There is no estimate for {counted(unknown, 'segment')} with no draft: no release is "
+            "kept that has not learnt them. A post-edit with its `mt` needs none."
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import starmap
 from math import sqrt
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -26,6 +27,16 @@ class Status(NamedTuple):
     warnings: list[str]
     pending_pairs: int
     pending_out_pairs: int
+    # Batches that the gate refused, or a rollback quarantined.
+    kept_out: int
+
+
+class Gain(NamedTuple):
+    """In BLEU, summed over an engine's last updates."""
+
+    bleu: float
+    updates: int
+    is_clear: bool
 
 
 def answers(
@@ -39,19 +50,22 @@ def answers(
     recent = [s for s in segments if s.time > segments[-1].time - _RECENT_SECONDS]
     trend = summary.find_trend(segments)
     improving = [summary.describe_trend(trend)] if trend else []
-    improving += (describe_gain(release.engine, history, gate) for release in live)
+    gains = {release.engine: find_gain(release.engine, history, gate) for release in live}
+    improving += starmap(_describe_gain, gains.items())
+    is_worse = any(gain.is_clear and gain.bleu < 0 for gain in gains.values())
+    is_worse |= bool(trend and trend.is_clear and trend.after > trend.before)
     if recent and not trend:
         days = summary.TREND_DAYS
         improving.append(f"A trend in the editing will show after {days} days of measured drafts.")
     return {
         "Is it improving?": improving or ["Nothing is live yet."],
         "How much editing?": [_editing(recent)],
-        "What to do next": list(_next_steps(recent, bool(live), status))
-        or ["Nothing. All the data is in the live release."],
+        "What to do next": list(_next_steps(recent, bool(live), is_worse, status))
+        or ["Nothing: there is no warning, and no new pair is waiting."],
     }
 
 
-def describe_gain(engine: str, history: Sequence[Built], gate: Gate) -> str:
+def find_gain(engine: str, history: Sequence[Built], gate: Gate) -> Gain:
     """By the gate's comparisons, each of a release and the one before on the same unseen pairs.
 
     As at the gate, a change must be both significant and material. Stouffer's method joins the
@@ -63,18 +77,22 @@ def describe_gain(engine: str, history: Sequence[Built], gate: Gate) -> str:
         if built.engine == engine and built.state in ("live", "replaced")
         if built.gate_bleu is not None and built.live_bleu is not None and built.p_worse is not None
     ][-_RECENT_UPDATES:]
-    name = f"{engine_named(engine).title} engine"
-    if not compared:
-        return f"It is too early to tell for the {name}: no update of it has been compared yet."
     gain, normal = sum(change for change, _ in compared), NormalDist()
     # The same output on both sides has a p-value of 1, and is no evidence.
-    z = sum(normal.inv_cdf(p) for change, p in compared if change) / sqrt(len(compared))
-    updates = "update" if len(compared) == 1 else counted(len(compared), "update")
-    figure = f"{gain:+.1f} BLEU on unseen text over its last {updates}"
+    z = sum(normal.inv_cdf(p) for change, p in compared if change) / sqrt(len(compared) or 1)
     is_significant = 2 * normal.cdf(-abs(z)) < gate.significance and z * gain > 0
-    if not is_significant or abs(gain) <= gate.tolerated_drop:
+    return Gain(gain, len(compared), is_significant and abs(gain) > gate.tolerated_drop)
+
+
+def _describe_gain(engine: str, gain: Gain) -> str:
+    name = f"{engine_named(engine).title} engine"
+    if not gain.updates:
+        return f"It is too early to tell for the {name}: no update of it has been compared yet."
+    updates = "update" if gain.updates == 1 else counted(gain.updates, "update")
+    figure = f"{gain.bleu:+.1f} BLEU on unseen text over its last {updates}"
+    if not gain.is_clear:
         return f"The {name} shows no clear change: {figure}."
-    return f"The {name} has got {'better' if gain > 0 else 'worse'}: {figure}, beyond chance."
+    return f"The {name} has got {'better' if gain.bleu > 0 else 'worse'}: {figure}, beyond chance."
 
 
 def _editing(recent: Sequence[Segment]) -> str:
@@ -85,12 +103,19 @@ def _editing(recent: Sequence[Segment]) -> str:
     return summary.describe_effort(summary.sum_up(recent), when)
 
 
-def _next_steps(recent: Sequence[Segment], is_live: bool, status: Status) -> Iterator[str]:
+def _next_steps(
+    recent: Sequence[Segment], is_live: bool, is_worse: bool, status: Status
+) -> Iterator[str]:
     if not is_live:
         yield "Add translations with `freshmt add`, and run `freshmt slow`."
         return
     if status.warnings:
         yield f"See to the {'warnings' if status.warnings[1:] else 'warning'} below."
+    if is_worse:
+        yield "Look for bad data or a new subject, with `freshmt effort --by batch`."
+    if status.kept_out:
+        batches = counted(status.kept_out, "batch", "batches")
+        yield f"Readmit or retract the {batches} that the gate or a rollback keeps out."
     for count, kind in ((status.pending_pairs, "quick"), (status.pending_out_pairs, "slow")):
         if count:
             yield f"Let `freshmt {kind}` learn the {counted(count, 'new pair')}."
