@@ -59,7 +59,7 @@ def record_file(
         key = _key(unit, seen)
         place = _Place(key) if _is_named(unit) else _Place(key, file, source_key(neighbour))
         versions = _versions(ledger, place, batch)
-        if pair_key(unit.source, unit.target) not in (pair for _, pair in versions):
+        if all(pair != pair_key(unit.source, unit.target) for _, pair in versions):
             _insert(ledger, unit, place, versions, batch, min(unit.origin.time or arrival, arrival))
 
 
