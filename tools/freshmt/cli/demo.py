@@ -102,7 +102,7 @@ def _post_edit(where: Where, human: dict[str, str]) -> None:
     catalogue.extend(polib.POEntry(msgid=source) for source in human)
     catalogue.save(str(empty))
     print(f"Pre-translating {empty}, with {len(human)} more {_CUSTOMER} strings...")
-    translate(empty, output=drafts, force=True, where=where)
+    translate(empty, output=str(drafts), force=True, where=where)
 
     catalogue = polib.pofile(str(drafts), wrapwidth=0)
     for entry in catalogue:
