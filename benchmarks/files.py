@@ -27,7 +27,7 @@ XLIFF = (
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--segments", type=int, nargs="*", default=[1, 10_000, 100_000])
+    parser.add_argument("--segments", type=int, nargs="*", default=[10_000, 100_000])
     args = parser.parse_args()
     rng = random.Random(1)
     words = ["".join(rng.choices("aeioulmnrst", k=rng.randint(4, 8))) for _ in range(1000)]
