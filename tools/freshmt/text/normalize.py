@@ -10,7 +10,10 @@ _CONTROL_SPACE = re.compile(r"[\v\f\x1c-\x1f]")
 
 
 def normalize(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    # Most text is printable, and so has neither these characters nor any space but the plain one.
+    if not text.isprintable() or "  " in text:
+        return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def clean(segment: str) -> str:
