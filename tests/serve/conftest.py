@@ -76,3 +76,22 @@ def server(shared):
 @pytest.fixture(scope="session")
 def unusual(shared):
     return shared(xmlrpc_text="raw", max_queue=1)
+
+
+@pytest.fixture(scope="session")
+def many(trained, tmp_path_factory):
+    """One server of a folder of projects. A key is its client's name, followed by `-key`."""
+    home = tmp_path_factory.mktemp("many")
+    clients = home / "clients"
+    for name in ("acme", "beta", "vendor-fr"):
+        toy.copy_project(trained("embedded"), clients / name)
+    toy.make_project(clients / "vendor-br", target="pt-BR")
+    toy.make_project(clients / "vendor-pt", target="pt-PT")
+    (toy.make_project(clients / "damaged") / "state").mkdir()
+    (clients / "damaged/state/ledger.sqlite").write_text("not a ledger" * 100)
+    for folder in clients.iterdir():
+        toy.configure(folder, server={"api_key": f"{folder.name.partition('-')[0]}-key"})
+    toy.make_project(clients / "open")
+    toy.make_project(clients / "unreadable", no_such_setting=1)
+    with closing(Server(home, {"FRESHMT_API_KEY": "environment-key"}, "clients")) as server:
+        yield server

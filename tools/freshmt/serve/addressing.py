@@ -12,7 +12,7 @@ from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
-from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException
 from starlette.requests import Request
 
 from freshmt.engines import all_engines
@@ -130,7 +130,7 @@ def _not_one(
     services: list[Service], fitting: list[Service], protocol: _Protocol, has_pair: bool
 ) -> RefusalError:
     """It names only projects that the caller may read."""
-    shown = fitting or services
+    shown = sorted(fitting or services, key=lambda one: one.name)
     listed = ", ".join(
         f"{one.name} ({one.settings.source} to {one.settings.target})"
         for one in shown[:_MOST_NAMED]
@@ -155,7 +155,7 @@ def _not_one(
 async def _body_fields(request: Request) -> Mapping[str, Any]:
     """A body that cannot be read has none. The route will say what is wrong with it."""
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    with suppress(ValueError, RecursionError, HTTPException):
+    with suppress(ValueError, RecursionError, MultiPartException):
         if kind == "multipart/form-data":
             async with request.form() as form:
                 return dict(form)

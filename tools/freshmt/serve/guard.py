@@ -12,8 +12,8 @@ from starlette.responses import RedirectResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from freshmt.serve.access import offered_keys
-from freshmt.serve.addressing import addressed
-from freshmt.serve.projects import Projects, Served
+from freshmt.serve.addressing import addressed, reached
+from freshmt.serve.projects import Projects
 from freshmt.serve.protocols.opuscat import respell
 from freshmt.serve.queue import CLIENT_GONE
 from freshmt.serve.replies import RELEASE_HEADER, RefusalError, refusal_reply
@@ -73,22 +73,29 @@ class _Passage:
             await RedirectResponse(f"{self._root().rpartition('/')[2]}/")(scope, receive, send)
             return
         CLIENT_GONE.set(Request(scope, receive).is_disconnected)
-        self._served = served = await self._choose(Request(scope, _replay(body, receive)))
+        request = Request(scope, _replay(body, receive))
+        request.state.is_healthy = self._projects.is_healthy
+        service = await addressed(request, self._projects.services, self._name)
+        self._served = served = self._projects.serving(service)
         try:
             served.service.access.check_origin(Headers(scope=scope))
             if served is not self._projects.empty:
                 _check_size(len(body), self._body_limit(served.service))
             async with served.admitting() as app:
+                await self._await_turn(request)
                 # Starlette takes the one off the front of the other.
                 scope["root_path"], scope["path"] = self._root(), self._root() + self._path
                 await app(scope, _replay(body, receive), send)
         except RefusalError as refusal:
             await refusal_reply(refusal)(scope, receive, send)
 
-    async def _choose(self, request: Request) -> Served:
-        projects = self._projects
-        request.state.is_healthy = projects.is_healthy
-        return projects.serving(await addressed(request, projects.services, self._name))
+    async def _await_turn(self, request: Request) -> None:
+        """A request for none of a key's projects in particular takes the first one's turn."""
+        projects, served = self._projects, self._served
+        if served is projects.empty and reached(request):
+            served = projects.serving(reached(request)[0])
+        if not projects.alone and self._path != "/health":
+            await served.await_turn()
 
     def _root(self) -> str:
         """Quoted, as /docs writes it into a script."""

@@ -26,6 +26,7 @@ from freshmt.serve.replies import RefusalError
 from freshmt.serve.service import Service
 
 _SCAN_EVERY_SECONDS = 1
+_REQUESTS_PER_SECOND = 200
 # A config.yaml that is younger than this may be half written.
 _SETTLED_SECONDS = 0.2
 _ACCESS = {"server": {"api_key", "write_key", "accept_no_key", "host_names"}}
@@ -42,7 +43,7 @@ class Served:
     def __init__(self, service: Service) -> None:
         self.service = service
         self._app: asyncio.Future[ASGIApp] | None = None
-        self._turn = asyncio.Lock()
+        self._next_turn = 0.0
         self._requests = 0
         self._trouble: FreshmtError | None = None
         self._settled, self._closing = asyncio.Event(), asyncio.Event()
@@ -65,6 +66,14 @@ class Served:
         )
         return await asyncio.shield(self._app)
 
+    async def await_turn(self) -> None:
+        """All projects share the event loop. A flood waits here, where that costs nothing."""
+        now = time.monotonic()
+        turn = max(now, self._next_turn)
+        self._next_turn = turn + 1 / _REQUESTS_PER_SECOND
+        if turn > now:
+            await asyncio.sleep(turn - now)
+
     @asynccontextmanager
     async def admitting(self) -> AsyncIterator[ASGIApp]:
         PROJECT_NAME.set(self.service.name)
@@ -72,11 +81,7 @@ class Served:
         try:
             if trouble := await self.started():
                 raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, str(trouble))
-            app = await self.app()
-            # One for each round of the event loop, so that a flood waits here and nowhere else.
-            async with self._turn:
-                await asyncio.sleep(0)
-            yield app
+            yield await self.app()
         finally:
             self._requests -= 1
 
@@ -189,7 +194,8 @@ class Projects:
         roots: dict[Path, Path] = {}
         for path in self._paths:
             with suppress(InputError, OSError):
-                roots |= {root.resolve(): root for root in reversed(project_roots([path]))} | roots
+                for root in project_roots([path]):
+                    roots.setdefault(root.resolve(), root)
         return {root: self._read(root, self._found.get(root)) for root in roots.values()}
 
     def _read(self, root: Path, before: _Found | None) -> _Found:

@@ -26,7 +26,7 @@ from freshmt.serve.service import already_served
 from freshmt.update.handshake import SERVER_LOCK
 
 # At Python's 5 ms, each step of a request waits that long for a thread that is at work.
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.0002
 
 _log = logging.getLogger(__name__)
 
