@@ -176,13 +176,13 @@ live:
 
 # `freshmt serve`.
 server:
-  # Address to listen on. Any but loopback needs api_key or accept_no_key.
+  # Address to listen on, if served alone. Any but loopback needs api_key or accept_no_key.
   host: 127.0.0.1
   # 0 takes any free port.
   port: 8080
-  # Clients must send this. Default: $FRESHMT_API_KEY.
+  # Clients must send this. Default, if served alone: $FRESHMT_API_KEY.
   api_key: null
-  # Post-edits need this key, in place of api_key. Default: $FRESHMT_WRITE_KEY.
+  # Post-edits need this key, in place of api_key. Default, if alone: $FRESHMT_WRITE_KEY.
   write_key: null
   # Listen beyond loopback although there is no api_key.
   accept_no_key: false

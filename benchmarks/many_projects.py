@@ -37,6 +37,7 @@ FLOODS = {
     "single segments": (200, 1),
     "bulk post-edits": (8, 100),
     "fuzzy matches": (32, 1),
+    "files": (8, 300),
 }
 SWAPPED = 5
 # The measured client's pause between two requests.
@@ -53,10 +54,10 @@ def copy(project: Path, folder: Path, count: int) -> None:
         (folder / name / "config.yaml").write_text(yaml.safe_dump(own), encoding="utf-8")
 
 
-def request(client: int, line: str, body: object = None) -> bytes:
-    sent = b"" if body is None else json.dumps(body).encode()
+def request(client: int, line: str, body: dict | str = "", kind: str = "application/json") -> bytes:
+    sent = (body if isinstance(body, str) else json.dumps(body)).encode()
     head = f"{line} HTTP/1.1\r\nHost: localhost\r\nX-API-Key: client{client:02}\r\n"
-    head += f"Content-Type: application/json\r\nContent-Length: {len(sent)}\r\n\r\n"
+    head += f"Content-Type: {kind}\r\nContent-Length: {len(sent)}\r\n\r\n"
     return head.encode() + sent
 
 
@@ -71,6 +72,10 @@ def flooding(kind: str, sentences: list[str]) -> Iterator[bytes]:
         if kind == "bulk post-edits":
             edits = [{"source": f"{s} {time.time()}", "target": s[::-1]} for s in some]
             yield request(1, "POST /v1/post-edits/bulk", {"edits": edits})
+        elif kind == "files":
+            part = '--b\r\nContent-Disposition: form-data; name="file"; filename="a.md"\r\n\r\n'
+            form = part + "\n\n".join(some) + "\r\n--b--\r\n"
+            yield request(1, "POST /v1/files", form, "multipart/form-data; boundary=b")
         elif kind == "fuzzy matches":
             yield request(1, f"GET /v1/matches?text={quote(some[0])}")
         else:
@@ -157,7 +162,7 @@ async def measure_memory(port: int, pid: int, sentences: list[str], count: int) 
 async def measure_floods(
     port: int, other: ProcessPoolExecutor, sentences: list[str], seconds: float
 ) -> int:
-    """Quiet and flooded spells take turns, so that a change in the machine's load hits all alike."""
+    """Quiet and flooded spells take turns, so that a change of load hits all alike."""
     loop, logs = asyncio.get_running_loop(), {kind: [] for kind in ("none", *FLOODS)}
     statuses: dict[str, Counter] = {kind: Counter() for kind in logs}
     # The same sentences in each spell, and none for the first time.
@@ -172,6 +177,7 @@ async def measure_floods(
         logs[kind] += await send_for(seconds, port, [translations(0, own)], PAUSE_SECONDS)
         if kind != "none":
             statuses[kind].update(status for status, _ in await theirs)
+            # Answered only once what was left of the flood is out of the way.
             await send_for(3600, port, [itertools.islice(flooding(kind, own), 1)])
     print("| flood | its replies | other's requests | p50 ms | p99 ms | p99 over quiet |")
     print("| --- | --- | --- | --- | --- | --- |")
@@ -206,7 +212,7 @@ def main() -> int:
     parser.add_argument("sentences", type=Path)
     parser.add_argument("--projects", type=int, default=50, help=f"at least {SWAPPED}")
     parser.add_argument("--memory", type=int, default=2000, help="the server's limit, in MB")
-    parser.add_argument("--spell", type=float, default=3, help="seconds; each flood has three")
+    parser.add_argument("--spell", type=float, default=2.5, help="seconds; each flood has three")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     args = parser.parse_args()
     sentences = [line for line in user_lines(args.sentences) if line.strip()]

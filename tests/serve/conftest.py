@@ -90,7 +90,8 @@ def many(trained, tmp_path_factory):
     (toy.make_project(clients / "damaged") / "state").mkdir()
     (clients / "damaged/state/ledger.sqlite").write_text("not a ledger" * 100)
     for folder in clients.iterdir():
-        toy.configure(folder, server={"api_key": f"{folder.name.partition('-')[0]}-key"})
+        key = f"{folder.name.partition('-')[0]}-key"
+        toy.configure(folder, server={"api_key": key, "xmlrpc_text": "raw"})
     toy.make_project(clients / "open")
     toy.make_project(clients / "unreadable", no_such_setting=1)
     with closing(Server(home, {"FRESHMT_API_KEY": "environment-key"}, "clients")) as server:

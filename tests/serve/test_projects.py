@@ -1,16 +1,21 @@
 """One server of many projects."""
 
+import asyncio
 import shutil
 import xmlrpc.client
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import httpx
 import pytest
 
 import toy
 from freshmt.cli.main import main
 from freshmt.corpus.project import open_project
 from freshmt.engines.release import point
+from freshmt.serve.guard import Guard
+from freshmt.serve.memory_limit import MemoryLimit
+from freshmt.serve.projects import Projects
 from freshmt.update.handshake import await_server, server_state
 from serve.harness import NEW, OLD, SOURCE, TARGET, Server, until
 
@@ -68,19 +73,24 @@ def test_each_protocol_names_its_key_and_pair_in_its_own_way(many):
     query = {"input": SOURCE, "trglangcode": "fre", "tokenCode": "0", "modelTag": "vendor-key"}
     reply = many.http.get("/mtrestservice/translatejson", params=query)
     assert reply.json()["translation"] == TARGET
+    deepl = {"Authorization": "DeepL-Auth-Key vendor-key"}
+    reply = many.http.post(
+        "/v2/translate", data={"text": SOURCE, "target_lang": "FR"}, headers=deepl
+    )
+    assert reply.json()["translations"][0]["text"] == TARGET
     with xmlrpc.client.ServerProxy(f"{many.url}/RPC2?api_key=vendor-key&target_lang=fr") as proxy:
-        assert proxy.translate({"text": "the bal"})["text"] == "le labet"
+        assert proxy.translate({"text": SOURCE})["text"] == TARGET
 
 
 def test_an_ambiguous_post_edit_is_stored_nowhere(many):
-    edit = {"source": "fr", "target": "fr"}
+    edit = {"source": "fr", "target": "fr", "user": "undecided"}
     reply = many.http.post("/v1/post-edits", json=edit, headers=key("vendor"))
     assert reply.json()["error"] == (
         "The request fits several projects: vendor-br (en to pt-BR), vendor-fr (en to fr), "
         "vendor-pt (en to pt-PT). Put /p/NAME before the path, or give `source_lang` and "
         "`target_lang` in the URL."
     )
-    listed = many.http.get("/p/vendor-fr/v1/post-edits", headers=key("vendor"))
+    listed = many.http.get("/p/vendor-fr/v1/post-edits?user=undecided", headers=key("vendor"))
     assert listed.json() == {"edits": []}
 
 
@@ -172,6 +182,38 @@ def test_engines_load_on_demand_and_leave_under_the_limit(trained, tmp_path):
         assert (first.pid != second.pid, server_state(project)["serving"]) == (True, {"smt": OLD})
         assert translate(server, "a").json()["translations"][0]["text"] == TARGET
     assert "Restarting" not in server.log
+
+
+@pytest.mark.parametrize("alone", [True, False])
+def test_beyond_loopback_a_project_that_loses_its_key_is_closed(tmp_path, monkeypatch, alone):
+    monkeypatch.delenv("FRESHMT_API_KEY", raising=False)
+    folder = toy.make_project(tmp_path / "shop", server={"api_key": "shop-key"})
+    # It is only told that it is exposed, and has no socket.
+    projects = Projects([folder], "mt.example", "", True, None if alone else MemoryLimit(1000))
+    http = httpx.AsyncClient(transport=httpx.ASGITransport(Guard(projects)))
+
+    async def statuses():
+        sent = (
+            http.get(f"http://localhost{prefix}/v1/status", headers=key(name))
+            for prefix in ("", "/p/shop")
+            for name in ("shop", "")
+        )
+        return [reply.status_code for reply in await asyncio.gather(*sent)]
+
+    async def after(**settings):
+        before = await statuses()
+        toy.configure(folder, server=settings)
+        while await statuses() == before:
+            await asyncio.sleep(0.3)
+        return await statuses()
+
+    async def run():
+        async with asyncio.timeout(120), projects.running():
+            assert await statuses() == [200, 401, 200, 401]
+            assert await after() == [401] * 4
+            assert await after(accept_no_key=True) == [200 if alone else 401, 200, 200, 200]
+
+    asyncio.run(run())
 
 
 def test_a_project_that_is_served_already_is_refused(many, capsys):

@@ -506,7 +506,7 @@ $defs:
     properties:
       host:
         default: 127.0.0.1
-        description: Address to listen on. Any but loopback needs api_key or accept_no_key.
+        description: Address to listen on, if served alone. Any but loopback needs api_key or accept_no_key.
         minLength: 1
         title: Host
         type: string
@@ -524,7 +524,7 @@ $defs:
           writeOnly: true
         - type: 'null'
         default: null
-        description: 'Clients must send this. Default: $FRESHMT_API_KEY.'
+        description: 'Clients must send this. Default, if served alone: $FRESHMT_API_KEY.'
         title: Api Key
       write_key:
         anyOf:
@@ -533,7 +533,7 @@ $defs:
           writeOnly: true
         - type: 'null'
         default: null
-        description: 'Post-edits need this key, in place of api_key. Default: $FRESHMT_WRITE_KEY.'
+        description: 'Post-edits need this key, in place of api_key. Default, if alone: $FRESHMT_WRITE_KEY.'
         title: Write Key
       accept_no_key:
         default: false

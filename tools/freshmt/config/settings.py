@@ -77,13 +77,16 @@ class Deadlines(Section):
 class Server(Section):
     host: str = setting(
         "127.0.0.1",
-        "Address to listen on. Any but loopback needs api_key or accept_no_key.",
+        "Address to listen on, if served alone. Any but loopback needs api_key or accept_no_key.",
         min_length=1,
     )
     port: int = setting(8080, "0 takes any free port.", ge=0, le=65535)
-    api_key: SecretStr | None = setting(None, "Clients must send this. Default: $FRESHMT_API_KEY.")
+    api_key: SecretStr | None = setting(
+        None, "Clients must send this. Default, if served alone: $FRESHMT_API_KEY."
+    )
     write_key: SecretStr | None = setting(
-        None, "Post-edits need this key, in place of api_key. Default: $FRESHMT_WRITE_KEY."
+        None,
+        "Post-edits need this key, in place of api_key. Default, if alone: $FRESHMT_WRITE_KEY.",
     )
     accept_no_key: bool = setting(False, "Listen beyond loopback although there is no api_key.")
     host_names: list[str] = setting(

@@ -23,28 +23,27 @@ from freshmt.serve.service import Service
 
 
 class _Protocol(NamedTuple):
-    """The names of its fields, in the query or the body. A dot reaches into JSON."""
+    """The names of its fields, in the query or the body."""
 
     paths: str
     keys: tuple[str, ...]
     source: tuple[str, ...]
     target: tuple[str, ...]
+    # What a bare `zh` means, as its target.
+    chinese: str = "zh"
 
 
 _PROTOCOLS = (
-    _Protocol(r"/(translate(_file)?|suggest|detect)$", ("api_key",), ("source",), ("target",)),
+    _Protocol(
+        r"/(translate(_file)?|suggest|detect)$", ("api_key",), ("source",), ("target",), "zh-Hans"
+    ),
     _Protocol(
         r"/MtRestService/",
         ("tokenCode", "modelTag"),
         ("srcLangCode", "sourceCode"),
         ("trgLangCode", "targetCode"),
     ),
-    _Protocol(
-        r"/v[23]/",
-        ("auth_key",),
-        ("source_lang", "dictionaries.0.source_lang"),
-        ("target_lang", "dictionaries.0.target_lang"),
-    ),
+    _Protocol(r"/v[23]/", ("auth_key",), ("source_lang",), ("target_lang",), "zh-Hans"),
 )
 # For all other routes, and only in the query.
 _OWN = _Protocol("", (), ("source_lang",), ("target_lang",))
@@ -83,7 +82,10 @@ async def addressed(
     fields: dict[str, Any] = dict(request.query_params)
     if protocol is not _OWN and not is_alone:
         fields |= await _body_fields(request)
-    source, target = (next(_values(fields, side), "") for side in protocol[2:])
+    source, target = (
+        next(_values(fields, side), "") for side in (protocol.source, protocol.target)
+    )
+    target = protocol.chinese if target.lower() == "zh" else target
     request.state.refusal = wrong_key()
     services = [one for one in served() if name in (None, one.name)]
     # Such a protocol checks the key and the pair by itself.
@@ -167,10 +169,4 @@ async def _body_fields(request: Request) -> Mapping[str, Any]:
 
 
 def _values(fields: Mapping[str, Any], names: Sequence[str]) -> Iterator[str]:
-    for name in names:
-        value: Any = fields
-        with suppress(LookupError, TypeError):
-            for part in name.split("."):
-                value = value[int(part) if part.isdecimal() else part]
-            if value and isinstance(value, str):
-                yield value
+    return (value for value in map(fields.get, names) if value and isinstance(value, str))

@@ -71,7 +71,8 @@ class MemoryLimit:
             await asyncio.sleep(_MEASURE_EVERY_SECONDS)
             self._own_bytes = await asyncio.to_thread(_bytes_of, [psutil.Process()])
             for instance in list(self._loaded):
-                if instance.pid and instance.used_at > self._loaded.get(instance, float("inf")):
+                was_used = instance.used_at > self._loaded.get(instance, 0) or not instance.is_idle
+                if instance.pid and was_used:
                     await self.measure(instance, instance.pid)
             # The last one stays, however large it is.
             if len(self._loaded) > 1:

@@ -194,7 +194,7 @@ class Projects:
         roots: dict[Path, Path] = {}
         for path in self._paths:
             with suppress(InputError, OSError):
-                for root in project_roots([path]):
+                for root in project_roots([path]) if self._limit else [path]:
                     roots.setdefault(root.resolve(), root)
         return {root: self._read(root, self._found.get(root)) for root in roots.values()}
 
@@ -208,7 +208,7 @@ class Projects:
                 return before
             project = open_project(root)
             engine_named(project.settings.server.engine)
-        except (FreshmtError, OSError) as error:
+        except Exception as error:  # Whatever one project's file holds, the others go on.
             return _Found(stamp, None, str(as_freshmt_error(error)))
         return _Found(stamp, self._shared(project) if self._limit else project, None)
 
@@ -218,8 +218,6 @@ class Projects:
         return replace(project, settings=project.settings.model_copy(update={"threads": threads}))
 
     def _follow(self, found: dict[Path, _Found]) -> None:
-        if self.alone and not found:
-            return
         faults = set()
         for root in self._served.keys() - found.keys():
             self._remove(root)
@@ -230,7 +228,7 @@ class Projects:
         for name, fault in sorted(faults - self._faults):
             _log.error("%s: %s", name, fault)
         if not self._limit and not self._served:
-            raise InputError(" ".join(fault for _, fault in faults) or "The project has gone.")
+            raise InputError(" ".join(fault for _, fault in faults))
         self._found, self._faults = found, faults
 
     def _serve(self, root: Path, found: _Found, is_new: bool) -> str | None:
@@ -255,6 +253,8 @@ class Projects:
                 f"Not served: on {self._host} it needs server.api_key, "
                 "or `server.accept_no_key: true`."
             )
+        if self._limit and not self._served[root].service.access.has_api_key:
+            return "It has no server.api_key, so anyone who can reach this server may use it."
         return None
 
     def _remove(self, root: Path) -> None:

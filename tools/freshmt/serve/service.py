@@ -84,9 +84,11 @@ class Service:
     @property
     def has_lost_ledger(self) -> bool:
         """Whether the file that it has open was deleted, or replaced."""
+        if self._ledger_inode is None:
+            return False
         with suppress(OSError):
-            return self._ledger_inode not in (None, self.project.ledger_file.stat().st_ino)
-        return self._ledger_inode is not None
+            return self._ledger_inode != self.project.ledger_file.stat().st_ino
+        return True
 
     @property
     def main_route(self) -> Route:
