@@ -41,8 +41,10 @@ $(LAYOUTS): .venv/installed
 nmt: .venv/installed-nmt
 	@$(FRESHMT) quick --engine nmt $(ARGS)
 
+# A worker more than there are cores, since tests wait for servers. The files go in their own
+# order, so that the slow neural ones are not left to the end.
 test: lint
-	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses $$(($$(nproc) + 1)) --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

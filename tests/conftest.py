@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import settings
 
 import toy
 from freshmt.cli.main import main
+from freshmt.locks import locked
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -38,6 +40,45 @@ def _shared(name):
     if not (SHARED / name).is_dir():
         pytest.skip(f"needs ../shared/{name}, which is not part of the repository")
     return SHARED / name
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory):
+    """`built_once(name, build)` is a folder that `build` filled, once for all the workers."""
+    own = tmp_path_factory.getbasetemp()
+    home = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def built(name, build):
+        folder, done = home / name, home / f"{name}.built"
+        with locked(home, name):
+            if not folder.exists():
+                build(folder)
+                done.touch()
+        assert done.exists(), "an earlier test could not build the project"
+        return folder
+
+    return built
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from selenium import webdriver
+
+    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (program and driver):
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    for flag in ("--headless", "--disable-dev-shm-usage", "--no-proxy-server"):
+        options.add_argument(flag)
+    if os.geteuid() == 0:  # Its sandbox does not start as root.
+        options.add_argument("--no-sandbox")
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    # Drawing the busy line in software would take most of the tests' time.
+    options.add_argument("--force-prefers-reduced-motion")
+    options.add_argument("--disable-gpu")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        yield chrome
 
 
 @pytest.fixture

@@ -1,34 +1,24 @@
-import os
 from contextlib import ExitStack, closing
-from functools import cache
+from functools import cache, partial
 
 import pytest
 
 import toy
-from freshmt.locks import locked
 from serve.harness import Server
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory):
-    """A project with two releases, built once in a run for each toolchain. Copy it before use."""
-    own = tmp_path_factory.getbasetemp()
-    home = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+def trained(built_once):
+    """A project with two releases, for each toolchain. Copy it before use."""
 
-    def build(toolchain):
-        folder = home / f"served-{toolchain}"
-        with locked(home, folder.name):
-            if not folder.exists():
-                toy.make_project(folder, toolchain=toolchain, threads=2)
-                toy.add(folder, toy.pairs(300, 1))
-                toy.freshmt(folder, "slow")
-                toy.add(folder, toy.pairs(100, 2, topic=1))
-                toy.freshmt(folder, "quick")
-                (folder / "built").touch()
-        assert (folder / "built").exists(), "an earlier test could not build the project"
-        return folder
+    def build(toolchain, folder):
+        toy.make_project(folder, toolchain=toolchain, threads=2)
+        toy.add(folder, toy.pairs(300, 1))
+        toy.freshmt(folder, "slow")
+        toy.add(folder, toy.pairs(100, 2, topic=1))
+        toy.freshmt(folder, "quick")
 
-    return build
+    return lambda toolchain: built_once(f"served-{toolchain}", partial(build, toolchain))
 
 
 @pytest.fixture(params=["embedded", pytest.param("moses", marks=pytest.mark.moses)])

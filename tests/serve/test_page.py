@@ -1,11 +1,9 @@
-import shutil
 import threading
 from contextlib import closing
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
 import toy
@@ -16,23 +14,6 @@ from serve.harness import NEW, OLD, SOURCE, TARGET, Server, until
 MARKUP = '<img src="x" onerror="document.title=1"><script src="x"></script>'
 FIRST, SECOND = ".segment:nth-child(1)", ".segment:nth-child(2)"
 NO_KEY = "The API key is missing or wrong."
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    for flag in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--no-proxy-server"):
-        options.add_argument(flag)
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    # Drawing the busy line in software would take most of the tests' time.
-    options.add_argument("--force-prefers-reduced-motion")
-    options.add_argument("--disable-gpu")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        yield chrome
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import io
-import os
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,6 @@ import toy
 from filling import MEMORY, capitals
 from freshmt.corpus.glossary import set_term
 from freshmt.corpus.project import open_project
-from freshmt.locks import locked
 from freshmt.translate.files import pretranslator
 from freshmt.translate.pipeline import Translation
 
@@ -25,24 +23,21 @@ def t5():
 
 
 @pytest.fixture(scope="session")
-def german(tmp_path_factory, request):
+def german(built_once, request):
     """Gives an English-German project in which an engine is live: a tiny one, or t5-small."""
-    own = tmp_path_factory.getbasetemp()
-    home = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
 
-    def build(engine):
-        folder = home / f"german-{engine}"
+    def project(engine):
         neural = {"model": str(request.getfixturevalue("t5"))} if engine == "nmt" else {}
-        with locked(home, folder.name):
-            if not folder.exists():
-                server, neural = {"xmlrpc_text": "raw"}, neural | {"strategy": "static"}
-                toy.make_project(folder, target="de", threads=1, server=server, neural=neural)
-                pairs = Path(__file__).with_name("german.tsv")
-                toy.freshmt(folder, "add", pairs, "--domain", "out")
-                toy.freshmt(folder, "slow", "--engine", engine, "--no-gate")
-        return folder
 
-    return build
+        def build(folder):
+            settings = {"server": {"xmlrpc_text": "raw"}, "neural": neural | {"strategy": "static"}}
+            toy.make_project(folder, target="de", threads=1, **settings)
+            toy.freshmt(folder, "add", Path(__file__).with_name("german.tsv"), "--domain", "out")
+            toy.freshmt(folder, "slow", "--engine", engine, "--no-gate")
+
+        return built_once(f"german-{engine}", build)
+
+    return project
 
 
 @pytest.fixture(scope="session")

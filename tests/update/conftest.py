@@ -8,16 +8,18 @@ from freshmt.cli.main import main
 
 
 @pytest.fixture(scope="session")
-def first_release(tmp_path_factory):
+def first_release(built_once):
     """Topic 0 is out-of-domain and topic 1 in-domain. The gate has topic 1."""
-    folder = toy.make_project(tmp_path_factory.mktemp("first"))
-    toy.add(folder, toy.pairs(300, 1), "--domain", "out")
-    own = toy.pairs(300, 1, topic=1)
-    toy.add(folder, own[:210])
-    toy.add(folder, own[210:240], "--role", "dev")
-    toy.add(folder, own[240:], "--role", "gate")
-    toy.freshmt(folder, "slow")
-    return folder
+
+    def build(folder):
+        toy.add(toy.make_project(folder), toy.pairs(300, 1), "--domain", "out")
+        own = toy.pairs(300, 1, topic=1)
+        toy.add(folder, own[:210])
+        toy.add(folder, own[210:240], "--role", "dev")
+        toy.add(folder, own[240:], "--role", "gate")
+        toy.freshmt(folder, "slow")
+
+    return built_once("first-release", build)
 
 
 @pytest.fixture

@@ -6,14 +6,12 @@ a model that has learned it by a wide margin: in whole words, which takes few st
 
 import io
 import json
-import os
 import warnings
 from importlib.util import find_spec
 
 import pytest
 
 import toy
-from freshmt.locks import locked
 
 TEXT = [
     "open the file öffnen Sie die Datei",
@@ -38,18 +36,17 @@ def tiny(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def both_engines(tiny, tmp_path_factory):
-    """A project with a live release of each engine, built once in a run. Copy it first."""
-    own = tmp_path_factory.getbasetemp()
-    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "both-engines"
-    with locked(folder.parent, folder.name):
-        if not folder.exists():
-            neural = {"model": str(tiny("marian")), "learning_rate": 0.003, "batch_rate_factor": 1}
-            neural |= {"quick_epochs": 2, "quick_replay": 0}
-            toy.add(toy.make_project(folder, neural=neural), toy.pairs(16, 1))
-            toy.freshmt(folder, "slow")
-            toy.configure(folder, neural=neural | {"quick_epochs": 40, "epochs": 40})
-    return folder
+def both_engines(tiny, built_once):
+    """A project with a live release of each engine. Copy it first."""
+
+    def build(folder):
+        neural = {"model": str(tiny("marian")), "learning_rate": 0.003, "batch_rate_factor": 1}
+        neural |= {"quick_epochs": 2, "quick_replay": 0}
+        toy.add(toy.make_project(folder, neural=neural), toy.pairs(16, 1))
+        toy.freshmt(folder, "slow")
+        toy.configure(folder, neural=neural | {"quick_epochs": 40, "epochs": 40})
+
+    return built_once("both-engines", build)
 
 
 @pytest.fixture(scope="session", autouse=True)

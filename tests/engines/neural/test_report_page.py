@@ -8,7 +8,6 @@ from freshmt.corpus.edits import record_edits
 from freshmt.corpus.project import open_project
 from freshmt.formats.units import Unit
 from serve.browser import LAPTOP, PHONE, Page
-from serve.test_page import chromium  # noqa: F401
 
 MARKUP = "<img src=x onerror=document.title=1>"
 
@@ -30,7 +29,7 @@ def report(both_engines, tmp_path_factory):
 
 
 @pytest.mark.parametrize("size", [LAPTOP, PHONE])
-def test_it_opens_with_the_answer_and_fits_the_screen(chromium, report, size):  # noqa: F811
+def test_it_opens_with_the_answer_and_fits_the_screen(chromium, report, size):
     page, script = Page(chromium, report, size), chromium.execute_script
     improving, editing, next_step = page.all(".answers dd")
     assert "phrase-based engine" in improving.text and "neural engine" in improving.text
