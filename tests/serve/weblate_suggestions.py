@@ -24,6 +24,7 @@ def suggest(service, url, key, source, languages=("en", "fr"), glossary=""):
     from weblate.lang.models import Language, Plural
     from weblate.trans.models import Component, Project, Translation, Unit
 
+    cache.clear()
     module = import_module(f"weblate.machinery.{service.lower()}")
     machinery = getattr(module, f"{service}Translation")
     form = machinery.settings_form(machinery, {"url": url, "key": key, "source_language": "auto"})

@@ -64,7 +64,7 @@ class PhraseModel(Model):
         return translated
 
     def decode(self, tokens: str, nbest: int, distinct: bool) -> list[Hypothesis]:
-        if tokens.islower():  # OmegaT lower-cases all that it sends.
+        if tokens.islower():  # Many clients lower-case all that they send.
             tokens = " ".join(map(self.casers[0].from_lower_case, tokens.split()))
         return self._decoder.translate([tokens], nbest, distinct)[0]
 

@@ -20,9 +20,9 @@ from freshmt.corpus.named_glossaries import NamedLookup, named_glossaries
 from freshmt.formats.languages import english_name, tags_for
 from freshmt.serve.access import Access
 from freshmt.serve.addressing import allowed
-from freshmt.serve.protocols import documents
+from freshmt.serve.protocols import documents, weblate
 from freshmt.serve.protocols.forms import MULTIPART, Upload, described, read_fields
-from freshmt.serve.protocols.libretranslate import check_pair, is_weblates_probe
+from freshmt.serve.protocols.libretranslate import check_pair
 from freshmt.serve.replies import RELEASE_HEADER, RefusalError, Text
 from freshmt.serve.service import EngineName, Service
 from freshmt.text.normalize import primary_language
@@ -170,7 +170,7 @@ def routes(service: Service, access: Access) -> APIRouter:
     )
     async def translate_text(request: Request, response: Response) -> DeepLTranslations:
         asked = await read_fields(request, _Translate)
-        if is_weblates_probe(request, asked.text, asked.source_lang or "", asked.target_lang):
+        if weblate.is_probe(request, asked.text, asked.source_lang or "", asked.target_lang):
             allowed(request, asked.auth_key)
             same = DeepLTranslation(detected_source_language="EN", text="test", billed_characters=0)
             return DeepLTranslations(translations=[same])
@@ -324,7 +324,8 @@ def _parse(text: str, asked: _Translate, limit: int) -> Document:
     )
     if asked.tag_handling == "xml":
         outline = xml.Outline(splitting, non_splitting, asked.outline_detection is not False)
-        return xml.ignoring(text, ignored, partial(xml.blocks, outline=outline))
+        run = partial(weblate.with_pairs, parse=plain) if "x" in ignored else plain
+        return xml.ignoring(text, ignored, partial(xml.blocks, outline=outline, parse=run))
     if asked.tag_handling == "html":
         return xml.ignoring(text, ignored, partial(html.blocks, parse=_html_run, is_html=True))
     if len(text) > limit:

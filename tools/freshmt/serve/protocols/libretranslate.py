@@ -13,12 +13,13 @@ from freshmt.formats.languages import pair_fit, tags_for
 from freshmt.formats.units import Unit
 from freshmt.serve.access import Access
 from freshmt.serve.addressing import allowed, reached
-from freshmt.serve.protocols import documents
+from freshmt.serve.protocols import documents, weblate
 from freshmt.serve.protocols.forms import MULTIPART, Upload, described, read_fields
 from freshmt.serve.replies import RELEASE_HEADER, RefusalError, Text, example_pair
 from freshmt.serve.service import EngineName, Service
 from freshmt.text.markup import without_tags
 from freshmt.text.normalize import normalize, primary_language
+from freshmt.text.structure.document import plain
 from freshmt.translate.pipeline import Extras
 
 _MOST_ALTERNATIVES = 5
@@ -117,7 +118,8 @@ def routes(service: Service, access: Access) -> APIRouter:
     async def detect(request: Request) -> list[Detected]:
         asked = await read_fields(request, _Detect)
         sources = [one.settings.source for one in allowed(request, asked.api_key)]
-        return _detect(asked.q, sources) or [Detected(confidence=0, language=sources[0])]
+        guess = [one.language for one in _detect(asked.q, sources, guess=True)] or sources
+        return _detect(asked.q, sources) or [Detected(confidence=0, language=guess[0])]
 
     @router.post(
         "/translate",
@@ -128,23 +130,29 @@ def routes(service: Service, access: Access) -> APIRouter:
         """All fields but `repairs` and `release` have the shape of `q`."""
         asked = await read_fields(request, _Translate)
         segments = [asked.q] if isinstance(asked.q, str) else asked.q
-        if is_weblates_probe(request, segments, asked.source, asked.target):
+        if weblate.is_probe(request, segments, asked.source, asked.target):
             allowed(request, asked.api_key)
             recalled = False if isinstance(asked.q, str) else [False]
             return TranslatedText(text=asked.q, from_memory=recalled, release="none")
         access.check_read(request, asked.api_key)
         check_pair(service, asked.source, asked.target)
         extras = Extras(alternatives=min(asked.alternatives or 0, _MOST_ALTERNATIVES))
+        service.check_lengths(*segments)
+        texts = [weblate.with_pairs(one, plain) if "[X" in one else plain(one) for one in segments]
         release, found = await service.translate(
-            asked.engine, segments, asked.format or None, extras=extras
+            asked.engine, [one.segments[0] for one in texts], asked.format or None, extras=extras
         )
+        made = [
+            [text.render([each]) for each in (one.text, *one.alternatives)]
+            for text, one in zip(texts, found, strict=True)
+        ]
         response.headers[RELEASE_HEADER] = release
         fields: dict[str, list[object]] = {
-            "text": [one.text for one in found],
+            "text": [one[0] for one in made],
             "from_memory": [one.from_memory for one in found],
         }
         if asked.alternatives:
-            fields["alternatives"] = [list(one.alternatives) for one in found]
+            fields["alternatives"] = [one[1:] for one in made]
         if asked.source == "auto":
             fields["detected"] = await service.work(
                 lambda: [_as_source(text, pair["source"]) for text in segments]
@@ -189,12 +197,6 @@ def check_pair(service: Service, source: str, target: str) -> None:
     service.check_languages(source, "zh-Hans" if target.lower() == "zh" else target)
 
 
-def is_weblates_probe(request: Request, texts: list[str], source: str, target: str) -> bool:
-    """Weblate saves no settings until this is answered, whatever languages it will ask for."""
-    is_probe = (texts, source, target) == (["test"], "en", "de")
-    return is_probe and not any(one.translates(source, target) for one in reached(request))
-
-
 async def record_or_refuse(service: Service, source: str, target: str) -> None:
     """For a client that reads only success or an error."""
     (receipt,) = await service.record([Unit(source, target, 0)])
@@ -211,11 +213,13 @@ def _all_tags() -> list[str]:
     return sorted(one.replace("_", "-") for one in locale_identifiers() if one != "zh")
 
 
-def _detect(text: str, expected: list[str]) -> list[Detected]:
+def _detect(text: str, expected: list[str], guess: bool = False) -> list[Detected]:
     """A close call goes to an expected language."""
-    plain = "".join(filter(str.isprintable, normalize(without_tags(text[:_DETECTED_CHARS]))))
+    words = "".join(filter(str.isprintable, normalize(without_tags(text[:_DETECTED_CHARS]))))
     hint = ",".join(dict.fromkeys(map(primary_language, expected)))
-    _, _, found = pycld2.detect(plain, isPlainText=True, hintLanguageHTTPHeaders=hint)
+    _, _, found = pycld2.detect(
+        words, isPlainText=True, hintLanguageHTTPHeaders=hint, bestEffort=guess
+    )
     return [
         Detected(confidence=percent, language=_FROM_CLD2.get(code, code))
         for name, code, percent, _ in found

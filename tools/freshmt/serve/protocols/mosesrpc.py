@@ -1,9 +1,7 @@
 """mosesserver's XML-RPC."""
 
 import asyncio
-import re
 import xmlrpc.client
-from contextlib import closing
 from http import HTTPStatus
 from typing import Any
 
@@ -12,20 +10,17 @@ from fastapi import APIRouter, Request, Response
 
 from freshmt.engines import engine_named
 from freshmt.engines.phrase.decode.results import Hypothesis
-from freshmt.engines.phrase.system import CASING_MODELS, read_about
 from freshmt.serve.access import Access
 from freshmt.serve.protocols.libretranslate import record_or_refuse
+from freshmt.serve.protocols.moses_text import from_omegat, from_tokens, is_from_omegat
 from freshmt.serve.replies import RELEASE_HEADER, RefusalError
 from freshmt.serve.service import Service
-from freshmt.text.casing import Caser, sentence_starts
 from freshmt.text.normalize import clean, normalize
-from freshmt.text.perl import PerlFilter
 from freshmt.text.tokenizer import escape_bare
 
 _MAX_NBEST = 1000
 _MAX_TOKENS = 250
 _METHODS = ["system.listMethods", "translate", "updater"]
-_SMALL_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*(?:&apos;)?")
 _NOT_OFFERED = ("sg", "topt", "weights", "lambda", "context-weights", "context-scope")
 # A proxy or a client's retry logic acts on these. All else is a fault under status 200.
 _HTTP_ERRORS = (
@@ -118,27 +113,8 @@ async def _update(service: Service, parameters: tuple[Any, ...]) -> None:
             raise _bad_call("updater takes one struct, with strings named source and target.")
     if service.settings.server.xmlrpc_text != "raw":
         lines = escape_bare(normalize(source)), escape_bare(normalize(target))
-        source, target = await service.work(lambda: _as_raw(service, lines))
+        source, target = await service.work(lambda: from_tokens(service.project, lines))
     await record_or_refuse(service, source, target)
-
-
-def _as_raw(service: Service, lines: tuple[str, str]) -> list[str]:
-    """The corpus and the memory hold text as people write it."""
-    system = service.project.live(engine_named(None).name)
-    was_lowered = (
-        " ".join(lines).islower() and system.exists() and read_about(system).casing == "lower"
-    )
-    languages, texts = (service.settings.source, service.settings.target), []
-    for line, language, model in zip(lines, languages, CASING_MODELS, strict=True):
-        caser = Caser("lower", system / model if was_lowered else None)
-        tokens = [caser.usual_form(token) or token for token in line.split()]
-        for i, at_start in enumerate(sentence_starts(tokens)):
-            is_small = tokens[i].islower() and _SMALL_WORD.fullmatch(tokens[i])
-            if at_start and is_small and tokens[i - 1 : i] != [":"]:
-                tokens[i] = tokens[i][0].title() + tokens[i][1:]
-        with closing(PerlFilter("detokenizer.perl", language)) as detokenizer:
-            texts += detokenizer.run([" ".join(tokens)])
-    return texts
 
 
 async def _translate(service: Service, parameters: tuple[Any, ...]) -> _Struct:
@@ -153,6 +129,11 @@ async def _translate(service: Service, parameters: tuple[Any, ...]) -> _Struct:
     for name in _NOT_OFFERED:
         if options.get(name) and str(options[name]).lower() not in ("false", "0"):
             raise _bad_call(f"This server does not offer {name}.")
+    if len(options) == 1 and is_from_omegat(text):
+        # Its tokens are not Moses's, and it could not join a `@-@`. It does read entities.
+        written = await service.work(lambda: from_omegat(service.project, text))
+        release, (found,) = await service.translate(None, [written])
+        return {"text": clean(found.text).replace("&", "&amp;"), "release": release}
     if service.settings.server.xmlrpc_text == "raw":
         if nbest or _is_on(options, "align") or _is_on(options, "word-align"):
             raise _bad_call("align, word-align and nbest need `server.xmlrpc_text: tokenised`.")

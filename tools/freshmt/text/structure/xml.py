@@ -7,7 +7,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from freshmt.text.markup import TAG
-from freshmt.text.structure.document import ENTITY, Document, Parser, StandIns, embed, prose, splice
+from freshmt.text.structure.document import (
+    ENTITY,
+    Document,
+    Parser,
+    StandIns,
+    embed,
+    plain,
+    prose,
+    splice,
+)
 from freshmt.text.structure.elements import scan
 from freshmt.text.structure.html import INLINE, escaping
 
@@ -42,12 +51,12 @@ def ignoring(text: str, names: Collection[str], parse: Parser) -> Document:
     return stand_ins.restoring(parse(splice(text, changes)))
 
 
-def blocks(text: str, outline: Outline) -> Document:
+def blocks(text: str, outline: Outline, parse: Parser = plain) -> Document:
     runs = []
     for (_, start), (end, _) in pairwise([(0, 0), *_cuts(text, outline), (len(text), 0)]):
-        if run := text[start:end].strip():
+        if prose(run := text[start:end].strip()).segments:
             start = text.index(run[0], start)
-            runs.append((start, start + len(run), _run(run)))
+            runs.append((start, start + len(run), _run(run, parse)))
     return embed(text, runs)
 
 
@@ -76,12 +85,12 @@ def _cuts(text: str, outline: Outline) -> list[tuple[int, int]]:
     return list(cuts.values())
 
 
-def _run(run: str) -> Document:
+def _run(run: str, parse: Parser) -> Document:
     """Unescaped as far as that can be undone, since the memory holds what people read."""
     bare = _SPELT_OR_ESCAPED.sub("", run)
     if not ("<" in bare or ENTITY.search(bare)):
         text = _SPELT_OR_ESCAPED.sub(lambda found: unescape(found[0]), run)
-        return prose(text).then(lambda translation: escape(translation, quote=False))
+        return parse(text).then(lambda translation: escape(translation, quote=False))
     if "<!" not in run:
         run = _SPELT_OR_TAG.sub(lambda m: unescape(m[0]) if m["spelt"] else m[0], run)
-    return escaping(prose(run), run)
+    return escaping(parse(run), run)
