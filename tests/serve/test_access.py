@@ -18,6 +18,7 @@ ROUTES = {
     "status": ("GET", "/v1/status", {}),
     "metrics": ("GET", "/metrics", {}),
     "libre": ("POST", "/translate", {"data": SUGGESTION}),
+    "detect": ("POST", "/detect", {"data": {"q": "a"}}),
     "opus": ("GET", "/mtrestservice/translatejson", {}),
     "wordfast": ("POST", "/MTRestService/TranslatePost", {}),
     "rpc": ("POST", "/RPC2", {"content": xmlrpc.client.dumps((), "system.listMethods")}),
@@ -164,3 +165,16 @@ def test_beyond_loopback_needs_a_key_or_a_waiver(tmp_path, monkeypatch, settings
         pytest.skip("needs a private network namespace")
     assert (process.returncode, listening) == (status, status == 0)
     assert (b"server.accept_no_key" in errors) == (status == 2)
+
+
+def test_changes_through_other_protocols_need_the_key_for_changes(locked):
+    edit = xmlrpc.client.dumps((EDIT,), "updater")
+    with pytest.raises(xmlrpc.client.Fault, match="key for changes"):
+        xmlrpc.client.loads(locked.http.post(f"/key/{READ}/RPC2", content=edit).content)
+    glossary = {"name": "a", "source_lang": "en", "target_lang": "fr", "entries": "a\tb"}
+    for key, status, languages in (READ, 403, 0), (WRITE, 201, 2):
+        reply = locked.http.post("/v2/glossaries", data=glossary | {"auth_key": key})
+        assert reply.status_code == status
+        # So Weblate does not try a glossary that would be refused.
+        listed = locked.http.get(f"/key/{key}/v3/languages?resource=glossary")
+        assert len(listed.json()) == languages

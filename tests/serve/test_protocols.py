@@ -3,6 +3,10 @@ import xmlrpc.client
 import pytest
 from libretranslatepy import LibreTranslateAPI
 
+import toy
+from freshmt.corpus.project import open_project
+from freshmt.engines.phrase.system import CASING_MODELS
+from freshmt.serve.protocols.moses_text import from_omegat
 from serve.harness import NEW, SOURCE, TARGET
 
 TOKENS, TRANSLATED = "the bis bem bur the bam .", "le mebet sibet rubet le mabet ."
@@ -29,6 +33,23 @@ def rpc(server, *parameters):
 )
 def test_xml_rpc_takes_tokens(server, text, translation):
     assert rpc(server, {"text": text}) == {"text": translation, "release": NEW}
+
+
+def test_omegats_moses_plugin(server):
+    server.correct("The bal & bam.", "Le tout & rien.")
+    for sent, translation in [
+        ("the   <g0> bis </g0>   bem . ", "Le mebet <g0>sibet</g0>."),
+        ("the   bal   &   bam . ", "Le tout &amp; rien."),
+    ]:
+        assert rpc(server, {"text": sent})["text"] == translation
+
+
+def test_lower_case_gets_the_models_capitals(tmp_path):
+    project = open_project(toy.make_project(tmp_path, source="de", target="en"))
+    (project.live("smt") / "casing").mkdir(parents=True)
+    (project.live("smt") / CASING_MODELS[0]).write_text("Datei (9/9)\nSWF (9/9)\n")
+    sent = "die   <datei> swf-datei </datei>   auf   www.datei.de .   ja "
+    assert from_omegat(project, sent) == "Die <datei>SWF-Datei</datei> auf www.datei.de. Ja"
 
 
 def test_xml_rpc_alignments_and_nbest(toolchain, server, shared):
