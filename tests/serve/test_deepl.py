@@ -125,7 +125,7 @@ def test_a_glossary_of_v3(client):
     ("format", "entries", "answer"),
     [
         ("tsv", '\ufeffa \t b\r\n\r\n"c\td\r\n', 'a\tb\n"c\td'),
-        ("csv", '"a, ""b""",c\nd,e,en,fr\nd,f,en,de\n', 'a, "b"\tc\nd\te'),
+        ("csv", '"a, ""b""",c,\nd,e,en,fr\nd,f,en,de\n', 'a, "b"\tc\nd\te'),
         ("tsv", "a\tb\nc,d", "line 2: it is not a source and a target with one tab"),
         ("tsv", "a\tb\na\tc", "line 2: 'a' has another target"),
         ("csv", 'a,"b', "line 1: unexpected end of data"),

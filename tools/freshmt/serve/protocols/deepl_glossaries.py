@@ -300,8 +300,10 @@ def _read(dictionary: Dictionary) -> dict[str, str]:
     )
     entries: dict[str, str] = {}
     try:
-        for row in (list(map(normalize, row)) for row in rows):
-            if not any(row) or (is_csv and len(row) == 4 and not pair_fit((row[2], row[3]), pair)):
+        for row in (list(map(str.strip, row)) for row in rows):
+            while row and not row[-1]:
+                row.pop()
+            if not row or (is_csv and len(row) == 4 and not pair_fit((row[2], row[3]), pair)):
                 continue
             if len(row) not in ((2, 4) if is_csv else (2,)) or not all(row[:2]):
                 mark = "comma" if is_csv else "tab"
@@ -312,7 +314,8 @@ def _read(dictionary: Dictionary) -> dict[str, str]:
         raise bad_request(f"entries, line {rows.line_num}: {error}.") from None
     if not entries:
         raise bad_request("entries: there are none for this language pair.")
-    return {source: target for source, target in entries.items() if not entry_fault(source, target)}
+    terms = ((normalize(source), normalize(target)) for source, target in entries.items())
+    return dict(term for term in terms if not entry_fault(*term))
 
 
 def _info(glossary: NamedGlossary) -> DictionaryInfo:
