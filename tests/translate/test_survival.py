@@ -17,7 +17,7 @@ from django_strings import entries
 from filling import unit, version_1
 from freshmt.corpus.project import open_project
 from freshmt.engines.release import live_id
-from freshmt.translate.pipeline import open_release
+from freshmt.translate.pipeline import Extras, open_release
 from serve.harness import Server
 from text.test_spans import KINDS
 
@@ -48,6 +48,14 @@ def translator(german, engine):
         yield opened
 
 
+def test_links_are_between_the_words_of_the_text(translator):
+    source = "Open the file.  Save it as %s."
+    (found,) = translator.translations([source], extras=Extras(links=True))
+    ours, theirs, pairs = found.links
+    assert ("".join(ours), "".join(theirs)) == (source, found.text)
+    assert ("file", "Datei") in [(ours[i].strip(), theirs[j].strip()) for i, j in pairs]
+
+
 def test_the_cases_by_command_line(german, engine):
     done = toy.freshmt(german(engine), "translate", "--engine", engine, stdin="\n".join(SOURCES))
     lines = iter(done.stdout.split("\n"))
@@ -72,7 +80,10 @@ def test_the_cases_by_every_protocol(german, engine):
             return http.post("/translate", json=asked).json()["translatedText"]
 
         own = [one["text"] for one in server.translate(SOURCES).json()["translations"]]
-        for outputs in (own, libre(SOURCES), list(map(rpc, SOURCES)), list(map(opus, SOURCES))):
+        reply = http.post("/v2/translate", json={"text": SOURCES, "target_lang": "DE"})
+        deepl = [one["text"] for one in reply.json()["translations"]]
+        one_by_one = [list(map(ask, SOURCES)) for ask in (rpc, opus)]
+        for outputs in (own, libre(SOURCES), deepl, *one_by_one):
             assert failures(outputs) == []
         units = "".join(unit(escape(source), id=n) for n, source in enumerate(SOURCES))
         file = "a.xlf", version_1(units, 'source-language="en"')
