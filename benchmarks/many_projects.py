@@ -33,11 +33,11 @@ from freshmt.textfile import user_lines
 
 # Connections, and segments in each request. None waits before it sends again, even after a 429.
 FLOODS = {
-    "bulk translation": (16, 100),
+    "bulk translation": (16, 20),
     "single segments": (200, 1),
     "bulk post-edits": (8, 100),
     "fuzzy matches": (32, 1),
-    "files": (8, 300),
+    "files": (8, 50),
 }
 SWAPPED = 5
 # The measured client's pause between two requests.
@@ -128,7 +128,7 @@ def peak_memory(pid: int) -> Iterator[list[int]]:
 
     def watch() -> None:
         server = psutil.Process(pid)
-        while not stop.wait(0.3):
+        while not stop.wait(0.7):
             total = 0
             for process in (server, *server.children(recursive=True)):
                 with suppress(psutil.Error):
@@ -153,9 +153,11 @@ async def measure_memory(port: int, pid: int, sentences: list[str], count: int) 
     shared = itertools.chain.from_iterable(list(each))
     with peak_memory(pid) as peak:
         log = await send_for(3600, port, [shared] * 2)
-    loaded, first = len(psutil.Process(pid).children()), sorted(ms for _, ms in log)[-count]
-    print(f"{count} projects, {len(log):,} requests, {lost(log)} lost: {peak[0] / 1e6:,.0f} MB at")
-    print(f"most, with {loaded} engines loaded at the end. A first request: {first:.0f} ms up.\n")
+    # The slowest are the first of each project.
+    first = np.median(sorted(ms for _, ms in log)[-count:])
+    print(f"{count} projects: {len(log):,} requests, {lost(log)} lost, ", end="")
+    print(f"{peak[0] / 1e6:,.0f} MB at most, {len(psutil.Process(pid).children())} engines left.")
+    print(f"A request that loads an engine takes {first:,.0f} ms.\n")
     return lost(log)
 
 
@@ -167,8 +169,8 @@ async def measure_floods(
     statuses: dict[str, Counter] = {kind: Counter() for kind in logs}
     # The same sentences in each spell, and none for the first time.
     own = sentences[:100]
-    warm = [itertools.islice(translations(n, own), len(own)) for n in (0, 1)]
-    await send_for(3600, port, warm)
+    warm = [itertools.islice(translations(0, own), len(own))]
+    await send_for(3600, port, warm + [itertools.islice(flooding(k, own), 1) for k in FLOODS])
     await loop.run_in_executor(other, time.sleep, 0)
     for kind in [*logs] * 3:
         if kind != "none":

@@ -90,12 +90,12 @@ class _Passage:
             await refusal_reply(refusal)(scope, receive, send)
 
     async def _await_turn(self, request: Request) -> None:
-        """A request for none of a key's projects in particular takes the first one's turn."""
-        projects, served = self._projects, self._served
-        if served is projects.empty and reached(request):
-            served = projects.serving(reached(request)[0])
-        if not projects.alone and self._path != "/health":
-            await served.await_turn()
+        """A request for none of a key's projects in particular counts against the first one."""
+        service = self._served.service
+        if self._served is self._projects.empty:
+            service = next(iter(reached(request)), service)
+        if self._path != "/health":
+            await service.share.admit()
 
     def _root(self) -> str:
         """Quoted, as /docs writes it into a script."""
@@ -109,6 +109,8 @@ class _Passage:
             headers["Content-Security-Policy"] = _DOCS_POLICY if self._path == "/docs" else _POLICY
             headers["X-Content-Type-Options"] = "nosniff"
             headers["Cache-Control"] = "no-store"
+            if message["status"] == HTTPStatus.TOO_MANY_REQUESTS:
+                service.share.note_overflow()
             route = getattr(self._scope.get("route"), "path", "other")
             service.metrics.requests.labels(route, int(message["status"])).inc()
             service.metrics.seconds.labels(route).observe(time.monotonic() - self._started)

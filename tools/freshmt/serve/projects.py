@@ -26,7 +26,6 @@ from freshmt.serve.replies import RefusalError
 from freshmt.serve.service import Service
 
 _SCAN_EVERY_SECONDS = 1
-_REQUESTS_PER_SECOND = 200
 # A config.yaml that is younger than this may be half written.
 _SETTLED_SECONDS = 0.2
 _ACCESS = {"server": {"api_key", "write_key", "accept_no_key", "host_names"}}
@@ -43,7 +42,6 @@ class Served:
     def __init__(self, service: Service) -> None:
         self.service = service
         self._app: asyncio.Future[ASGIApp] | None = None
-        self._next_turn = 0.0
         self._requests = 0
         self._trouble: FreshmtError | None = None
         self._settled, self._closing = asyncio.Event(), asyncio.Event()
@@ -65,14 +63,6 @@ class Served:
             asyncio.to_thread(build_app, self.service, self.service.access)
         )
         return await asyncio.shield(self._app)
-
-    async def await_turn(self) -> None:
-        """All projects share the event loop. A flood waits here, where that costs nothing."""
-        now = time.monotonic()
-        turn = max(now, self._next_turn)
-        self._next_turn = turn + 1 / _REQUESTS_PER_SECOND
-        if turn > now:
-            await asyncio.sleep(turn - now)
 
     @asynccontextmanager
     async def admitting(self) -> AsyncIterator[ASGIApp]:

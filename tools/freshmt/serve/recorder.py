@@ -16,6 +16,7 @@ from freshmt.formats.units import Unit
 from freshmt.serve.metrics import Metrics
 from freshmt.serve.queue import QueueLimit
 from freshmt.serve.replies import RefusalError
+from freshmt.serve.share import Share
 from freshmt.update.learnt_terms import learn_terms
 from freshmt.update.screening import screen_for
 
@@ -25,9 +26,10 @@ _log = logging.getLogger(__name__)
 
 
 class Recorder:
-    def __init__(self, project: Project, metrics: Metrics) -> None:
+    def __init__(self, project: Project, metrics: Metrics, share: Share) -> None:
         self._project, self._screen, self._metrics = project, screen_for(project), metrics
         self._queue = metrics.watched(QueueLimit("post-edits", project.settings.server.max_queue))
+        self._share = share
         self._thread = ThreadPoolExecutor(1)
         self._opened = ExitStack()
         self._ledger: Ledger | None = None
@@ -68,5 +70,6 @@ class Recorder:
         self._thread.shutdown()
 
     def _open(self) -> Ledger:
-        self._ledger = self._ledger or self._opened.enter_context(self._project.ledger())
+        if self._ledger is None:
+            self._ledger = self._share.pausing(self._opened.enter_context(self._project.ledger()))
         return self._ledger

@@ -27,6 +27,7 @@ from freshmt.serve.queue import QueueLimit
 from freshmt.serve.recorder import Recorder
 from freshmt.serve.replies import RefusalError
 from freshmt.serve.routing import Route
+from freshmt.serve.share import Share
 from freshmt.text.structure import Format
 from freshmt.text.terms import Lookup
 from freshmt.translate.pipeline import Extras, Links
@@ -68,7 +69,8 @@ class Service:
         self.name, self.access, self.metrics = name, access, Metrics()
         self.is_alone = limit is None
         self.routes = {one: Route(project, one, self.metrics, limit) for one in all_engines()}
-        self._recorder = Recorder(project, self.metrics)
+        self.share = Share(is_limited=not self.is_alone)
+        self._recorder = Recorder(project, self.metrics, self.share)
         self._searches = self.metrics.watched(
             QueueLimit("searches", _MOST_SEARCHES, "for a search")
         )
@@ -182,7 +184,7 @@ class Service:
 
         def search() -> T:
             with self.project.ledger() as ledger:
-                return find(ledger)
+                return find(self.share.pausing(ledger))
 
         with self._searches.place():
             await self._require_ledger()
@@ -191,8 +193,13 @@ class Service:
 
     async def work(self, job: Callable[[], T]) -> T:
         """On one of the project's own threads, so that no other project waits behind it."""
+
+        def in_turn() -> T:
+            self.share.pause()
+            return job()
+
         self._require_running()
-        return await asyncio.wrap_future(self._threads.submit(job))
+        return await asyncio.wrap_future(self._threads.submit(in_turn))
 
     def check_lengths(self, *segments: str) -> None:
         limit = self.settings.server.max_segment_chars
@@ -223,7 +230,8 @@ class Service:
 
         def recall() -> dict[str, str]:
             with suppress(sqlite3.Error), self.project.ledger_to_read() as ledger:
-                return Memory(ledger, (self.settings.source, self.settings.target)).recall(segments)
+                languages = self.settings.source, self.settings.target
+                return Memory(self.share.pausing(ledger), languages).recall(segments)
             return {}
 
         # Not as a search, of which fewer may wait than of translations.

@@ -89,12 +89,15 @@ async def translate_upload(
         return [one for start in starts for one in on_loop(ask(texts[start : start + size]))]
 
     def go_on(*_: int) -> None:
+        service.share.pause()
         on_loop(drop_if_abandoned())
 
     def work() -> tuple[bytes, dict[str, Any]]:
         output = io.BytesIO()
         memory = service.settings.live.memory
         with pretranslator(service.project, engine, translate, memory=memory, terms=terms) as files:
+            if files.ledger:
+                service.share.pausing(files.ledger)
             analysis = files.file(upload, None if dry_run else output, progress=go_on)
         return output.getvalue(), analysis.as_json()
 

@@ -1,6 +1,5 @@
 """mosesserver's XML-RPC."""
 
-import asyncio
 import xmlrpc.client
 from http import HTTPStatus
 from typing import Any
@@ -79,7 +78,7 @@ def routes(service: Service, access: Access) -> APIRouter:
             return _XmlResponse(_reply(fault), status, refusal.headers)
         # A long n-best list takes seconds to write, in which no other request would move.
         values = (answer,)
-        body = await asyncio.to_thread(_reply, values) if "nbest" in answer else _reply(values)
+        body = await service.work(lambda: _reply(values)) if "nbest" in answer else _reply(values)
         return _XmlResponse(body, headers={RELEASE_HEADER: answer["release"]})
 
     return router
