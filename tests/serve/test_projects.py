@@ -112,7 +112,13 @@ def test_each_project_has_its_page_and_docs(many):
         assert many.http.get(f"/p/acme/{path}").status_code == 200
     assert "url: '/p/acme/openapi.json'" in many.http.get("/p/acme/docs").text
     assert many.http.get("/p/acme/openapi.json").json()["servers"] == [{"url": "/p/acme"}]
-    assert "');alert(" not in many.http.get("/p/');alert(1);('/docs").text
+    own = "/p/vendor-br/key/vendor-key"
+    assert f"url: '{own}/openapi.json'" in many.http.get(f"{own}/docs").text
+    assert "janeiro" in many.http.get(f"{own}/openapi.json").text
+    assert many.http.get(f"{own}/static-offline-docs/swagger-ui.css").status_code == 200
+    # With no key, the example that stores a post-edit is right in any language.
+    assert '"target":"2026-01-05"' in many.http.get("/p/vendor-br/openapi.json").text
+    assert "');alert(" not in many.http.get("/p/');alert(1);('/docs?api_key=');alert(").text
 
 
 def test_health_speaks_for_the_whole_server(many):

@@ -84,7 +84,8 @@ class _Passage:
             async with served.admitting() as app:
                 await self._await_turn(request)
                 # Starlette takes the one off the front of the other.
-                scope["root_path"], scope["path"] = self._root(), self._root() + self._path
+                root = self._root() + self._key_for_docs(request)
+                scope["root_path"], scope["path"] = root, root + self._path
                 await app(scope, _replay(body, receive), send)
         except RefusalError as refusal:
             await refusal_reply(refusal)(scope, receive, send)
@@ -100,6 +101,12 @@ class _Passage:
     def _root(self) -> str:
         """Quoted, as /docs writes it into a script."""
         return f"/p/{quote(self._name, safe='', errors='replace')}" if self._name else ""
+
+    def _key_for_docs(self, request: Request) -> str:
+        """Swagger UI fetches the description before it can be given a key."""
+        key = request.query_params.get("api_key")
+        is_docs = self._path in ("/docs", "/openapi.json")
+        return f"/key/{quote(key, safe='')}" if key and is_docs else ""
 
     async def _send_marked(self, message: Message) -> None:
         if message["type"] == "http.response.start":

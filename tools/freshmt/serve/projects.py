@@ -133,7 +133,8 @@ class Projects:
         self._served: dict[Path, Served] = {}
         self._leaving: set[asyncio.Task[None]] = set()
         self._faults: set[tuple[str, str]] = set()
-        nothing = Project(Path(os.devnull), Settings(source="en", target="fr"))
+        # Undetermined, as the examples in its /docs may be tried on a project of any languages.
+        nothing = Project(Path(os.devnull), Settings(source="und", target="mul"))
         self.empty = Served(Service(nothing, "", NoAccess(), limit))
         _refuse_namesakes(project_roots(paths))
 
