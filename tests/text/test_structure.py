@@ -72,6 +72,12 @@ def test_prose_and_ordinary_tags_are_passed_on_as_they_are(text):
         ("markdown", "[a] [b][a]\n\n[a]: /url", "[A][a] [B][a]\n\n[a]: /url"),
         ("markdown", "a \\* b\\_c <http://d.e> e", None),
         ("markdown", "[![a](b.png)](c) <kbd>d</kbd>", "[![A](b.png)](c) <kbd>d</kbd>"),
+        ("markdown", ":::tip b\na\nc\n:::\nd", ":::tip b\nA C\n:::\nD"),
+        ("markdown", '!!! note "b"\n    a\n\n$$\nx\n$$', '!!! note "b"\n    A\n\n$$\nx\n$$'),
+        ("markdown", "{% if b %}\na\n{{</ c >}}", "{% if b %}\nA\n{{</ c >}}"),
+        ("markdown", 'a [1]({{< ref "b" >}}) {{% c d %}} `[^f]` e', None),
+        ("markdown", "a[^b]\n\n[^b]: c d\n[^e]: f g", "A[^b]\n\n[^b]: C D\n[^e]: F G"),
+        ("markdown", "# a {: #b .c }", "# A {: #b .c }"),
         (None, "a {n, number} {d, date, short} '{b}' e", None),
     ],
 )

@@ -7,15 +7,22 @@ from itertools import pairwise
 from typing import Any
 
 from freshmt.text.structure import html, icu, marks
-from freshmt.text.structure.document import Document, Parser, Span, embed, verbatim
+from freshmt.text.structure.document import Document, Parser, Span, StandIns, embed, verbatim
 from freshmt.text.structure.elements import FENCE
 
 _NEWLINE = re.compile(r"\r\n?|\n")
 _FRONT_MATTER = re.compile(r"\ufeff?(?:(---|\+\+\+)\r?\n(?=\S).*?\n\1[ \t]*(?=[\r\n]|\Z))?", re.S)
 _PREFIX = r"[ \t]*+(?:(?:>+|[-*+]|\#{1,6}|\d{1,3}[.)])[ ]++)++(?:\[[ xX]\][ ])?"
 _PREFIX_OR_FENCE = re.compile(rf"{FENCE}|^{_PREFIX}", re.MULTILINE)
-# A task's box, or the kind of a GitHub alert.
-_LABEL = re.compile(r"\[[ xX]\][ ]+(?=\S)|\[![A-Z]+\]$")
+# A task's box, the kind of a GitHub alert, or a footnote's name.
+_LABEL = re.compile(r"\[[ xX]\][ ]+(?=\S)|\[![A-Z]+\]$|(?P<note>\[\^[^\s\[\]]+\]:[ ]*)")
+# What site generators add to CommonMark. A line of its own: an admonition's fence, a tab, a tag.
+_SHORTCODE = r"\{\{[<%][^{}]{0,500}[>%]\}\}"
+_DIRECTIVE = re.compile(
+    rf""":::.*|(?:!!!|\?\?\?\+?)[ ]\w.*|===[ ]".*|\[TOC\]|{_SHORTCODE}|\{{%[^{{}}]*%\}}"""
+)
+_ANCHOR = re.compile(r"[ ]\{:?[ ]?\#[^{}]{1,200}\}\Z")
+_IN_LINE = re.compile(rf"{_SHORTCODE}|(?P<note>\[\^[^\s\[\]]{{1,100}}\](?!\())")
 _STARTS_BLOCK = re.compile(r"\A(\d{1,9}(?=[.)] )|(?=>|[-*+] |#{1,6} ))")
 _BARE_PIPE = re.compile(r"(?<!\\)\|")
 
@@ -56,17 +63,28 @@ def _prose(text: str, language: str, parse_html: Parser) -> Iterator[tuple[int, 
             continue
         is_cell = token.type == "inline" and tokens[i - 1].tag in ("td", "th")
         find = searched.find if is_cell else searched.rfind
-        spans: list[Span] = []
+        runs: list[list[Span]] = [[]]
         for number, line in enumerate(token.content.split("\n"), first):
             if line := (line.replace("|", "\\|") if is_cell else line).strip(" \t"):
                 at = find(line, max(done, starts[number]), starts[number + 1])
                 if at >= 0:
                     done = at + len(line)
-                    label = None if spans else _LABEL.match(line)
-                    spans += [(at + (label.end() if label else 0), done)]
-        if spans := [(start, end) for start, end in spans if start < end]:
+                    _add_line(runs, line, at)
+        for spans in () if token.content.startswith("$$") else filter(None, runs):
             document = _paragraph(text, spans, parse, wraps=token.type == "inline", is_cell=is_cell)
             yield spans[0][0], spans[-1][1], document
+
+
+def _add_line(runs: list[list[Span]], line: str, at: int) -> None:
+    """Each run of lines is a paragraph."""
+    label, anchor = _LABEL.match(line), _ANCHOR.search(line)
+    if (is_directive := _DIRECTIVE.fullmatch(line)) or (label and label["note"]):
+        runs.append([])
+    start = label.end() if label and not runs[-1] else 0
+    if not is_directive and start < (end := anchor.start() if anchor else len(line)):
+        runs[-1].append((at + start, at + end))
+    if anchor:
+        runs.append([])
 
 
 def _paragraph(text: str, spans: list[Span], parse: Parser, wraps: bool, is_cell: bool) -> Document:
@@ -88,5 +106,10 @@ def _paragraph(text: str, spans: list[Span], parse: Parser, wraps: bool, is_cell
         remaining = iter(breaks)
         return re.sub("\n", lambda _: next(remaining, " "), translation)
 
-    document = parse(source)
+    stand_ins = StandIns(source)
+
+    def hidden(found: re.Match[str]) -> str:
+        return (stand_ins.tag if found["note"] else stand_ins.placeholder)(found[0])
+
+    document = stand_ins.restoring(parse(_IN_LINE.sub(hidden, source)))
     return document.then(write) if document.segments else verbatim(text[spans[0][0] : spans[-1][1]])
