@@ -11,6 +11,7 @@ MEMORY = {
     "Press <g>Save</g> now<x/>": "<x/>Appuyez sur <g>Enregistrer</g>",
     "%d file": "%d fichier",
     "%d files": "%d fichiers",
+    "3 pages": "3 strony",
     "See **this** and `ls`.": "Voir `ls` et **ceci**.",
     LONG.format("page"): "Ouvrez le menu et choisissez la page à voir",
     "Wait 5 minutes before you switch the printer on again": "Attendez 5 minutes avant de rallumer",

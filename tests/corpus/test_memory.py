@@ -30,6 +30,10 @@ def recall(run, tmp_path):
     ("<b>Save</b> it", "Le <b>sauver</b>", '<a id="2">Save</a> it', 'Le <a id="2">sauver</a>'),
     ("See www.a.example/1", "Voir www.a.example/1", "See www.b.example", "Voir www.b.example"),
     ("Add 3 rows", " Ajouter 3 lignes ", "\tAdd  4 rows\n", "\tAjouter 4 lignes\n"),
+    ("Tea & 2 eggs", "Thé & 2 œufs", "Tea &amp; 3 eggs", "Thé &amp; 3 œufs"),
+    ("It’s <b>A</b>", "C’est <b>A</b>", "It&rsquo;s <b>A</b>", "C&rsquo;est <b>A</b>"),
+    ("Type &lt; here", "Tapez &lt; ici", "Type &amp;lt; here", None),
+    ("Go <b>now</b>", "Va <b>vite</b>", "Go &lt;b&gt;now&lt;/b&gt;", None),
     # It does not stand unchanged.
     ("At 3 pm", "À 15 h", "At 4 pm", None),
     ("Wait 3 days", "Attendez 30 jours", "Wait 4 days", None),

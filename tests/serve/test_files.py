@@ -25,6 +25,17 @@ def test_a_file_comes_back_filled_with_its_analysis(server):
     assert upload(server, "a.pot", TEMPLATE, dry_run="true").json() == analysis
 
 
+def test_a_document_is_looked_up_by_paragraph_through_either_door(server):
+    page = f"<h1>{SOURCE}</h1><p>{KNOWN[0]}</p>"
+    texts = [page, f"<p>{KNOWN[0]}</p>", "<hr>"]
+    reply = server.http.post("/v1/translate", json={"text": texts, "format": "html"}).json()
+    assert [(one["text"], one["from_memory"]) for one in reply["translations"]] == [
+        (upload(server, "a.html", page.encode()).text, False),
+        (f"<p>{KNOWN[1]}</p>", True),
+        ("<hr>", False),
+    ]
+
+
 def test_a_file_may_be_larger_than_a_request(server):
     comment = f"<!-- {'x' * 1_500_000} -->"
     reply = upload(server, "a.html", f"{comment}<p>{SOURCE}</p>".encode())

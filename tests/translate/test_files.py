@@ -10,6 +10,8 @@ from translate.storage import po as toolkit_po
 
 from filling import HEADER, LONG, MEMORY, capitals, entries, po, target_of, unit, units, version_1
 from freshmt.errors import InputError
+from freshmt.formats.reading import read_units
+from freshmt.formats.units import Reading
 from freshmt.translate.analysis import count_of
 
 POLISH = "nplurals=3; plural=n==1 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2;"
@@ -139,6 +141,21 @@ def test_plurals_follow_the_files_own_rule(fill):
     assert fill.asked[0] == "21 dogs"
 
 
+def test_each_plural_form_is_learnt_and_comes_back(fill):
+    def entry(*forms):
+        lines = "".join(f'msgstr[{n}] "{form}"\n' for n, form in enumerate(forms))
+        return po(f'msgid "%s cat"\nmsgid_plural "%s cats"\n{lines}', f"Plural-Forms: {POLISH}")
+
+    edited = fill("a.po", entry("", "", "")).replace("#, fuzzy\n", "")
+    fill.path.write_text(edited.replace('[1] "%s CATS', '[1] "%s koty'))
+    found = [one[:2] + one[4:5] for one in read_units([fill.path], Reading("en", "fr", print))]
+    assert found[2] == ("3 cats", "3 koty", "3 CATS")
+    assert [one[0] for one in found] == ["%s cat", "%s cats", "3 cats"]
+    made = fill("a.po", po(PLURAL.replace("file", "page"), f"Plural-Forms: {POLISH}"))
+    assert re.search(r'memory 100%, for msgstr\[1\] of \w+: "%d strony"', made)
+    assert fill.asked == ["1 page", "5 pages"]
+
+
 @pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs gettext")
 def test_a_template_becomes_a_catalogue_whose_drafts_outlast_gettexts_tools(fill):
     header = (
@@ -169,6 +186,7 @@ def test_a_template_becomes_a_catalogue_whose_drafts_outlast_gettexts_tools(fill
         ("Thé & lait", "not confirmed", None, None),
         *drafts[1:],
     ]
+    assert units(catalogue, unconfirmed=True) == units(catalogue)
 
 
 def test_a_documents_segments_are_looked_up_one_by_one_and_never_fuzzily(fill):
@@ -176,6 +194,7 @@ def test_a_documents_segments_are_looked_up_one_by_one_and_never_fuzzily(fill):
     made = fill("a.md", f"# Tea & milk\n\nSee **this**\nand `ls`.\n\n- {near}\n- [a](b.md)\n")
     assert made == f"# Thé & lait\n\nVoir `ls` et **ceci**.\n\n- {near.upper()}\n- [A](b.md)\n"
     assert [one.segments for one in fill.analysis.bands.values()] == [2, 0, 0, 1, 0, 1]
+    assert fill("a.html", "<p>Tea&nbsp;&amp; milk</p>") == "<p>Thé &amp; lait</p>"
     page = '<meta charset="windows-1252"><p>%d files</p><p title="é">ÿ<code>b</code></p>'
     made = fill("a.html", page.encode("cp1252"), lambda text: capitals(text).replace("Ÿ", "Ж"))
     assert made.decode("cp1252").endswith('%d fichiers</p><p title="É">&#1046;<code>b</code></p>')
@@ -185,6 +204,8 @@ def test_a_documents_segments_are_looked_up_one_by_one_and_never_fuzzily(fill):
     ("name", "content", "cause"),
     [
         ("a.po", po(entries("a"), "Language: de"), "into de, which this project does not"),
+        ("pt_BR.po", po(entries("a"), "X: y"), "into pt_BR"),
+        ("a.po", po(entries("a"), "Language: en"), "source language. .* name it .pot"),
         ("de/LC_MESSAGES/a.po", po(entries("a"), "Language: "), "into de"),
         ("a.po", po('msgid "a"\n\nmsgid "b"\nmsgstr ""'), "line 9: not valid PO"),
         ("a.xlf", version_1("", 'source-language="fr" target-language="en"'), "fr into en"),

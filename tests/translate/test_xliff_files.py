@@ -65,6 +65,17 @@ def test_inline_codes_are_the_sources_own_elements(fill, source, engine, target)
     assert target_of(fill("a.xlf", version_1(unit(source)), engine)) == target
 
 
+def test_text_between_markers_that_say_not_to_translate_it_stays(fill):
+    sources = (
+        '<sm id="t" type="term"/>a<em startRef="t"/> <sm id="m" translate="no"/>b &amp; c',
+        'd <pc id="p">e</pc><em startRef="m"/> f',
+    )
+    segments = "".join(f"<segment><source>{one}</source></segment>" for one in sources)
+    made = fill("a.xlf", version_2(f'<unit id="u">{segments}</unit>'))
+    targets = re.findall("<target>(.*?)</target></segment>", made.partition("</mtc:matches>")[2])
+    assert targets == ["A b &amp; c", 'd <pc id="p">e</pc> F']
+
+
 @given(st.lists(st.integers(0, 8), max_size=9) | st.permutations(range(7)))
 def test_whatever_an_engine_does_with_codes_the_file_is_sound(fill, order):
     def engine(text):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from functools import cache
+from functools import cache, partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Annotated
@@ -21,14 +21,13 @@ from freshmt.cli.common import (
     read_segments,
     warn,
 )
-from freshmt.corpus.memory import Memory
-from freshmt.corpus.project import Project
+from freshmt.corpus.memory import recall_in
 from freshmt.engines.release import chosen_manifest
 from freshmt.errors import InputError
 from freshmt.formats.writing import is_bilingual
 from freshmt.text.structure import Format
 from freshmt.textfile import line_groups
-from freshmt.translate.pipeline import Translation, Translator, open_release
+from freshmt.translate.pipeline import Recall, Translation, Translator, open_release
 
 _LINE_BREAK = re.compile(r"[\r\n]+(?=.*\S)", re.DOTALL)
 _LONGEST_START = 100_000
@@ -72,21 +71,19 @@ def translate(
             return opened.enter_context(closing(open_release(project, chosen.id, learnt=True)))
 
         uses_memory = project.settings.live.memory and not no_memory
-        if not files and format in (None, "text"):
-            _translate_lines(project, model(), uses_memory)
+        if not files:
+            recall = partial(recall_in, project) if uses_memory else None
+            _translate_input(model(), recall, format)
             return
-        from freshmt.cli.translate_files import plan_jobs, translate_document, translate_files
+        from freshmt.cli.translate_files import plan_jobs, translate_files
         from freshmt.translate.files import pretranslator
 
+        jobs = plan_jobs(list(files), None if dry_run else output)
         name = chosen.engine if chosen else ""
         with pretranslator(
             project, name, lambda texts: model().translations(texts), memory=uses_memory
         ) as filling:
-            if files:
-                jobs = plan_jobs(list(files), None if dry_run else output)
-                translate_files(filling, jobs, format, force, as_json)
-            elif format:
-                translate_document(filling, "\n".join(chain.from_iterable(_input())), format)
+            translate_files(filling, jobs, format, force, as_json)
 
 
 def _input() -> Iterator[list[str]]:
@@ -100,22 +97,19 @@ def _input() -> Iterator[list[str]]:
         yield lines
 
 
-def _translate_lines(project: Project, translator: Translator, uses_memory: bool) -> None:
-    settings, number = project.settings, count(1)
-    with project.ledger_to_read() as ledger:
-        memory = Memory(ledger, (settings.source, settings.target))
-        for lines in _input():
-            known = memory.recall(lines) if uses_memory else {}
-            made = iter(translator.translations([line for line in lines if line not in known]))
-            # A stored translation may have line breaks, and output goes line for line.
-            found = [
-                Translation(_LINE_BREAK.sub(" ", known[line])) if line in known else next(made)
-                for line in lines
-            ]
-            print(*(one.text for one in found), sep="\n", flush=True)
-            for one, line in zip(found, number, strict=False):
-                for note in one.repairs:
-                    warn(f"line {line}: {note}.")
+def _translate_input(translator: Translator, recall: Recall | None, format: Format | None) -> None:
+    """Text goes line for line, and a document as a whole."""
+    translator.recall, is_text, number = recall, format in (None, "text"), count(1)
+    for texts in _input() if is_text else [["\n".join(chain.from_iterable(_input()))]]:
+        known = recall(texts) if recall else {}
+        if is_text:
+            known = {source: _LINE_BREAK.sub(" ", target) for source, target in known.items()}
+        made = iter(translator.translations([one for one in texts if one not in known], format))
+        found = [Translation(known[one]) if one in known else next(made) for one in texts]
+        print(*(one.text for one in found), sep="\n", flush=True)
+        for one, line in zip(found, number, strict=False):
+            for note in one.repairs:
+                warn(f"line {line}: {note}." if is_text else f"{note}.")
 
 
 def evaluate(

@@ -1,6 +1,5 @@
 """`freshmt translate FILE... --output PATH`: which files, where each goes, and the analysis."""
 
-import io
 import os
 import shutil
 import sys
@@ -12,14 +11,12 @@ from typing import Any, NamedTuple
 
 from freshmt.cli.common import print_json, print_table, warn
 from freshmt.corpus.deliveries import files_in
-from freshmt.corpus.memory import Memory
 from freshmt.errors import InputError, as_freshmt_error, counted
 from freshmt.files import atomically
 from freshmt.formats.units import OtherFileError
-from freshmt.formats.writing import ENDINGS, document_part, output_name
+from freshmt.formats.writing import ENDINGS, output_name
 from freshmt.text.normalize import normalize
 from freshmt.text.structure import Format
-from freshmt.textfile import Encoding
 from freshmt.translate.analysis import EXACT, MT, REPEATS, Analysis
 from freshmt.translate.files import Pretranslator, Progress
 
@@ -115,18 +112,6 @@ def translate_files(
         _print(total, done, len(passed))
     if failed:
         raise InputError(f"Could not translate {counted(len(failed), 'file')}.")
-
-
-def translate_document(files: Pretranslator, text: str, format: Format) -> None:
-    """To standard output. A post-edit that was sent over HTTP may be of the whole of it."""
-    if files.ledger and (known := Memory(files.ledger, files.languages).recall([text])):
-        print(known[text])
-        return
-    analysis, output = Analysis(), io.BytesIO()
-    part = document_part(text, format, files.languages[1], Encoding("utf-8"))
-    files.fill([part], "standard input", output, analysis)
-    print(output.getvalue().decode())
-    _warn(analysis)
 
 
 def _warn(analysis: Analysis) -> None:

@@ -1,16 +1,22 @@
 """Exact matches, read straight from the ledger, so that they are never out of date."""
 
+import html
 import logging
+import re
 import sqlite3
+from contextlib import suppress
 
 from freshmt.corpus.carrying import Languages, PluralError, carry_over
 from freshmt.corpus.ledger import Ledger
 from freshmt.corpus.pairs import newest_correction
+from freshmt.corpus.project import Project
 from freshmt.corpus.sources import template_key
 from freshmt.corpus.templates import template_of
+from freshmt.text.structure.document import ENTITY
 
 # `Page 1` to `Page 50000` have one template, and a lookup must not read them all.
 _MOST_SOURCES = 50
+_SPELLABLE = re.compile(rf"{ENTITY.pattern}|.")
 
 _log = logging.getLogger(__name__)
 
@@ -36,7 +42,22 @@ class Memory:
         return {one: spaced_like(one, target) for one, target in found.items() if target}
 
     def _target(self, segment: str) -> str | None:
+        return self._as_spelt(segment) or self._without_entities(segment)
+
+    def _as_spelt(self, segment: str) -> str | None:
         return newest_correction(self._ledger, segment) or self._carried_over(segment)
+
+    def _without_entities(self, segment: str) -> str | None:
+        """A page has `Terms &amp; fees` where a catalogue had `Terms & fees`."""
+        # A character that is markup, or is also there as itself, stays an entity.
+        bare = ENTITY.sub("", segment) + ("<>&" if re.search(r"&amp;#?\w+;", segment) else "<>")
+        spelt = {entity: html.unescape(entity) for entity in ENTITY.findall(segment)}
+        spelt = {entity: one for entity, one in spelt.items() if len(one) == 1 and one not in bare}
+        if not spelt:
+            return None
+        target = self._as_spelt(ENTITY.sub(lambda found: spelt.get(found[0], found[0]), segment))
+        entities = {one: entity for entity, one in spelt.items()}
+        return target and _SPELLABLE.sub(lambda found: entities.get(found[0], found[0]), target)
 
     def _carried_over(self, segment: str) -> str | None:
         """The newest pair of the same plural categories decides, even against carrying over."""
@@ -56,6 +77,13 @@ class Memory:
             except PluralError:
                 continue
         return None
+
+
+def recall_in(project: Project, segments: list[str]) -> dict[str, str]:
+    """For any thread."""
+    with suppress(sqlite3.Error), project.ledger_to_read() as ledger:
+        return Memory(ledger, (project.settings.source, project.settings.target)).recall(segments)
+    return {}
 
 
 def spaced_like(segment: str, target: str) -> str:

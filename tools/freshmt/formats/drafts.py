@@ -44,16 +44,20 @@ class Blank:
     # As a reader gives it, and so as the memory knows it.
     source: str
     line: int
-    # The most that a match may score. A file in one language cannot mark a match as fuzzy.
-    best_score: int = 100
+    # A file in one language cannot mark a match as fuzzy.
     takes_fuzzy: bool = True
 
     @property
     def for_engine(self) -> str:
         return self.source
 
+    @property
+    def for_memory(self) -> str | None:
+        """What an exact match has for its source: `source`, or `for_engine`. None if none can."""
+        return self.source
+
     def write(self, translation: str, from_engine: bool) -> Written:
-        """It translates `for_engine` if it is from an engine, and `source` otherwise."""
+        """It translates `for_engine` if `from_engine` is set, and `source` otherwise."""
         return Written(translation, translation)
 
 

@@ -21,7 +21,7 @@ class Piece(NamedTuple):
     text: str
     # The element that it stands for, or whose start or end tag it stands for. None for plain text.
     element: Element | None = None
-    kind: Literal["text", "code", "start", "end", "protected"] = "text"
+    kind: Literal["text", "code", "start", "end", "protected", "marker"] = "text"
 
 
 def segment_text(element: Element | None, data: Mapping[str, str] | None = None) -> str:
@@ -51,6 +51,8 @@ def pieces(element: Element, data: Mapping[str, str]) -> Iterator[Piece]:
             yield Piece(" " if is_space else "", child, "code")
         elif child.tag == "mrk" and (get("mtype") == "protected" or get("translate") == "no"):
             yield Piece(segment_text(child, data), child, "protected")
+        elif child.tag in ("sm", "em"):
+            yield Piece("", child, "marker")
         elif not _is_deleted(child):
             yield from pieces(child, data)
         yield Piece(child.tail or "")

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
@@ -33,16 +33,26 @@ class _Code:
 
 class Inline(Blank):
     def __init__(
-        self, unit: Stretch, source: Element, data: Mapping[str, str], encoding: Encoding
+        self,
+        unit: Stretch,
+        source: Element,
+        data: Mapping[str, str],
+        encoding: Encoding,
+        markers: Collection[str] = (),
     ) -> None:
+        """`markers` are those of `open_markers` for this source."""
         found = [p._replace(text=p.text.replace(FILLER, "")) for p in pieces(source, data)]
         super().__init__("".join(piece.text for piece in found), unit.found.line)
         self._encoding = encoding
         self._pieces: list[str | _Code] = []
         opened: dict[object, _Code] = {}
+        fixed = set(markers)
         for piece in found:
             if piece.element is None:
-                self._pieces.append(piece.text)
+                self._add_text(piece.text, bool(fixed))
+                continue
+            if piece.kind == "marker":
+                _follow(piece.element, fixed)
                 continue
             get, tag = piece.element.get, piece.element.tag
             nests = piece.kind in ("start", "end")
@@ -55,6 +65,14 @@ class Inline(Blank):
             if opens:
                 opened[pair] = code
             self._pieces.append(code)
+
+    def _add_text(self, text: str, is_fixed: bool) -> None:
+        if not is_fixed or not (words := text.strip()):
+            self._pieces.append(text)
+            return
+        before, _, after = text.partition(words)
+        code = _Code(words, f"{{x{len(self._pieces)}}}", escaped(words, self._encoding))
+        self._pieces += [before, code, after]
 
     @property
     def for_engine(self) -> str:
@@ -83,6 +101,24 @@ class Inline(Blank):
         if any(c.nests or len(forms[c]) > 1 or _BREAK.match(forms[c]) for c in left):
             raise UnfitError("its translation has lost a code")
         return Written("".join(text), "".join(markup))
+
+
+def open_markers(unit: Element) -> dict[Element, frozenset[str]]:
+    """For each source of an XLIFF 2 unit, each `<sm translate="no">` that is open at its start."""
+    fixed: set[str] = set()
+    found = {}
+    for source in unit.findall("*/source"):
+        found[source] = frozenset(fixed)
+        for element in source.iter():
+            _follow(element, fixed)
+    return found
+
+
+def _follow(marker: Element, fixed: set[str]) -> None:
+    if marker.tag == "sm" and marker.get("translate") == "no":
+        fixed.add(marker.get("id", ""))
+    elif marker.tag == "em":
+        fixed.discard(marker.get("startRef", ""))
 
 
 def escaped(text: str, encoding: Encoding) -> str:

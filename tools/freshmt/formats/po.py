@@ -1,17 +1,22 @@
 """gettext's PO as pairs, and the comment in which an entry keeps its draft."""
 
-import gettext
 import re
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
 from freshmt.formats.drafts import TOOL, Draft
 from freshmt.formats.languages import Sides
 from freshmt.formats.po_entries import Entry, po_entries, quoted, unquoted
-from freshmt.formats.units import UNTRANSLATED, OtherFileError, Reading, Unit, key_fault
+from freshmt.formats.po_plurals import Form, Numbers, forms_of, numbers_by_form, plural_rule
+from freshmt.formats.units import (
+    UNTRANSLATED,
+    OtherFileError,
+    Reading,
+    Unit,
+    key_fault,
+)
 
 # KDE's way to ask for the translators' names.
 _KDE_CREDITS = ("NAME OF TRANSLATORS", "EMAIL OF TRANSLATORS")
@@ -24,24 +29,41 @@ def read_po(path: Path, reading: Reading) -> Iterator[Unit]:
     found, entries = with_header(po_entries(path, reading.encoding))
     header = found.fields() if found else {}
     backwards = _is_reversed(header, path, reading)
-    rule = plural_rule(header.get("Plural-Forms", "")) or (lambda number: int(number != 1))
+    plural_forms = header.get("Plural-Forms", "")
+    rule, numbers = plural_rule(plural_forms) or (lambda n: n != 1), numbers_by_form(plural_forms)
     for entry in filter(is_message, entries):
-        sources, drafts = {"msgstr": entry.texts["msgid"]}, _drafts(entry)
+        forms, drafts = [Form("msgstr", entry.texts["msgid"])], _drafts(entry)
         if "msgid_plural" in entry.texts:
-            # A language with one form has no counterpart of the singular.
-            sources = {f"msgstr[{rule(1)}]": entry.texts["msgid"]}
-            sources[f"msgstr[{rule(5)}]"] = entry.texts["msgid_plural"]
-        for keyword, source in sources.items():
-            target = entry.texts.get(keyword, "")
-            mt, mt_origin = drafts.get(keyword, (None, None))
-            fault = reading.draft(target, mt) if entry.is_fuzzy else None
+            forms = _forms_to_learn(entry, (rule(1), rule(5)), numbers)
+        for form in forms:
+            written = entry.texts.get(form.keyword, "")
+            source, target = form.sampled(form.source), form.sampled(written)
+            text, origin = drafts.get((form.keyword, _checksum(entry)), (None, None))
+            mt, fault = text and form.sampled(text), None
+            if entry.is_fuzzy:
+                # msgmerge may have brought a draft here from another entry, with its comment.
+                same = (one for one, _ in drafts.values() if reading.draft(written, one))
+                fault = reading.draft(written, text or next(same, None))
             if entry.has_bad_escapes:
                 fault = f"escapes that are not {entry.charset}"
             fault = (fault or key_fault(source, target)) if target else UNTRANSLATED
             if backwards:
                 yield Unit(target, source, entry.line, fault)
             else:
-                yield Unit(source, target, entry.line, fault, mt, mt_origin=mt_origin)
+                yield Unit(source, target, entry.line, fault, mt, mt_origin=origin)
+
+
+def _forms_to_learn(entry: Entry, main: tuple[int, int], numbers: Numbers) -> list[Form]:
+    """Those for one and for five, and each other that a number can tell from them."""
+    keywords = [f"msgstr[{form:d}]" for form in main]
+    # A language with one form has no counterpart of the singular.
+    sources = zip(keywords, (entry.texts["msgid"], entry.texts["msgid_plural"]), strict=True)
+    forms = {keyword: Form(keyword, source) for keyword, source in sources}
+    for form in forms_of(entry.texts, numbers):
+        target = entry.texts.get(form.keyword, "")
+        if not form.is_main and form.sample and target.count(form.sample[0]) == 1:
+            forms[form.keyword] = form
+    return list(forms.values())
 
 
 def with_header(entries: Iterator[Entry]) -> tuple[Entry | None, Iterator[Entry]]:
@@ -58,30 +80,19 @@ def is_message(entry: Entry) -> bool:
     return bool(entry.texts.get("msgid")) and entry.texts.get("msgctxt") not in _KDE_CREDITS
 
 
-def plural_rule(plural_forms: str) -> Callable[[int], int] | None:
-    """The form that each number takes, by the header of that name."""
-    if found := re.search(r"plural\s*=([^;]+)", plural_forms):
-        with suppress(ValueError, ArithmeticError):
-            rule = gettext.c2py(found[1])
-            rule(1), rule(5)
-            return rule
-    return None
-
-
 def draft_comment(entry: Entry, keyword: str, draft: Draft) -> str:
     """A translator's comment, since gettext's tools and editors keep no other kind."""
     score = "" if draft.score is None else f" {draft.score}%"
     return f"# {draft.maker}{score}, for {keyword} of {_checksum(entry)}: {quoted(draft.text)}"
 
 
-def _drafts(entry: Entry) -> dict[str, tuple[str, str]]:
-    """The newest for each keyword, with its origin. Some editors wrap a long comment."""
+def _drafts(entry: Entry) -> dict[tuple[str, str], tuple[str, str]]:
+    """The newest for each keyword and checksum, with its origin. Editors may wrap a comment."""
     notes = "\n".join(line[2:] for line in entry.comments if line.startswith("# "))
     notes = re.sub(r"(?<=\w-)\n", "", notes).replace("\n", " ")
     return {
-        keyword: (unquoted(text), origin)
+        (keyword, checksum): (unquoted(text), origin)
         for origin, keyword, checksum, text in _DRAFT.findall(notes)
-        if checksum == _checksum(entry)
     }
 
 

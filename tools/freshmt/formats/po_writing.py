@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -17,44 +16,40 @@ from freshmt.formats.drafts import (
     check_direction,
     unchanged,
 )
-from freshmt.formats.languages import Sides
-from freshmt.formats.po import draft_comment, is_message, plural_rule, with_header
+from freshmt.formats.languages import Sides, is_language
+from freshmt.formats.po import draft_comment, is_message, with_header
 from freshmt.formats.po_entries import CHARSET, Entry, po_entries, quoted
-from freshmt.formats.units import CREDITS, Reading
-from freshmt.text.markup import POSITIONAL, find_markup
-from freshmt.text.normalize import primary_language
+from freshmt.formats.po_plurals import Form, forms_of, numbers_by_form, usual_plural_forms
+from freshmt.formats.units import CREDITS, OtherFileError, Reading
 from freshmt.textfile import Encoding, encoding_of
 
-_MOST_FORMS = 10
-# The most ordinary first.
-_NUMBERS = (1, *range(3, 120), 2, 0, 1_000_000)
-_COUNT = re.compile(r"%(?:\d\$)?l{0,2}[diu]|%\(\w+\)[di]|\W+(?:count|counter|n|num|number)\b.*")
 # What xgettext writes, and what msginit --no-translator puts in its place.
 _UNSET = {
     "Last-Translator": ("FULL NAME", "Automatically generated"),
     "Language-Team": ("LANGUAGE", "none"),
 }
-# The numbers that take each plural form.
-Forms = list[list[int]]
 
 
 @dataclass(kw_only=True)
 class _Message(Blank):
-    keyword: str
+    form: Form
     encoding: Encoding
-    # A placeholder, and the number that an engine sees there so that it can choose the form.
-    sample: tuple[str, str] | None = None
 
     @property
     def for_engine(self) -> str:
-        return self.source.replace(*self.sample) if self.sample else self.source
+        return self.form.sampled(self.source)
+
+    @property
+    def for_memory(self) -> str | None:
+        return self.source if self.form.is_main else self.form.sample and self.for_engine
 
     def write(self, translation: str, from_engine: bool) -> Written:
-        if self.sample and from_engine:
-            placeholder, number = self.sample
-            translation, found = re.subn(rf"(?<!\d){number}(?!\d)", placeholder, translation)
-            if found != 1:
+        if self.form.sample and from_engine:
+            placeholder, number = self.form.sample
+            around = re.split(rf"(?<!\d){number}(?!\d)", translation)
+            if len(around) != 2:
                 raise UnfitError(f"its translation has lost {placeholder}")
+            translation = placeholder.join(around)
         if not self.encoding.has(translation):
             raise UnfitError(
                 f"its translation cannot be written in {self.encoding.label}. "
@@ -66,13 +61,16 @@ class _Message(Blank):
 def po_parts(path: Path, reading: Reading) -> Iterator[Part]:
     found, entries = with_header(po_entries(path))
     header = found.fields() if found else {}
-    # Django's makemessages leaves the language to the folder's name.
-    folder = path.parent.parent.name if path.parent.name == "LC_MESSAGES" else None
-    is_template = path.suffix.lower() == ".pot"
-    language = None if is_template else header.get("Language") or folder
-    check_direction(path, Sides(path, reading), header.get("X-Source-Language"), language)
+    is_template, sides = path.suffix.lower() == ".pot", Sides(path, reading)
+    language = None if is_template else header.get("Language") or _language_by_place(path)
+    if language and sides.is_reversed(None, language):
+        raise OtherFileError(
+            f"{path}: is in {language:.20}, the source language. To use it as a template, "
+            "name it .pot."
+        )
+    check_direction(path, sides, header.get("X-Source-Language"), language)
     changes = _header_changes(path, header, language or reading.target, is_template)
-    forms = _forms((header | changes).get("Plural-Forms", ""))
+    numbers = numbers_by_form((header | changes).get("Plural-Forms", ""))
     encoding = encoding_of(path, CHARSET)
     if "Content-Type" in changes and not encoding.bom:
         encoding = Encoding("utf-8")
@@ -86,10 +84,21 @@ def po_parts(path: Path, reading: Reading) -> Iterator[Part]:
         elif not is_message(entry) or entry.texts["msgid"] in CREDITS:
             yield unchanged(encoding.encode("".join(entry.lines)))
         else:
-            wanted = _messages(entry, forms, encoding)
-            blanks = [one for one in wanted if not entry.texts.get(one.keyword)]
+            wanted = forms_of(entry.texts, numbers)
+            blanks = [
+                _Message(form.source, entry.line, form=form, encoding=encoding)
+                for form in wanted
+                if not entry.texts.get(form.keyword)
+            ]
             render = partial(_filled, entry, [one.keyword for one in wanted], blanks, encoding)
             yield Part(render, sum(map(len, entry.lines)), blanks, len(wanted) - len(blanks))
+
+
+def _language_by_place(path: Path) -> str | None:
+    """Django's makemessages, and older catalogues, leave it to the folder's name or their own."""
+    if path.parent.name == "LC_MESSAGES":
+        return path.parent.parent.name
+    return path.stem if len(path.stem.partition("_")[0]) == 2 and is_language(path.stem) else None
 
 
 def _header_changes(
@@ -100,10 +109,10 @@ def _header_changes(
     if not re.search("charset=(?!CHARSET|(US-)?ASCII)", header.get("Content-Type", ""), re.I):
         changes["Content-Type"] = "text/plain; charset=UTF-8"
     if is_template or (
-        not _forms(header.get("Plural-Forms", ""))
+        not numbers_by_form(header.get("Plural-Forms", ""))
         and any("msgid_plural" in entry.texts for entry in po_entries(path))
     ):
-        changes["Plural-Forms"] = _usual_plural_forms(language)
+        changes["Plural-Forms"] = usual_plural_forms(language)
     if is_template:
         changes["Language"] = language.replace("-", "_")
         changes["PO-Revision-Date"] = f"{datetime.now(UTC):%Y-%m-%d %H:%M%z}"
@@ -113,56 +122,6 @@ def _header_changes(
     return changes
 
 
-def _usual_plural_forms(language: str) -> str:
-    from babel import UnknownLocaleError
-    from babel.messages.plurals import get_plural
-
-    for code in (language.replace("-", "_"), primary_language(language)):
-        with suppress(UnknownLocaleError, ValueError):
-            return str(get_plural(code).plural_forms)
-    return "nplurals=2; plural=(n != 1);"
-
-
-def _forms(plural_forms: str) -> Forms:
-    """Empty if the header is not set, or is wrong."""
-    count, rule = re.search(r"nplurals\s*=\s*(\d\d?)\b", plural_forms), plural_rule(plural_forms)
-    if count and rule and int(count[1]) <= _MOST_FORMS:
-        with suppress(ArithmeticError):
-            return [[n for n in _NUMBERS if rule(n) == form] for form in range(int(count[1]))]
-    return []
-
-
-def _messages(entry: Entry, forms: Forms, encoding: Encoding) -> list[_Message]:
-    singular, plural = entry.texts["msgid"], entry.texts.get("msgid_plural")
-    if plural is None:
-        return [_Message(singular, entry.line, keyword="msgstr", encoding=encoding)]
-    messages = []
-    for form, numbers in enumerate(forms):
-        # `One file` will not do for a form that 21 takes too.
-        spells_one = find_markup(singular) != find_markup(plural) and max(numbers, default=0) > 1
-        is_singular = 1 in numbers and 5 not in numbers and not spells_one
-        source = singular if is_singular else plural
-        message = _Message(source, entry.line, keyword=f"msgstr[{form}]", encoding=encoding)
-        # The memory has the forms for one and for five. For another, they are only close.
-        if not is_singular and 5 not in numbers:
-            message.best_score = 99
-        if len(forms) > 2:
-            message.sample = _sample(source, [n for n in numbers if is_singular or n != 1])
-        messages.append(message)
-    return messages
-
-
-def _sample(source: str, numbers: list[int]) -> tuple[str, str] | None:
-    placeholders = find_markup(source)
-    counts = [one for one in placeholders if _COUNT.fullmatch(one)]
-    number = next((str(n) for n in numbers if str(n) not in source), None)
-    if len(counts) != 1 or not number or not re.search(rf"(?<!\S){re.escape(counts[0])} ", source):
-        return None
-    # Placeholders that are filled in by their order must be seen, to be kept in it.
-    by_place = list(filter(POSITIONAL.fullmatch, placeholders))
-    return None if counts[0] in by_place and len(by_place) > 1 else (counts[0], number)
-
-
 def _filled(
     entry: Entry,
     keywords: list[str],
@@ -170,7 +129,7 @@ def _filled(
     encoding: Encoding,
     drafts: Sequence[Draft | None],
 ) -> bytes:
-    made = {blank.keyword: draft for blank, draft in zip(blanks, drafts, strict=True) if draft}
+    made = {one.form.keyword: draft for one, draft in zip(blanks, drafts, strict=True) if draft}
     if not made:
         return encoding.encode("".join(entry.lines))
     lines, ending = entry.lines, _ending(entry.lines[entry.places["msgid"]])

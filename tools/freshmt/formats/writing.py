@@ -1,7 +1,7 @@
 """Chooses the writer for a file, and is itself the writer of files in one language."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from freshmt.formats.drafts import Blank, Draft, Part, UnfitError, Written, unch
 from freshmt.formats.units import OtherFileError, Reading
 from freshmt.text.markup import has_words
 from freshmt.text.structure import MAX_CHARACTERS, Document, Format, parse
-from freshmt.text.structure.document import STAND_IN
+from freshmt.text.structure.written import as_written, with_stand_ins
 from freshmt.textfile import Encoding, encoding_of, user_chunks, user_lines, user_text
 
 _DOCUMENTS: dict[str, Format] = {
@@ -23,8 +23,6 @@ _XLIFF = ("xlf", "xliff", "xlf2", "sdlxliff", "mqxliff")
 ENDINGS = tuple(f".{ending}" for ending in (*_CATALOGUES, *_XLIFF, *_DOCUMENTS))
 
 _HTML_CHARSET = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)=["']?([\w-]+)""", re.I)
-# By characters that Unicode keeps for such uses.
-_MARKED = re.compile(r"\ufdd0(\d{1,7})\ufdd1([^\ufdd0-\ufdd2]*)\ufdd2\1\ufdd1")
 _BILINGUAL = re.compile(
     r"""(?:\s|\#.*)*+ msg(?:id|ctxt)\s*"
       | (?:\s|<!--(?s:.*?)-->|<[?!][^<>]*>)*+ <(?:\w+:)?(?:xliff|tmx)[\s>]""",
@@ -89,19 +87,14 @@ def _document(path: Path, format: Format, language: str) -> Iterator[Part]:
     encoding = encoding_of(path, declared)
     yield unchanged(encoding.bom)
     try:
-        yield document_part(text, format, language, encoding)
+        document = parse(text, format, language)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-
-
-def document_part(text: str, format: Format, language: str, encoding: Encoding) -> Part:
-    document = parse(text, format, language)
-    reparse = partial(parse, format=format, target_language=language)
     blanks = [
-        _Marked(source, 0, takes_fuzzy=False, segment=segment, parse=reparse)
-        for source, segment in zip(_as_written(document), document.segments, strict=True)
+        _Marked(source, 0, takes_fuzzy=False, segment=segment, format=format, language=language)
+        for source, segment in zip(as_written(document), document.segments, strict=True)
     ]
-    return Part(partial(_rendered, document, encoding), len(text), blanks)
+    yield Part(partial(_rendered, document, encoding), len(text), blanks)
 
 
 @dataclass(kw_only=True)
@@ -109,34 +102,19 @@ class _Marked(Blank):
     """The memory knows it with its own marks and code, and an engine with their stand-ins."""
 
     segment: str
-    parse: Callable[[str], Document]
+    format: Format
+    language: str
 
     @property
     def for_engine(self) -> str:
         return self.segment
 
     def write(self, translation: str, from_engine: bool) -> Written:
-        if from_engine or self.source == self.segment:
-            return super().write(translation, from_engine)
-        # The same mark has the same stand-in in any text.
-        wanted = sorted(STAND_IN.findall(self.segment))
-        for one in self.parse(translation).segments:
-            if sorted(STAND_IN.findall(one)) == wanted:
-                return super().write(one, from_engine)
+        if from_engine:
+            return Written(translation, translation)
+        if text := with_stand_ins(translation, self.segment, self.format, self.language):
+            return Written(text, text)
         raise UnfitError("its translation has other marks")
-
-
-def _as_written(document: Document) -> list[str]:
-    """Each segment with what its stand-ins stand for, cut out of the whole."""
-    found = list(document.segments)
-    marked = [
-        f"\ufdd0{n}\ufdd1{one}\ufdd2{n}\ufdd1" if STAND_IN.search(one) else one
-        for n, one in enumerate(found)
-    ]
-    for cut in _MARKED.finditer(document.render(marked)):
-        if int(cut[1]) < len(found):
-            found[int(cut[1])] = cut[2]
-    return found
 
 
 def _rendered(document: Document, encoding: Encoding, drafts: Sequence[Draft | None]) -> bytes:

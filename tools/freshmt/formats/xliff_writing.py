@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element
 from freshmt.errors import InputError
 from freshmt.formats.drafts import Draft, Part, check_direction, unchanged
 from freshmt.formats.inline import MEMOQ, segment_text
-from freshmt.formats.inline_writing import Inline, escaped
+from freshmt.formats.inline_writing import Inline, escaped, open_markers
 from freshmt.formats.languages import Sides
 from freshmt.formats.units import FUZZY, MEMORY, OtherFileError, Reading
 from freshmt.formats.xliff import (
@@ -111,7 +111,8 @@ def _part(
     empty = [] if is_locked else [one for one in segments if _is_open(one)]
     if not empty:
         return unchanged(encoding.encode(unit.raw.decode()), len(segments))
-    blanks = [Inline(unit, one.source, data, encoding) for one in empty]
+    markers = open_markers(element)
+    blanks = [Inline(unit, s.source, data, encoding, markers.get(s.source, ())) for s in empty]
     render = partial(_filled, unit, empty, encoding, locked_texts)
     return Part(render, len(unit.raw), blanks, len(segments) - len(empty))
 

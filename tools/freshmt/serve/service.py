@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from freshmt.corpus.edits import Receipt
 from freshmt.corpus.ledger import Ledger
-from freshmt.corpus.memory import Memory
+from freshmt.corpus.memory import Memory, recall_in
 from freshmt.corpus.pairs import Listed
 from freshmt.corpus.project import Project
 from freshmt.corpus.retraction import as_pairs, readmit_pairs
@@ -146,7 +146,7 @@ class Service:
         others = [segment for segment in segments if segment not in known]
         release, texts = await self.route(engine).translate(others, format, terms, extras)
         self.metrics.recalled.inc(len(segments) - len(others))
-        made = (Translated(one.text, False, *one[1:]) for one in texts)
+        made = (Translated(one.text, one.from_memory, *one[1:-1]) for one in texts)
         return release, [
             Translated(known[segment], True) if segment in known else next(made)
             for segment in segments
@@ -227,15 +227,8 @@ class Service:
             return {}
         if len(segments) <= _SHORT_SEGMENTS and sum(map(len, segments)) <= _SHORT_CHARS:
             return self._memory.recall(segments)
-
-        def recall() -> dict[str, str]:
-            with suppress(sqlite3.Error), self.project.ledger_to_read() as ledger:
-                languages = self.settings.source, self.settings.target
-                return Memory(self.share.pausing(ledger), languages).recall(segments)
-            return {}
-
         # Not as a search, of which fewer may wait than of translations.
-        return await self.work(recall)
+        return await self.work(lambda: recall_in(self.project, segments))
 
     async def _open(self) -> None:
         await self._recorder.open()

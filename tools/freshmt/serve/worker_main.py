@@ -12,8 +12,10 @@ import traceback
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from freshmt.corpus.glossary import Glossary
+from freshmt.corpus.memory import recall_in
 from freshmt.corpus.pairs import conventions_of
 from freshmt.corpus.project import Project
 from freshmt.engines import engine_named
@@ -36,6 +38,8 @@ class LoadedRelease:
         self._translator = translator = Translator(
             about, model, conventions_of(project), Glossary(project)
         )
+        if project.settings.live.memory:
+            translator.recall = partial(recall_in, project)
         self._online = OnlineLearning(project, model) if isinstance(model, Learner) else None
         self.translate, self.probe, self.decode = (
             translator.translations,

@@ -96,11 +96,11 @@ class Pretranslator:
     def _drafts(
         self, blanks: list[Blank], name: str, analysis: Analysis, is_dry: bool
     ) -> list[Draft | None]:
-        sources = [blank.source for blank in blanks]
+        sources = [source for blank in blanks if (source := blank.for_memory)]
         exact = Memory(self.ledger, self.languages).recall(sources) if self.ledger else {}
         drafts = []
         for blank in blanks:
-            score, draft = self._from_memory(blank, exact.get(blank.source))
+            score, draft = self._from_memory(blank, exact.get(blank.for_memory or ""))
             band = band_of(score, self.repeats.is_repeat(blank.source))
             analysis.bands[band].add(count_of(blank.source, self.languages[0]))
             analysis.filled[draft.origin if draft else MT] += 1
@@ -125,9 +125,10 @@ class Pretranslator:
 
     def _from_memory(self, blank: Blank, exact: str | None) -> tuple[int | None, Draft | None]:
         """The best match's score, and the best match that will do as a draft."""
-        if exact is not None and blank.best_score == 100:
+        if exact is not None:
             with suppress(UnfitError):
-                return 100, Draft(*blank.write(exact, False), MEMORY, 100)
+                written = blank.write(exact, blank.for_memory != blank.source)
+                return 100, Draft(*written, MEMORY, 100)
         if not self.ledger:
             return None, None
         matches = find_matches(self.ledger, blank.source, min(FUZZY_BANDS), _MATCHES_TRIED)

@@ -1,6 +1,6 @@
 """Raw segments in, finished text out, through any engine's model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,6 +16,7 @@ from freshmt.records import read_record
 from freshmt.text.assembly import assemble, keep_well_formed
 from freshmt.text.sentences import Segment, split_segments
 from freshmt.text.structure import Document, Format, parse
+from freshmt.text.structure.written import as_written, with_stand_ins
 from freshmt.text.style import Conventions
 from freshmt.text.terms import Entry, Lookup, lookup_in, mark_terms
 from freshmt.text.tokenizer import Tokenizer
@@ -24,6 +25,9 @@ from freshmt.translate.sentences import AppliedTerm, Finished, SentenceTranslato
 
 if TYPE_CHECKING:
     from freshmt.corpus.project import Project
+
+# The translations of those texts that the memory has.
+Recall = Callable[[list[str]], dict[str, str]]
 
 
 class Extras(NamedTuple):
@@ -49,6 +53,8 @@ class Translation(NamedTuple):
     alternatives: tuple[str, ...] = ()
     # Only of text with no markup, from an engine that has links.
     links: Links | None = None
+    # Of a document: whether the memory had every one of its segments.
+    from_memory: bool = False
 
 
 class Translator:
@@ -58,6 +64,8 @@ class Translator:
         self, about: About, model: Model, conventions: Conventions, glossary: Lookup | None = None
     ) -> None:
         self.model, self._about, self._glossary = model, about, glossary
+        # Asked only for the segments of HTML and Markdown, which a caller cannot see.
+        self.recall: Recall | None = None
         self._tokenizer = Tokenizer(about.source, about.tokenizer_options, conventions.patterns)
         self._conventions = conventions
         self._sentences = SentenceTranslator(model, about.target, conventions)
@@ -78,7 +86,12 @@ class Translator:
         lookups = [lookup for lookup in (terms, self._glossary) if lookup]
         documents = [parse(text, format, self._about.target) for text in texts]
         count, wants_links = extras or Extras()
+        known = self._recalled(documents, format)
+        documents = list(map(Document.given, documents, known))
         found = self._documents(documents, lookups, self._sentences, wants_links)
+        for n, document in enumerate(documents):
+            if known[n] and not document.segments:
+                found[n] = found[n]._replace(from_memory=True)
         for model in filter(None, map(self.model.runner_up, range(1, count + 1))):
             engine = SentenceTranslator(model, self._about.target, self._conventions)
             for n, other in enumerate(self._documents(documents, lookups, engine, False)):
@@ -95,6 +108,21 @@ class Translator:
     def close(self) -> None:
         self._tokenizer.close()
         self.model.close()
+
+    def _recalled(self, documents: list[Document], format: Format | None) -> list[dict[int, str]]:
+        """For each document, the memory's translations, by the numbers of their segments."""
+        known: list[dict[int, str]] = [{} for _ in documents]
+        if not self.recall or not format or format == "text":
+            return known
+        written = list(map(as_written, documents))
+        found = self.recall([source for own in written for source in own])
+        for document, sources, own in zip(documents, written, known, strict=True):
+            for n, (source, segment) in enumerate(zip(sources, document.segments, strict=True)):
+                if source in found and (
+                    text := with_stand_ins(found[source], segment, format, self._about.target)
+                ):
+                    own[n] = text
+        return known
 
     def _documents(
         self,

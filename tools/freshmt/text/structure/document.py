@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from operator import itemgetter
@@ -27,6 +27,11 @@ class Document:
 
     def then(self, finish: Callable[[str], str]) -> "Document":
         return Document(self.segments, lambda translations: finish(self.render(translations)))
+
+    def given(self, known: Mapping[int, str]) -> "Document":
+        """Less the segments of these numbers, which get these translations."""
+        parts = (known[n] if n in known else plain(one) for n, one in enumerate(self.segments))
+        return join(parts, self.render) if known else self
 
 
 Parser = Callable[[str], Document]
