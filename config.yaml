@@ -188,7 +188,8 @@ server:
   accept_no_key: false
   # Names, beside this machine's, that clients use for a server with no api_key.
   host_names: []
-  # For requests that name no engine: smt or nmt. Default: smt, unless only nmt is live.
+  # For requests and commands that name no engine: smt or nmt. Default: the one that scores better
+  # on the gate pairs.
   engine: null
   # What XML-RPC clients send and get: tokenised, as with mosesserver, or raw.
   xmlrpc_text: tokenised

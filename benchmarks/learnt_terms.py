@@ -35,7 +35,7 @@ from freshmt.update.learnt_terms import learn_terms
 
 def day(project: Project, ledger: Ledger, pairs: list[Pair], sends_mt: bool) -> list[Pair]:
     """Each line's translation with the terms, and without."""
-    release, capacity = chosen_manifest(project, None, None), project.settings.live.max_pairs
+    release, capacity = chosen_manifest(project, "smt", None), project.settings.live.max_pairs
     learner = TierLearner(project.releases / release.id, release.lineage, 1, capacity)
     translator = partial(Translator, learner.about, learner, conventions_of(project))
     outputs, spent = [], 0.0
@@ -97,7 +97,7 @@ def main() -> None:
     pairs, outputs = read_segments(args.source, args.post_edits), list[Pair]()
     with tempfile.TemporaryDirectory() as folder:
         project = open_project(shutil.copytree(args.project, Path(folder, "copy"), symlinks=True))
-        first = args.project / "releases" / chosen_manifest(project, None, None).id
+        first = args.project / "releases" / chosen_manifest(project, "smt", None).id
         with project.ledger() as ledger:
             for start in range(0, len(pairs), args.day):
                 if start:

@@ -552,8 +552,8 @@ $defs:
         - type: string
         - type: 'null'
         default: null
-        description: 'For requests that name no engine: smt or nmt. Default: smt, unless only nmt
-          is live.'
+        description: 'For requests and commands that name no engine: smt or nmt. Default: the one
+          that scores better on the gate pairs.'
         title: Engine
       xmlrpc_text:
         default: tokenised

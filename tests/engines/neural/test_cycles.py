@@ -9,7 +9,7 @@ import pytest
 import toy
 from freshmt.corpus.edits import seal_edits
 from freshmt.corpus.project import open_project
-from freshmt.engines.release import read_manifest
+from freshmt.engines.release import DefaultEngine, keep_best, read_manifest
 from serve.harness import Server, until
 from toy import add, ask, freshmt, pairs
 
@@ -43,6 +43,25 @@ def test_a_quick_update_adapts_the_live_model_and_each_engine_rolls_back_alone(
     freshmt(project, "rollback", "--engine", "nmt")
     assert ask(project, "status")["live_releases"] == {"smt": "smt-0004", "nmt": "nmt-0002"}
     assert "Nothing to do" in freshmt(project, "quick", "--engine", "nmt").stdout
+
+
+def test_a_new_engine_holds_out_the_others_pairs_and_every_door_asks_for_the_default(
+    tiny, tmp_path
+):
+    project = toy.make_project(tmp_path, neural={"model": str(tiny("marian")), "max_epochs": 1})
+    add(project, pairs(500, 1))
+    freshmt(project, "slow", "--engine", "nmt")
+    add(project, pairs(5, 2))
+    assert "The best engine is now smt: smt-0002 scores" in freshmt(project, "slow").stderr
+    assert ask(project, "status")["default_engine"]["reason"].endswith("on 50 pairs")
+
+    keep_best(open_project(project), DefaultEngine("nmt", "for this test"))
+    assert "nmt: for this test" in freshmt(project, "status").stdout
+    with closing(Server(project, ONE_THREAD)) as server:
+        assert server.ready().translate(SOURCE).json()["release"] == "nmt-0002"
+        assert freshmt(project, "rollback").stdout.startswith("nmt-0001 is live again")
+        keep_best(server.project, DefaultEngine("smt", ""))
+        until(lambda: server.translate(SOURCE).json()["release"] == "smt-0002")
 
 
 def test_one_engines_failure_does_not_block_the_other(both_engines, tmp_path):

@@ -45,7 +45,9 @@ class Where:
 HERE = Where()
 Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
 DryRun = Annotated[bool, Parameter(help="Show the work; do none of it.")]
-EngineName = Annotated[str | None, Parameter(help="The engine: smt (the default) or nmt.")]
+EngineName = Annotated[
+    str | None, Parameter(help="smt or nmt. Default: the one that `status` names.")
+]
 ReleaseId = Annotated[str | None, Parameter(metavar="ID", help="Default: the live release.")]
 Lines = Annotated[
     int | None, Parameter(validator=validators.Number(gte=1), help="Use only the first N pairs.")

@@ -1,5 +1,6 @@
 """Commands for a project and its data."""
 
+import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,8 +10,11 @@ from freshmt.config.yaml_file import validate_settings
 from freshmt.corpus.ledger import read_refusals
 from freshmt.corpus.project import create_project
 from freshmt.corpus.retraction import set_aside_rows
+from freshmt.engines.neural.engine import require_extra
 from freshmt.errors import InputError
 from freshmt.text.segmenter import require_segmenter
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 
 
 def init(
@@ -22,6 +26,7 @@ def init(
     layout: Layout = "3-tables",
     toolchain: Toolchain = "embedded",
     casing: Casing = "truecase",
+    neural: str | None = None,
     where: Where = HERE,
 ) -> None:
     """Make a project folder.
@@ -29,13 +34,25 @@ def init(
     Args:
         source: Language to translate from, such as en.
         target: Language to translate into.
+        neural: Build the neural engine too, from this Hugging Face name or folder.
     """
-    chosen = {"layout": layout, "toolchain": toolchain, "casing": casing}
+    chosen: dict[str, object] = {"layout": layout, "toolchain": toolchain, "casing": casing}
+    if neural is not None:
+        # The project reads a relative path from its own folder.
+        is_folder = bool(neural) and (given := Path(neural).expanduser()).is_dir()
+        if not is_folder and not _HUB_NAME.fullmatch(neural):
+            raise InputError(
+                f"--neural {neural}: there is no such folder, and it is no Hugging Face name "
+                "such as Helsinki-NLP/opus-mt-en-de."
+            )
+        chosen["neural"] = {"model": str(given.resolve()) if is_folder else neural}
     settings = validate_settings({"source": source, "target": target} | chosen, "init", {})
     project = create_project(where.root / folder, settings)
     print(f"Made {project.config}. Next: `freshmt -C {folder} add FILE`.")
     try:
         require_segmenter(source, target)
+        if neural:
+            require_extra()
     except InputError as error:
         warn(str(error))
 

@@ -3,7 +3,6 @@
 from msgspec import to_builtins
 
 from freshmt.cli.common import HERE, DryRun, EngineName, Json, Where, print_records, print_table
-from freshmt.engines import engine_named
 from freshmt.engines.release import live_id, read_manifest, release_ids
 from freshmt.errors import InputError, counted
 from freshmt.ops.gc import collect_garbage
@@ -40,7 +39,7 @@ def releases(*, as_json: Json = False, where: Where = HERE) -> None:
 
 def rollback(*, engine: EngineName = None, where: Where = HERE) -> None:
     """Go back to the release before, and quarantine the batches that came since."""
-    done = switching.roll_back(where.open(), engine_named(engine).name)
+    done = switching.roll_back(where.open(), engine)
     print(f"{done.live} is live again, in place of {done.undone}.")
     if done.quarantined:
         print(f"Its batches are quarantined until `freshmt readmit {' '.join(done.quarantined)}`.")

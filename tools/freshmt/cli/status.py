@@ -132,6 +132,8 @@ def _overview(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
             yield from (
                 (f"- {name}", counted(n, "pair")) for name, n in state["components"].items()
             )
+    if sum(map(bool, state["live_releases"].values())) > 1:
+        yield "default engine", "{engine}: {reason}".format(**state["default_engine"])
     yield "in-domain pairs", state["pairs"]["in"]
     yield "out-of-domain pairs", state["pairs"]["out"]
     yield "pending for quick", state["pending_pairs"]

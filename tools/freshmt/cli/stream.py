@@ -21,6 +21,7 @@ from freshmt.cli.common import (
 from freshmt.corpus.glossary import Glossary
 from freshmt.corpus.pairs import StoredEdit, conventions_of
 from freshmt.corpus.screening import fault
+from freshmt.engines.phrase.engine import PhraseEngine
 from freshmt.engines.phrase.online.learner import TierLearner
 from freshmt.engines.phrase.online.weights import has_tier
 from freshmt.engines.release import chosen_manifest
@@ -47,7 +48,7 @@ def stream(
         output: Keep the translations in this file.
     """
     project, pairs = where.open(), read_segments(source, post_edits)[:lines]
-    manifest = chosen_manifest(project, None, release)
+    manifest = chosen_manifest(project, PhraseEngine.name, release)
     system, settings = project.releases / manifest.id, project.settings
     if not has_tier(system):
         raise InputError(

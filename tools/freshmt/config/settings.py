@@ -93,7 +93,9 @@ class Server(Section):
         [], "Names, beside this machine's, that clients use for a server with no api_key."
     )
     engine: str | None = setting(
-        None, "For requests that name no engine: smt or nmt. Default: smt, unless only nmt is live."
+        None,
+        "For requests and commands that name no engine: smt or nmt. Default: the one that scores "
+        "better on the gate pairs.",
     )
     xmlrpc_text: Literal["tokenised", "raw"] = setting(
         "tokenised", "What XML-RPC clients send and get: tokenised, as with mosesserver, or raw."

@@ -42,6 +42,8 @@ class Request(Record, frozen=True):
     engine: str | None = None
     # It rebuilds the live release's data without erased text, and takes in nothing new.
     erasing: bool = False
+    # What an engine with no release starts from: another's, so that the two can be compared.
+    sample: Sample = Sample()
 
 
 class Planning(NamedTuple):
@@ -166,7 +168,7 @@ class Engine(ABC, Generic[L]):
     # As in "the neural model".
     title: ClassVar[str]
     lineage: type[L]
-    is_default: ClassVar[bool] = False
+    is_first: ClassVar[bool] = False
     # Whether `freshmt tune` applies to it.
     tunes: ClassVar[bool] = False
     # Stages whose outputs gc keeps for good.

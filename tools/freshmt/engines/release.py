@@ -7,8 +7,9 @@ copying a project drop a link, or turn it into a folder: `live/<engine>.id` is f
 import errno
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Generic, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar
 
 import msgspec
 
@@ -16,12 +17,16 @@ from freshmt.config.folder import Folder
 from freshmt.engines import all_engines, engine_named
 from freshmt.engines.interface import Candidate, L
 from freshmt.engines.steps import Ref
-from freshmt.errors import InputError
+from freshmt.errors import FreshmtError, InputError
 from freshmt.files import atomically, remove
-from freshmt.records import Record, read_record
+from freshmt.records import Record, read_record, write_record
+
+if TYPE_CHECKING:
+    from freshmt.corpus.project import Project
 
 ABOUT = "system.json"
 MANIFEST = "manifest.json"
+NOT_COMPARED = "the engines have not been compared yet, which the next update does"
 
 _ID = re.compile(r"[a-z]+-[0-9]+")
 
@@ -61,6 +66,11 @@ class Scores(Record, frozen=True, omit_defaults=True):
     gate: Verdict
     dev_bleu: float | None = None
     test: Metrics | None = None
+
+
+class DefaultEngine(Record, frozen=True):
+    engine: str
+    reason: str
 
 
 class Manifest(Record, Generic[T], frozen=True):
@@ -140,14 +150,44 @@ def live_manifest(folder: Folder, engine: str) -> Manifest[Any] | None:
 
 
 def live_manifests(folder: Folder) -> list[Manifest[Any]]:
-    """The default engine's first."""
+    """In the registry's order."""
     return [manifest for name in all_engines() if (manifest := live_manifest(folder, name))]
 
 
-def chosen_manifest(folder: Folder, engine: str | None, release: str | None) -> Manifest[Any]:
+def default_engine(project: "Project") -> DefaultEngine:
+    """The one that answers when none is named, through every door."""
+    if name := project.settings.server.engine:
+        return DefaultEngine(engine_named(name).name, "the setting server.engine names it")
+    return best_engine(project)
+
+
+def best_engine(project: "Project") -> DefaultEngine:
+    """As the last update's comparison found it."""
+    live = list(contenders(project))
+    if not live:
+        return DefaultEngine(engine_named(None).name, "no release is live yet")
+    if len(live) == 1:
+        return DefaultEngine(live[0], "no other engine is in use")
+    with suppress(FreshmtError):  # The next update writes it again.
+        if (kept := read_record(_best_file(project), DefaultEngine)).engine in live:
+            return kept
+    return DefaultEngine(live[0], NOT_COMPARED)
+
+
+def keep_best(folder: Folder, best: DefaultEngine) -> None:
+    write_record(_best_file(folder), best)
+
+
+def contenders(project: "Project") -> dict[str, str]:
+    """The live releases, by engine. An engine that is switched off counts only if it is alone."""
+    live = {name: release for name in all_engines() if (release := live_id(project, name))}
+    return {name: live[name] for name in live if engine_named(name).is_on(project.settings)} or live
+
+
+def chosen_manifest(project: "Project", engine: str | None, release: str | None) -> Manifest[Any]:
     """The release that the user named, or else the live one."""
-    engine = engine_named(engine).name
-    manifest = read_manifest(folder, release) if release else live_manifest(folder, engine)
+    engine = engine_named(engine or default_engine(project).engine).name
+    manifest = read_manifest(project, release) if release else live_manifest(project, engine)
     if manifest is None:
         raise InputError(f"There is no live {engine} release yet. Run `freshmt slow` first.")
     return manifest
@@ -176,6 +216,10 @@ def mend_pointers(folder: Folder) -> None:
             noted = name.exists() and name.read_text("utf-8").strip() == release
             if not (noted and folder.live(engine).is_symlink()):
                 point(folder, engine, release)
+
+
+def _best_file(folder: Folder) -> Path:
+    return folder.live("default.json")
 
 
 def _id_file(folder: Folder, engine: str) -> Path:

@@ -16,7 +16,7 @@ from freshmt.corpus.selection import Selection
 from freshmt.corpus.slices import size_of
 from freshmt.corpus.snapshot import Snapshot, take_snapshot
 from freshmt.engines import all_engines, engine_named
-from freshmt.engines.release import Manifest, live_id, live_manifests
+from freshmt.engines.release import Manifest, default_engine, live_id, live_manifests
 from freshmt.errors import FreshmtError, as_freshmt_error
 from freshmt.locks import is_locked
 from freshmt.update.handshake import server_state
@@ -43,19 +43,19 @@ def status_among_many(root: Path) -> dict[str, Any]:
 
 def _status(project: Project, ledger: Ledger) -> dict[str, Any]:
     # The releases are read first: a later snapshot has all their batches.
-    releases, default = live_manifests(project), engine_named(None).name
+    releases, first = live_manifests(project), engine_named(None).name
     snapshot = take_snapshot(project, ledger, with_unsealed=True)
     history = list(ledger.cycles())
     cycles = history[:_RECENT_CYCLES]
     for cycle in cycles:
         if cycle["outcome"] == "running" and not is_locked(project.state, cycle["kind"]):
             cycle["outcome"] = "interrupted"
-    live = next((release for release in releases if release.engine == default), None)
+    live = next((release for release in releases if release.engine == first), None)
     require_known_batches(snapshot, live)
     settings = live.lineage.settings_in_force(project.settings) if live else project.settings
     training = [b for b in snapshot.batches if b.role == "train" and b.state != "retracted"]
     known = live.batches if live else {}
-    blamed = snapshot.refusals.get(default, {})
+    blamed = snapshot.refusals.get(first, {})
     due = [reason for release in releases for reason in release.lineage.overdue(settings)]
     if rejected := rejected_folders(project):
         due.append(
@@ -77,6 +77,7 @@ def _status(project: Project, ledger: Ledger) -> dict[str, Any]:
         "layout": settings.layout,
         "live_release": live.id if live else None,
         "live_releases": dict.fromkeys(all_engines()) | {one.engine: one.id for one in releases},
+        "default_engine": to_builtins(default_engine(project)),
         "components": live.components if live else {},
         "scores": to_builtins(live.scores) if live else {},
         "pairs": {d: sum(b.pairs for b in training if b.domain == d) for d in ("in", "out")},

@@ -15,7 +15,8 @@ from freshmt.corpus.memory import Memory, recall_in
 from freshmt.corpus.pairs import Listed
 from freshmt.corpus.project import Project
 from freshmt.corpus.retraction import as_pairs, readmit_pairs
-from freshmt.engines import all_engines, engine_named
+from freshmt.engines import all_engines
+from freshmt.engines.release import default_engine
 from freshmt.errors import FreshmtError, as_freshmt_error
 from freshmt.formats.languages import pair_fit
 from freshmt.formats.units import Unit
@@ -68,6 +69,7 @@ class Service:
         self.project, self.settings = project, project.settings
         self.name, self.access, self.metrics = name, access, Metrics()
         self.is_alone = limit is None
+        self._default = default_engine(project).engine
         self.routes = {one: Route(project, one, self.metrics, limit) for one in all_engines()}
         self.share = Share(is_limited=not self.is_alone)
         self._recorder = Recorder(project, self.metrics, self.share)
@@ -94,9 +96,11 @@ class Service:
 
     @property
     def main_route(self) -> Route:
-        """The one that answers requests that name no engine."""
-        live = (name for name, route in self.routes.items() if route.live)
-        return self.routes[engine_named(self.settings.server.engine or next(live, None)).name]
+        """The one that answers requests that name no engine. Any is better than one that failed."""
+        best = self.routes[self._default]
+        if best.failure and not best.serving and not self.settings.server.engine:
+            return next((route for route in self.routes.values() if route.serving), best)
+        return best
 
     def route(self, engine: str | None) -> Route:
         return self.routes.get(engine or "", self.main_route)
@@ -292,6 +296,7 @@ class Service:
             try:
                 for route in self.routes.values():
                     route.follow()
+                self._default = default_engine(self.project).engine
                 serving = {name: one.serving for name, one in self.routes.items() if one.serving}
                 failed = {name: one.failure for name, one in self.routes.items() if one.failure}
                 # To write there would bring back a folder that has been moved away.

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -19,11 +20,22 @@ from freshmt.corpus.project import Project, open_project
 from freshmt.corpus.snapshot import take_snapshot
 from freshmt.engines import all_engines
 from freshmt.engines.interface import Request
-from freshmt.engines.release import Manifest, last_cycle, live_id, mend_pointers, read_manifest
+from freshmt.engines.release import (
+    NOT_COMPARED,
+    DefaultEngine,
+    Manifest,
+    contenders,
+    keep_best,
+    last_cycle,
+    live_id,
+    mend_pointers,
+    read_manifest,
+)
 from freshmt.engines.steps import Environment, Ref, Step, read_built
 from freshmt.errors import BusyError, FreshmtError, as_freshmt_error
 from freshmt.locks import is_locked, locked, locked_if_free
 from freshmt.update.blame import Finding, find_blame
+from freshmt.update.default_engine import compare_engines
 from freshmt.update.frozen import FrozenPlan, Schedule
 from freshmt.update.gate import plan_release
 from freshmt.update.notify import notify, rejections, salvaged_command
@@ -56,6 +68,7 @@ class Update:
         self.set_aside: list[str] = []
         self._night: list[int] | None = None
         self._ledger, self._erasing = ledger, request.erasing
+        self._compares = request.gate and not request.hold and not request.erasing
         self._requests = requests_for(project, request)
         self._cycle: int | None = None
         self._steps: dict[Ref, Step] = {}
@@ -93,6 +106,10 @@ class Update:
                 pass_over(ledger, engine, batches, in_use)
         wanted = {ref for planned in self.plan.releases for ref in planned.planning.graph.steps}
         want(project, self.kind, self.frozen.folder, wanted)
+        if len(live := contenders(project)) == 1 and live.keys() != self._requests.keys():
+            keep_best(
+                project, DefaultEngine(next(iter(live)), NOT_COMPARED)
+            )  # A newcomer has to beat it.
         if self.plan.steps:
             self._freeze(self.plan.steps)
         if takes_in:
@@ -127,6 +144,8 @@ class Update:
                 self._terms.join()
             results = [self._conclude(planned, tick) for planned in self.plan.releases]
             results += [Result(e, "failed", str(error)) for e, error in self.plan.failures.items()]
+            if self._compares:
+                self._compare_engines(tick)
             try:
                 self.end(worst_outcome(results), results)
             except sqlite3.Error as error:
@@ -167,14 +186,20 @@ class Update:
         self.reports.append({"id": cycle, "kind": self.kind, "outcome": outcome} | report)
         self._ledger.end_cycle(cycle, outcome, report)
 
+    def _build_more(self, tick: Tick, steps: dict[Ref, Step]) -> None:
+        if steps:
+            self._freeze(steps)
+            run_plan(self.project, self.frozen, tick)
+
+    def _compare_engines(self, tick: Tick) -> None:
+        try:
+            if best := compare_engines(self.project, self._ledger, partial(self._build_more, tick)):
+                self.plan.warnings.append(f"The best engine is now {best.engine}: {best.reason}.")
+        except (FreshmtError, OSError, sqlite3.Error) as error:
+            self.plan.warnings.append(f"The engines could not be compared: {error}")
+
     def _conclude(self, planned: PlannedRelease, tick: Tick) -> Result:
-        project, ledger = self.project, self._ledger
-
-        def build(steps: dict[Ref, Step]) -> None:
-            if steps:
-                self._freeze(steps)
-                run_plan(project, self.frozen, tick)
-
+        project, ledger, build = self.project, self._ledger, partial(self._build_more, tick)
         result, finding = (
             conclude(project, ledger, self.frozen, planned, self.plan.active),
             Finding(),

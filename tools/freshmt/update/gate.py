@@ -4,8 +4,9 @@ from typing import Any
 
 from freshmt.corpus.sampling import MIN_GATE
 from freshmt.corpus.selection import Selection
-from freshmt.corpus.slices import size_of
-from freshmt.engines.interface import Candidate, Planning
+from freshmt.corpus.slices import Sample, Slice, size_of
+from freshmt.corpus.snapshot import Snapshot
+from freshmt.engines.interface import Candidate, Lineage, Planning
 from freshmt.engines.release import Manifest
 from freshmt.engines.steps import Ref
 from freshmt.evaluate.stages import ScoreOptions, plan_translation
@@ -20,11 +21,7 @@ def plan_gate(planning: Planning, candidate: Candidate[Any], live: Manifest[Any]
 
     if live is None:
         return probe("this is the first release")
-    selection = Selection(snapshot, candidate.lineage.sample)
-    # What either release trained or tuned on cannot judge between them.
-    seen = [p for made in (candidate.lineage, live.lineage) for p in made.slices() + made.dev()]
-    seen += selection.held_out("dev") + selection.held_out("test")
-    pairs = selection.unlike(selection.held_out("gate"), seen)
+    pairs = unseen_gate_pairs(snapshot, candidate.lineage.sample, [candidate.lineage, live.lineage])
     if (size := size_of(pairs)) < MIN_GATE:
         return probe(
             f"there are {size} unseen gate pairs (not counting training, dev or test pairs) "
@@ -38,6 +35,14 @@ def plan_gate(planning: Planning, candidate: Candidate[Any], live: Manifest[Any]
     return graph.add(
         gate, Comparing(size, ScoreOptions.of(settings), settings.tuning.seed, *limits), needs
     )
+
+
+def unseen_gate_pairs(snapshot: Snapshot, sample: Sample, lineages: list[Lineage]) -> list[Slice]:
+    """What any of the releases trained or tuned on cannot judge between them."""
+    selection = Selection(snapshot, sample)
+    seen = [piece for made in lineages for piece in made.slices() + made.dev()]
+    seen += selection.held_out("dev") + selection.held_out("test")
+    return selection.unlike(selection.held_out("gate"), seen)
 
 
 def plan_release(

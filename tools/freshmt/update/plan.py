@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from freshmt.corpus.project import Project
 from freshmt.corpus.snapshot import Snapshot
 from freshmt.engines import all_engines, engine_named
 from freshmt.engines.interface import Candidate, Engine, Planning, Request
-from freshmt.engines.release import Manifest, live_id, live_manifest
+from freshmt.engines.release import Manifest, live_id, live_manifest, live_manifests
 from freshmt.engines.steps import Environment, Graph, Ref, Step
 from freshmt.errors import FreshmtError, counted
 from freshmt.text.perl import find_perl
@@ -102,6 +104,9 @@ def _plan_engine(
 ) -> None:
     live = live_manifest(project, engine.name)
     require_known_batches(snapshot, live)
+    for other in [] if live else live_manifests(project)[:1]:
+        require_known_batches(snapshot, other)
+        request = replace(request, sample=other.lineage.sample)
 
     def planned(left_out: set[str]) -> PlannedRelease:
         planning = Planning(Graph(project), snapshot.without(left_out), project.settings, request)

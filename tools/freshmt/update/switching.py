@@ -112,7 +112,7 @@ def promote(project: Project, release: str) -> bool:
         return True
 
 
-def roll_back(project: Project, engine: str) -> RolledBack:
+def roll_back(project: Project, engine: str | None) -> RolledBack:
     with project.ledger() as ledger, switching(project):
         undone = chosen_manifest(project, engine, None)
         earlier = ledger.replaced_by(undone.id)
@@ -134,7 +134,7 @@ def roll_back(project: Project, engine: str) -> RolledBack:
         try:
             _switch(project, restored)
         except (FreshmtError, OSError):
-            if live_id(project, engine) == undone.id:
+            if live_id(project, undone.engine) == undone.id:
                 with ledger.transaction():
                     ledger.move_batches(brought, "quarantined", "active")
                     if undid_import:

@@ -59,7 +59,7 @@ class SnakemakeUpdate:
         from freshmt.update.cycle import open_for_update, updating
 
         workflow, config = self._workflow, self._workflow.config
-        flags = {key: _flag(key, config[key]) for key in _FLAGS if key in config}
+        flags: dict[str, Any] = {key: _flag(key, config[key]) for key in _FLAGS if key in config}
         request = Request(kind, engine=engine, **flags)
         overrides = {key: value for key, value in config.items() if key not in flags}
         # --dag, --report and their like call input functions too, with no executor.

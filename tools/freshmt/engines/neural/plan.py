@@ -11,7 +11,7 @@ from freshmt.checksums import file_digest
 from freshmt.config.folder import Folder
 from freshmt.corpus.sampling import renew_sample
 from freshmt.corpus.selection import Selection, whole
-from freshmt.corpus.slices import Sample, Slice, size_of
+from freshmt.corpus.slices import Slice, size_of
 from freshmt.engines.interface import Candidate, Planning
 from freshmt.engines.neural.engine import ModelChoice, NeuralLineage, require_extra
 from freshmt.engines.neural.stages import FineTuning, Optimizing, Training, adapt, finetune
@@ -59,7 +59,7 @@ def plan_neural(
         if neural.model is None:
             raise InputError("The neural engine is off. Set `neural.model` in config.yaml.")
         sample = renew_sample(
-            snapshot, settings.held_out, base.lineage.sample if base else Sample()
+            snapshot, settings.held_out, base.lineage.sample if base else request.sample
         )
         selection = Selection(snapshot, sample)
         data = selection.trainable(whole(batches))

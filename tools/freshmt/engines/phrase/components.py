@@ -6,7 +6,7 @@ from freshmt.config.settings import Settings
 from freshmt.corpus.imported import ImportedSystem
 from freshmt.corpus.sampling import renew_sample
 from freshmt.corpus.selection import Selection, whole
-from freshmt.corpus.slices import Sample, Slice, joined, size_of, split_newest
+from freshmt.corpus.slices import Slice, joined, size_of, split_newest
 from freshmt.engines.interface import Planning
 from freshmt.engines.phrase.align.plan import align_for_quick, align_for_slow
 from freshmt.engines.phrase.lineage import (
@@ -36,7 +36,7 @@ def plan_slow(planning: Planning, live: PhraseLineage | None) -> PhraseLineage:
         raise InputError("There is nothing to train on. Add pairs with `freshmt add`.")
     text = Text(imported.tokenizer_options, "", settings.protected, REVISION)
     recipes = Recipes(planning, text)
-    sample = renew_sample(snapshot, settings.held_out, live.sample if live else Sample())
+    sample = renew_sample(snapshot, settings.held_out, live.sample if live else request.sample)
     selection = Selection(snapshot, sample)
 
     out = selection.trainable(whole(snapshot.active("train", "mono", domain="out")))

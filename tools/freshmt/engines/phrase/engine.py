@@ -22,7 +22,7 @@ class PhraseEngine(Engine[PhraseLineage]):
     name = "smt"
     title = "phrase-based"
     lineage = PhraseLineage
-    is_default = True
+    is_first = True
     tunes = True
     # Each batch is tokenised once in its life.
     lasting_stages = ("tokenize",)
