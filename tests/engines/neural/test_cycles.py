@@ -49,7 +49,7 @@ def test_a_new_engine_holds_out_the_others_pairs_and_every_door_asks_for_the_def
     tiny, tmp_path
 ):
     project = toy.make_project(tmp_path, neural={"model": str(tiny("marian")), "max_epochs": 1})
-    add(project, pairs(500, 1))
+    add(project, pairs(800, 1))
     freshmt(project, "slow", "--engine", "nmt")
     add(project, pairs(5, 2))
     assert "The best engine is now smt: smt-0002 scores" in freshmt(project, "slow").stderr
