@@ -15,7 +15,7 @@ from freshmt.corpus.memory import Memory, recall_in
 from freshmt.corpus.pairs import Listed
 from freshmt.corpus.project import Project
 from freshmt.corpus.retraction import as_pairs, readmit_pairs
-from freshmt.engines import all_engines
+from freshmt.engines import all_engines, engine_named
 from freshmt.engines.release import default_engine
 from freshmt.errors import FreshmtError, as_freshmt_error
 from freshmt.formats.languages import pair_fit
@@ -69,7 +69,7 @@ class Service:
         self.project, self.settings = project, project.settings
         self.name, self.access, self.metrics = name, access, Metrics()
         self.is_alone = limit is None
-        self._default = default_engine(project).engine
+        self._default = engine_named(None).name
         self.routes = {one: Route(project, one, self.metrics, limit) for one in all_engines()}
         self.share = Share(is_limited=not self.is_alone)
         self._recorder = Recorder(project, self.metrics, self.share)
@@ -115,8 +115,7 @@ class Service:
             if self.is_alone:
                 await self._open()
                 self._recorder.load_screen()
-            for route in self.routes.values():
-                route.follow()
+            self._follow_pointers()
             following = [asyncio.create_task(j) for j in (self._follow(address), self._forget())]
             try:
                 yield
@@ -290,13 +289,16 @@ class Service:
         loaded = self.is_alone or any(route.is_loaded for route in self.routes.values())
         await asyncio.sleep(_POLL_SECONDS if loaded else _UNLOADED_POLL_SECONDS)
 
+    def _follow_pointers(self) -> None:
+        for route in self.routes.values():
+            route.follow()
+        self._default = default_engine(self.project).engine
+
     async def _follow(self, address: str) -> None:
         recorded, trouble = None, None
         while True:
             try:
-                for route in self.routes.values():
-                    route.follow()
-                self._default = default_engine(self.project).engine
+                self._follow_pointers()
                 serving = {name: one.serving for name, one in self.routes.items() if one.serving}
                 failed = {name: one.failure for name, one in self.routes.items() if one.failure}
                 # To write there would bring back a folder that has been moved away.
