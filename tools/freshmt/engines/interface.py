@@ -114,15 +114,12 @@ class Candidate(Generic[L]):
 class Model(ABC):
     """A loaded system. Several threads may translate at once."""
 
-    # Whether, after `link`, the links are its own, and not guessed from the order of the words.
+    # Whether the links are its own, and not guessed from the order of the words.
     has_links: bool = False
 
     @abstractmethod
     def translate(self, sentences: Sequence[Sentence]) -> list[list[Word]]:
         """Spaced words, linked to each sentence's tokens. `text.plain` reads them from text."""
-
-    def link(self, sentence: Sentence, words: list[Word]) -> None:  # noqa: B027
-        """Give the words better links, if that was too costly to do for every sentence."""
 
     def runner_up(self, rank: int) -> Model | None:
         """The same model, giving its next best translations for rank 1, and so on; if it can."""

@@ -51,14 +51,6 @@ class Quotes:
         self._inner, self._style = marks[2:], style
         self._french_gap = "\xa0" * (primary_language(tag) == "fr")
 
-    def differ(self, source: list[Token], words: list[Word]) -> bool:
-        """If so, `set` goes by the words' links."""
-        marks = _source_marks(source)
-        found = _target_marks(source, marks, words)
-        if marks:
-            return not _fit(marks, found, words)
-        return self._style.quotes_labels and len(found) % 2 == 1
-
     def set(self, source: list[Token], words: list[Word]) -> None:
         marks = _source_marks(source)
         found = _target_marks(source, marks, words)

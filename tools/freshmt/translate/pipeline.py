@@ -153,7 +153,7 @@ class Translator:
                 [texts[n]], self._tokenizer, [t.target for t in names[n]]
             )
             mark_terms(segments[n], self._about.source, lookups)
-        rest = iter(engine.translate([s for one in segments for s in one.sentences], link))
+        rest = iter(engine.translate([s for one in segments for s in one.sentences]))
         translations = []
         for segment, kept in zip(segments, names, strict=True):
             own = list(islice(rest, len(segment.sentences)))

@@ -48,8 +48,7 @@ class SentenceTranslator:
         self._language = language
         self._typography = Typography(language, conventions.style)
 
-    def translate(self, sentences: list[Sentence], link: bool = False) -> list[Finished]:
-        """With `link`, every sentence gets the engine's best links."""
+    def translate(self, sentences: list[Sentence]) -> list[Finished]:
         shown = list(map(in_small_letters, sentences))
         best = self._ask(shown)
         weights = list(map(self._weigh, shown, best))
@@ -63,9 +62,7 @@ class SentenceTranslator:
             for n, words in self._again(shown, parts).items():
                 if (weight := self._weigh(shown[n], words)) < weights[n]:
                     best[n], weights[n] = words, weight
-        return [
-            self._finish(*one, link) for one in zip(sentences, shown, best, weights, strict=True)
-        ]
+        return list(map(self._finish, sentences, best, weights))
 
     def _ask(self, sentences: list[Sentence]) -> list[list[Word]]:
         """With no word to translate, an engine could only do harm."""
@@ -117,13 +114,8 @@ class SentenceTranslator:
             joined.setdefault(n, []).extend(words)
         return joined
 
-    def _finish(
-        self, sentence: Sentence, shown: Sentence, words: list[Word], weight: int, link: bool
-    ) -> Finished:
+    def _finish(self, sentence: Sentence, words: list[Word], weight: int) -> Finished:
         source = sentence.tokens
-        link = link or sentence.has_tags
-        if words and (weight or link or self._typography.quotes.differ(source, words)):
-            self._model.link(shown, words)
         repairs = repair(sentence, words) if weight else []
         if weight:
             repairs += [

@@ -1,6 +1,9 @@
 """Beam search with a quantised model, by CTranslate2. Nothing here needs PyTorch."""
 
+import ctypes
 import logging
+import re
+import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,9 +24,12 @@ from freshmt.records import Record, read_record
 
 DESCRIPTION = "freshmt.json"
 
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
+_BATCH_TOKENS = {"cpu": 2048, "cuda": 8192}
 # One sentence's products are too small to gain from more.
 _MOST_THREADS_A_BATCH = 4
+_MADV_COLLAPSE = 25
+_THREAD_STACK = 8 << 20
+_ANONYMOUS_MEMORY = re.compile(r"^(\w+)-(\w+) rw-p \w+ 00:00 0 *(?:\[heap\])?$", re.MULTILINE)
 
 _log = logging.getLogger(__name__)
 
@@ -63,6 +69,19 @@ class _Found(NamedTuple):
 
 def read_description(folder: Path) -> Description:
     return read_record(folder / DESCRIPTION, Description)
+
+
+def _use_huge_pages() -> None:
+    """Each subword reads all of the decoder's weights, so finding their small pages takes time.
+
+    CTranslate2 does not say where they lie. Linux before 6.1 refuses, which does no harm.
+    """
+    if sys.platform == "linux":
+        madvise = ctypes.CDLL(None).madvise
+        for addresses in _ANONYMOUS_MEMORY.findall(Path("/proc/self/maps").read_text("latin-1")):
+            start, end = (int(address, 16) for address in addresses)
+            if end - start > _THREAD_STACK:
+                madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_COLLAPSE)
 
 
 class Translator:
@@ -120,11 +139,13 @@ class Translator:
             _log.warning("Translating on the CPU, as CTranslate2 cannot use the GPU: %s", error)
             self._device = "cpu"
         try:
-            return ctranslate2.Translator(
+            engine = ctranslate2.Translator(
                 str(folder), "cpu", inter_threads=self._batches, intra_threads=self._threads
             )
         except (RuntimeError, ValueError) as error:
             raise FreshmtError(f"{folder} is damaged ({error}). Restore it from a copy.") from error
+        _use_huge_pages()
+        return engine
 
     def _answer_waiting(self) -> None:
         with self._lock:
