@@ -2,6 +2,7 @@
 PROJECT ?= .
 PYTHON ?= python3
 ARGS ?=
+MODEL ?= google-t5/t5-small
 
 BIN := .venv/bin
 FRESHMT := $(BIN)/freshmt -C "$(PROJECT)"
@@ -12,10 +13,11 @@ NATIVE := CMakeLists.txt $(shell find tools/native -type f)
 LAYOUTS := old-new in-out 3-tables batch
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install install-nmt demo test lint bench slow quick tune status rollback serve nmt $(LAYOUTS) generated
+.PHONY: help install install-nmt demo demo-nmt test lint bench slow quick tune status rollback serve nmt $(LAYOUTS) generated
 
 help:
 	@echo "make demo                 build a small system, update it, and pre-translate a file"
+	@echo "make demo-nmt             the same with a neural MODEL beside it, on less data"
 	@echo "make test                 run the linters and the tests"
 	@echo "make bench DATA=dir       time every stage beside stock Moses, with ARGS=flags"
 	@echo "make install              set up .venv, with .venv/bin/freshmt"
@@ -31,6 +33,9 @@ install-nmt: .venv/installed-nmt
 
 demo: .venv/installed
 	@$(BIN)/freshmt demo
+
+demo-nmt: .venv/installed-nmt
+	@$(BIN)/freshmt demo --neural "$(MODEL)"
 
 slow quick tune status rollback serve: .venv/installed
 	@$(FRESHMT) $@ $(ARGS)

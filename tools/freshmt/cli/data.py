@@ -1,5 +1,6 @@
 """Commands for a project and its data."""
 
+import os
 import re
 from dataclasses import asdict
 from pathlib import Path
@@ -38,14 +39,7 @@ def init(
     """
     chosen: dict[str, object] = {"layout": layout, "toolchain": toolchain, "casing": casing}
     if neural is not None:
-        # The project reads a relative path from its own folder.
-        is_folder = bool(neural) and (given := Path(neural).expanduser()).is_dir()
-        if not is_folder and not _HUB_NAME.fullmatch(neural):
-            raise InputError(
-                f"--neural {neural}: there is no such folder, and it is no Hugging Face name "
-                "such as Helsinki-NLP/opus-mt-en-de."
-            )
-        chosen["neural"] = {"model": str(given.resolve()) if is_folder else neural}
+        chosen["neural"] = {"model": model_name(neural)}
     settings = validate_settings({"source": source, "target": target} | chosen, "init", {})
     project = create_project(where.root / folder, settings)
     print(f"Made {project.config}. Next: `freshmt -C {folder} add FILE`.")
@@ -55,6 +49,18 @@ def init(
             require_extra()
     except InputError as error:
         warn(str(error))
+
+
+def model_name(given: str) -> str:
+    """A folder is given its whole path, since a project reads a relative one from its own."""
+    if given and (folder := Path(os.path.expanduser(given))).is_dir():  # noqa: PTH111
+        return str(folder.resolve())
+    if not _HUB_NAME.fullmatch(given):
+        raise InputError(
+            f"--neural {given}: there is no such folder, and it is no Hugging Face name "
+            "such as Helsinki-NLP/opus-mt-en-de."
+        )
+    return given
 
 
 def batches(*, as_json: Json = False, where: Where = HERE) -> None:

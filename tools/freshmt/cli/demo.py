@@ -13,15 +13,19 @@ import polib
 
 from freshmt.cli.add import add
 from freshmt.cli.common import HERE, Where, print_table
+from freshmt.cli.data import model_name
 from freshmt.cli.demo_data import fetch_pairs
 from freshmt.cli.effort import effort
 from freshmt.cli.translate import translate
 from freshmt.cli.updates import run_update
+from freshmt.config.neural import NeuralSettings
 from freshmt.config.settings import Settings
 from freshmt.corpus.intake import add_pairs
 from freshmt.corpus.project import Project, create_project
 from freshmt.corpus.screening import fault
 from freshmt.engines.interface import Kind, Request
+from freshmt.engines.neural.engine import require_extra
+from freshmt.engines.release import default_engine
 from freshmt.errors import InputError
 from freshmt.evaluate.metrics import evaluate
 from freshmt.formats.units import Pair
@@ -30,32 +34,50 @@ from freshmt.update.results import raise_for
 from freshmt.update.screening import screen_for
 
 _CUSTOMER = "pretix"
-_HELD_OUT = {"test": 500, "dev": 400, "gate": 200}
-_AT_FIRST = 2200
+_AT_FIRST = {"test": 500, "dev": 400, "gate": 200, "train": 2200}
+# So few that a CPU tunes the model in minutes.
+_NEURAL_AT_FIRST = {"test": 300, "dev": 100, "gate": 200, "train": 800}
+_NEURAL_DAY = 100
 _NEW_STRINGS = 300
 _EXAMPLES = 4
 
 
-def demo(folder: Path = Path("demo"), /, *, where: Where = HERE) -> None:
-    """Build an English-German system, improve it for two days, and pre-translate a file."""
-    project = _fresh_project(where.root / folder)
-    test, days, strings = _add_first_data(project)
+def demo(folder: Path | None = None, /, *, neural: str | None = None, where: Where = HERE) -> None:
+    """Build an English-German system, improve it for two days, and pre-translate a file.
+
+    Args:
+        folder: Default: demo, or demo-neural.
+        neural: Build this Hugging Face model beside it, on less data, and compare the two.
+    """
+    folder = folder or Path("demo-neural" if neural else "demo")
+    settings = Settings(source="en", target="de")
+    if neural:
+        require_extra()
+        settings = Settings(
+            source="en", target="de", neural=NeuralSettings(model=model_name(neural))
+        )
+    project = _fresh_project(where.root / folder, settings)
+    test, days, strings = _add_first_data(project, _NEURAL_AT_FIRST if neural else _AT_FIRST)
+    days = [days[0][:_NEURAL_DAY]] if neural else days
     rows: list[list[object]] = []
     outputs = []
-    for day in [[], *days]:
+    for number, day in enumerate([[], *days]):
         kind: Kind = "quick" if day else "slow"
         print(f"Running a {kind} update{f' with {len(day):,} new pairs' if day else ''}...")
         started = time.monotonic()
-        add_pairs(project, day, f"{_CUSTOMER}, day {len(rows)}", "in", "train", screen_for(project))
+        add_pairs(project, day, f"{_CUSTOMER}, day {number}", "in", "train", screen_for(project))
         results, _ = run_update(project, Request(kind))
         raise_for(results)
         seconds = time.monotonic() - started
-        release = str(results[0].release)
-        output, bleu, chrf = _tried(project, release, test)
-        outputs.append(output)
-        rows.append([kind, release, len(day), seconds, bleu, chrf])
+        for release in (str(result.release) for result in results):
+            output, bleu, chrf = _tried(project, release, test)
+            outputs.append(output)
+            rows.append([kind, release, len(day), seconds, bleu, chrf])
     header = ["update", "release", "new pairs", "seconds", "BLEU", "chrF"]
     print_table(f"\nOn {len(test)} unseen {_CUSTOMER} segments", header, rows)
+    if neural:
+        best = default_engine(project)
+        print(f"The default engine is {best.engine}: {best.reason}.\n")
     _show_examples(test, outputs[0], outputs[-1])
     _post_edit(Where(where.root / folder), dict(strings))
     program = "freshmt" if shutil.which("freshmt") else sys.argv[0]
@@ -64,7 +86,7 @@ def demo(folder: Path = Path("demo"), /, *, where: Where = HERE) -> None:
     print(f"See it: {command} report")
 
 
-def _fresh_project(folder: Path) -> Project:
+def _fresh_project(folder: Path, settings: Settings) -> Project:
     # The downloads also mark a folder as the demo's own, and so as safe to clear.
     downloads = folder / ".demo-downloads"
     if folder.exists() and any(folder.iterdir()) and not downloads.is_dir():
@@ -73,10 +95,12 @@ def _fresh_project(folder: Path) -> Project:
     for name in ("store", "state", ".snakemake", "models", "cycles", "releases", "live", "report"):
         shutil.rmtree(folder / name, ignore_errors=True)
     (folder / "config.yaml").unlink(missing_ok=True)
-    return create_project(folder, Settings(source="en", target="de"))
+    return create_project(folder, settings)
 
 
-def _add_first_data(project: Project) -> tuple[list[Pair], list[list[Pair]], list[Pair]]:
+def _add_first_data(
+    project: Project, sizes: dict[str, int]
+) -> tuple[list[Pair], list[list[Pair]], list[Pair]]:
     """Returns the test pairs, the two days of pairs that are still to arrive, and the file's."""
     print("Fetching the German translations of pretix, Weblate and Plone...")
     packages = fetch_pairs(project.root / ".demo-downloads")
@@ -85,11 +109,12 @@ def _add_first_data(project: Project) -> tuple[list[Pair], list[list[Pair]], lis
     for package, pairs in packages.items():
         add_pairs(project, pairs, package, "out", "train")
     sets = {}
-    for role, size in {**_HELD_OUT, "train": _AT_FIRST}.items():
+    for role, size in sizes.items():
         sets[role], own = own[:size], own[size:]
         add_pairs(project, sets[role], f"{_CUSTOMER}, {role}", "in", role)
+    first = sizes["train"]
     general = sum(map(len, packages.values()))
-    print(f"Starting from {general:,} pairs of other software, and {_AT_FIRST:,} of {_CUSTOMER}.")
+    print(f"Starting from {general:,} pairs of other software, and {first:,} of {_CUSTOMER}.")
     strings, own = own[:_NEW_STRINGS], own[_NEW_STRINGS:]
     return sets["test"], [own[: len(own) // 2], own[len(own) // 2 :]], strings
 
