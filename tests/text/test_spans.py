@@ -29,6 +29,10 @@ def test_each_kind_is_found_whole(frame):
     assert [found(frame.format(span)) for span, _ in KINDS] == [[kind] for kind in KINDS]
 
 
+def test_a_substitution_is_code_but_a_cell_or_a_choice_is_not():
+    assert found("See |version|, |a|b| and one|two| | three |") == [("|version|", "code")]
+
+
 @pytest.mark.parametrize(
     "prose",
     [

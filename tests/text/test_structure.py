@@ -78,6 +78,8 @@ def test_prose_and_ordinary_tags_are_passed_on_as_they_are(text):
         ("markdown", 'a [1]({{< ref "b" >}}) {{% c d %}} `[^f]` e', None),
         ("markdown", "a[^b]\n\n[^b]: c d\n[^e]: f g", "A[^b]\n\n[^b]: C D\n[^e]: F G"),
         ("markdown", "# a {: #b .c }", "# A {: #b .c }"),
+        (None, "a :py:class:`b c` `d <http://f>`_ _`g` `h`__ e", None),
+        (None, "_a `b`_ c", "_A `b`_ C"),
         (None, "a {n, number} {d, date, short} '{b}' e", None),
     ],
 )
@@ -87,6 +89,7 @@ def test_only_the_words_change(format, source, translation):
 
 def test_the_engine_sees_whole_words_and_sentences():
     assert segments("<b>D</b>elete the file.") == ["<b>Delete</b> the file."]
+    assert segments("See :py:class:`a b` or `c <d>`_.") == ["See {x} or {x}."]
     assert segments("- Run `ls`\n  **now**.", "markdown") == ["Run {x} <g>now</g>."]
 
 

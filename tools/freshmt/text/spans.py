@@ -59,6 +59,7 @@ _CODE = rf"""
     | (?<![.]) \*?\.(?:[a-z]{_W}++|[A-Z]{{2,4}}(?!{_W}))(?:\.[a-z]++)*+   # a file's ending
     | (?:{_W}++\.){{0,20}}{_W}++\(\)
     | (?: [a-z]++\d*+(?:_|[A-Z]) | [A-Z]{{2,40}}\d*+_ | __ | (?:[^\W_]{{1,80}}+_){{2}} ) {_W}++
+    | (?<![^\s("'“„«>]) \|[A-Za-z][{LATIN}.-]{{0,80}}+\| (?![\w|])  # Sphinx's substitution
     | C\+\+ | [CF]\#(?!{_W}) | (?!\d){_W}*+{_RAISED}++{_W}*+
 """
 # With its modifiers and joiners.
@@ -73,7 +74,7 @@ _BUILT_IN = (
 )
 # A quick look that spares most text the full pattern.
 _SIGN = re.compile(
-    rf"[\d%{{&@/\\_$\[#+=\ufe0f\u200d\U0001f1e6-\U0001f3ff]|{_RAISED}|[.:][^\s.]|\(\)|-(?<!\w-)|[A-Z](?<=[a-z].)"
+    rf"[\d%{{&@|/\\_$\[#+=\ufe0f\u200d\U0001f1e6-\U0001f3ff]|{_RAISED}|[.:][^\s.]|\(\)|-(?<!\w-)|[A-Z](?<=[a-z].)"
 )
 _OPENING_QUOTE = re.compile(r"(?<![\w.,!?)]).(?=\S)")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from freshmt.text.markup import TAG
@@ -34,6 +35,8 @@ _ESCAPED = re.compile(r"(?<!\w)\w++(?:(?:\\_)++\w++)++|(?:\\[!-/:-@\[-`{-~])++")
 _TITLE = re.compile(r"""\s(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|\(([^()]*+)\))\s*+\)\Z""")
 _IN_NAME = re.compile(r"[A-Za-z0-9À-ž/\\]")
 _STARTS_PHRASE = re.compile(r"[\w{%$<`*~\[(\"'“„‘«¿¡「#@]")
+_ROLE = re.compile(r"(?<![A-Za-z0-9:`]):(?:[a-z][a-z0-9.+-]*:)+\Z")
+_LINK_END = re.compile(r"__?(?!\w)")
 _ADDRESS = re.compile(r"[./#:%{$]")
 
 
@@ -105,11 +108,17 @@ class _Reader:
             code = {i for found in CODE.finditer(text) for i in range(*found.span())}
             text = re.sub(r"[`\\]", lambda c: c[0] if c.start() in code else ".", text)
         opened: list[int] = []
-        for token in markdown.inline.parse(text, markdown, self._definitions or {}, []):
+        tokens = markdown.inline.parse(text, markdown, self._definitions or {}, [])
+        for token, after in zip_longest(tokens, tokens[1:]):
             if "label" in token.meta:
                 yield from self._link(token)
             elif "end" in token.meta:
                 start, end = token.meta["start"], token.meta["end"]
+                if self._is_guess and token.type == "code_inline":
+                    # reStructuredText's :ref:`label` and `link`_, as in Sphinx's catalogues.
+                    role = _ROLE.search(text, max(start - 80, 0), start)
+                    link = after and after.type == "text" and _LINK_END.match(after.content)
+                    start, end = role.start() if role else start, end + (link.end() if link else 0)
                 yield start, end, self._stand_ins.placeholder(self._text[start:end])
             elif token.nesting > 0:
                 opened.append(token.meta["start"] - (token.tag == "strong"))
