@@ -32,6 +32,6 @@ class Scripted:
         self.run(source, lambda line: (line, []))
         return self.lines
 
-    def _decode(self, lines):
+    def _decode(self, lines, *_):
         self.lines += lines
         return [[Hypothesis(text, 0, {}, links, [])] for text, links in map(self.answer, lines)]

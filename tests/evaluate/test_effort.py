@@ -211,3 +211,13 @@ def test_the_reports_verdict_respects_noise(nights, clear_gain):
     ]
     gain = find_gain("smt", history, Gate())
     assert gain.is_clear * gain.bleu == pytest.approx(clear_gain)
+
+
+def test_a_tiny_change_of_bleu_does_not_fill_its_plot():
+    from matplotlib.figure import Figure
+
+    from freshmt.evaluate.report.plots import quality
+
+    axes = Figure().subplots()
+    quality(axes, [Built(1, "quick", "smt", "live", "live", None, None, [], 30, 30.002, 1, None)])
+    assert axes.get_ylim() == pytest.approx((28, 32), abs=0.01)

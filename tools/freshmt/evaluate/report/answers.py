@@ -89,7 +89,7 @@ def _describe_gain(engine: str, gain: Gain) -> str:
     if not gain.updates:
         return f"It is too early to tell for the {name}: no update of it has been compared yet."
     updates = "update" if gain.updates == 1 else counted(gain.updates, "update")
-    figure = f"{gain.bleu:+.1f} BLEU on unseen text over its last {updates}"
+    figure = f"{gain.bleu:+z.1f} BLEU on unseen text over its last {updates}"
     if not gain.is_clear:
         return f"The {name} shows no clear change: {figure}."
     return f"The {name} has got {'better' if gain.bleu > 0 else 'worse'}: {figure}, beyond chance."

@@ -43,6 +43,7 @@ _STYLE = {
     "lines.markersize": 5,
 }
 _MOST_BARS = 30
+_LEAST_BLEU_RANGE = 4
 
 
 def svg(draw: Callable[[Axes], None], height: float = 2.6) -> str:
@@ -81,6 +82,10 @@ def quality(axes: Axes, history: Sequence[Built]) -> None:
         points = [(b.cycle, b.test_bleu if b.gate_bleu is None else b.gate_bleu) for b in failed]
         _line(axes, points, shape, state, _RED, size=7)
     _count_along(axes, "cycle", "BLEU")
+    # A hundredth of a point must not fill the plot, and pass for a collapse.
+    low, high = axes.get_ylim()
+    spare = max(_LEAST_BLEU_RANGE - (high - low), 0) / 2
+    axes.set_ylim(low - spare, high + spare)
 
 
 def update_time(axes: Axes, cycles: Sequence[Cycle]) -> None:
