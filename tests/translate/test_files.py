@@ -136,6 +136,8 @@ def test_plurals_follow_the_files_own_rule(fill):
     assert "fuzzy 99%, for msgstr[1]" in made[0].tcomment
     made = polib.pofile(fill("a.po", po(other, "Plural-Forms: nplurals=1; plural=0;")))
     assert made[0].msgstr_plural == {0: "%d DOGS"}
+    fill("a.po", po(PLURAL.replace("%d", "Cat &amp;"), f"Plural-Forms: {POLISH}"))
+    assert fill.asked == ["Cat &amp; file", "Cat &amp; files"]
     russian = POLISH.replace("n==1", "n%10==1 && n%100!=11")
     fill("a.po", po(other.replace('"%d dog"', '"One dog"'), f"Plural-Forms: {russian}"))
     assert fill.asked[0] == "21 dogs"

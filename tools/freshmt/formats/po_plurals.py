@@ -13,6 +13,8 @@ _MOST_FORMS = 10
 # The most ordinary first.
 _NUMBERS = (1, *range(3, 120), 2, 0, 1_000_000)
 _COUNT = re.compile(r"%(?:\d\$)?l{0,2}[diu]|%\(\w+\)[di]|\W+(?:count|counter|n|num|number)\b.*")
+# Unlike a tag, an address or an entity. If a plural has only one, that is its count.
+_VARIABLE = re.compile(r"%(?!%)|[$#:{]")
 
 # The numbers that take each plural form.
 Numbers = list[list[int]]
@@ -79,9 +81,8 @@ def forms_of(texts: dict[str, str], by_form: Numbers) -> list[Form]:
 
 def _sample(source: str, numbers: list[int]) -> tuple[str, str] | None:
     placeholders = find_markup(source)
-    counts = list(filter(_COUNT.fullmatch, placeholders)) or [
-        one for one in placeholders if not one.startswith("<")
-    ]
+    variables = list(filter(_VARIABLE.match, placeholders))
+    counts = list(filter(_COUNT.fullmatch, variables)) or variables
     number = next((str(n) for n in numbers if str(n) not in source), None)
     if len(counts) != 1 or not number:
         return None
