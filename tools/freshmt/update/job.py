@@ -83,6 +83,8 @@ def main() -> int:
     module, _, name = function.partition(":")
     _, cycle, ref = output.split("/", 2)
     os.environ["OMP_NUM_THREADS"] = threads
+    # Threads that spin while they wait are several times slower if anything else needs a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         stage = getattr(import_module(f"freshmt.{module}"), name)
         run_step(FrozenPlan(Folder(Path.cwd()), int(cycle)), ref, stage, int(threads), int(mem_mb))
