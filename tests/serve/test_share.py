@@ -44,9 +44,9 @@ def test_only_a_flood_among_many_waits(clock, limited, requests, seconds):
 
 def test_long_work_on_the_ledger_gets_a_fifth_of_the_time(clock, tmp_path):
     count = (
-        "WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n LIMIT 20000) SELECT max(i) FROM n"
+        "WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n LIMIT 100000) SELECT max(i) FROM n"
     )
     with closing(Ledger(tmp_path / "ledger.sqlite", tmp_path)) as ledger:
-        assert Share(True).pausing(ledger).db.execute(count).fetchone()[0] == 20000
+        assert Share(True).pausing(ledger).db.execute(count).fetchone()[0] == 100000
     assert clock.slept == pytest.approx(4 * clock.worked, rel=0.05)
     assert clock.slept > 1

@@ -12,7 +12,7 @@ _REQUEST_SECONDS = 0.001
 _OVERFLOW_REQUESTS = 10
 # It may get this far ahead of its share, so that a client who asks now and then never waits.
 _AHEAD_SECONDS = 0.1
-_STEPS_BETWEEN_PAUSES = 200
+_STEPS_BETWEEN_PAUSES = 1000
 
 
 class Share:
