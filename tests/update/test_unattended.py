@@ -164,8 +164,12 @@ def test_gc_sweeps_up_after_killed_runs_but_keeps_their_finished_steps(project, 
     drafts = ["cycles/2/scratch", "store/.adding-1", "live/.smt.1.draft", "models/lm/.trash-1"]
     for folder in (step, *(project / draft for draft in drafts)):
         folder.mkdir()
+    awaited, outdated = step.with_suffix(".checkpoint"), step.with_name("old.checkpoint")
+    awaited.touch()
+    outdated.touch()
     with writing_to_store(project / "state"):
         cli("gc")
+    assert (awaited.exists(), outdated.exists()) == (True, False)
     assert [draft for draft in drafts if (project / draft).exists()] == ["store/.adding-1"]
     cli("gc")
     assert (step.exists(), (project / "store/.adding-1").exists()) == (True, False)
