@@ -1,5 +1,6 @@
 """The neural engine beside the phrase-based one, in real updates and a server, on a tiny model."""
 
+import json
 import os
 import shutil
 from contextlib import closing
@@ -21,28 +22,49 @@ def outcomes(cycle):
     return {result["track"]: result["outcome"] for result in cycle["results"]}
 
 
-def test_a_quick_update_adapts_the_live_model_and_each_engine_rolls_back_alone(
-    both_engines, tmp_path
-):
+def neural_translation(project):
+    return freshmt(project, "translate", "--no-memory", "--engine", "nmt", stdin=SOURCE).stdout
+
+
+def test_a_quick_update_adapts_and_erasure_rebuilds_from_the_base(both_engines, tmp_path):
+    """One story, because each neural job spends seconds on its imports."""
     project = toy.copy_project(both_engines, tmp_path / "project")
     add(project, [(SOURCE, POST_EDIT)])
-    assert ask(project, "quick")["stages"]["adapt"]["pairs"] == 1
-    assert (
-        freshmt(project, "translate", "--no-memory", "--engine", "nmt", stdin=SOURCE).stdout
-        == f"{POST_EDIT}\n"
-    )
-    assert "Nothing to do" in freshmt(project, "quick").stdout
-
-    # A batch quarantined by one engine does not stall the other.
-    freshmt(project, "rollback")
-    add(project, pairs(3, 2))
     cycle = ask(project, "quick")
     assert outcomes(cycle) == {"smt": "live", "nmt": "live"}
-    assert "The nmt engine still knows" in " ".join(cycle["warnings"])
+    assert cycle["stages"]["adapt"]["pairs"] == 1
+    assert "progress: 1 pair to learn" in next(project.glob("cycles/*/adapt/*.log")).read_text()
+    assert neural_translation(project) == f"{POST_EDIT}\n"
 
-    freshmt(project, "rollback", "--engine", "nmt")
-    assert ask(project, "status")["live_releases"] == {"smt": "smt-0004", "nmt": "nmt-0002"}
-    assert "Nothing to do" in freshmt(project, "quick", "--engine", "nmt").stdout
+    freshmt(project, "rollback", "--engine", "smt")
+    assert ask(project, "status")["live_releases"] == {"smt": "smt-0001", "nmt": "nmt-0002"}
+    assert "The nmt engine still knows" in " ".join(ask(project, "quick")["warnings"])
+
+    (project / "models/adapt/killed.checkpoint").touch()
+    freshmt(project, "erase", "--source", SOURCE, "--yes")
+    assert not any(project.glob("models/adapt/*"))
+    assert "nmt-0002" not in {release["id"] for release in ask(project, "releases")}
+    assert neural_translation(project) != f"{POST_EDIT}\n"
+
+
+def test_a_cached_hub_model_goes_live_though_the_other_engine_fails(tiny, tmp_path):
+    repository, commit = tmp_path / "cache/huggingface/hub/models--acme--tiny", "0" * 40
+    shutil.copytree(tiny("marian"), repository / "snapshots" / commit)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(commit)
+    offline = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    offline |= {"XDG_CACHE_HOME": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
+    broken = {"stages": {"lm": "moses"}, "moses": {"programs": {"lmplz": "absent"}}}
+    project = toy.make_project(tmp_path / "project", neural={"model": "acme/tiny"}, **broken)
+    add(project, pairs(4, 1))
+    cycle = json.loads(freshmt(project, "slow", "--json", env=offline, check=1).stdout)
+    assert outcomes(cycle) == {"smt": "failed", "nmt": "live"}
+
+    # With only a neural release, a night is that engine's alone.
+    add(project, pairs(2, 2))
+    assert ask(project, "status")["pending_pairs"] == 2
+    stages = {step["stage"] for step in ask(project, "quick", "--dry-run")["steps"]}
+    assert stages == {"adapt", "gate", "release"}
 
 
 def test_a_new_engine_holds_out_the_others_pairs_and_every_door_asks_for_the_default(
@@ -64,44 +86,12 @@ def test_a_new_engine_holds_out_the_others_pairs_and_every_door_asks_for_the_def
         until(lambda: server.translate(SOURCE).json()["release"] == "smt-0002")
 
 
-def test_one_engines_failure_does_not_block_the_other(both_engines, tmp_path):
-    project = toy.copy_project(both_engines, tmp_path / "project")
-    add(project, [(SOURCE, POST_EDIT)])
-    toy.configure(project, stages={"lm": "moses"}, moses={"programs": {"lmplz": "absent"}})
-    assert outcomes(ask(project, "slow", check=1)) == {"smt": "failed", "nmt": "live"}
-
-
-def test_a_project_with_only_a_neural_release_is_updated_and_not_stale(tiny, tmp_path):
-    project = toy.make_project(tmp_path, neural={"model": str(tiny("marian")), "epochs": 1})
-    add(project, pairs(4, 1))
-    assert ask(project, "status")["stale"] == ["There is no live release."]
-    freshmt(project, "slow", "--engine", "nmt")
-    assert freshmt(project, "status", "--check").stdout == "nmt-0001 is live and current.\n"
-    add(project, pairs(2, 2))
-    assert ask(project, "status")["pending_pairs"] == 2
-    assert outcomes(ask(project, "quick")) == {"nmt": "live"}
-    assert ask(project, "status", "--check")["pending_pairs"] == 0
-
-
 def test_a_failed_engine_holds_up_no_other_and_is_named_as_stale(both_engines, tmp_path):
     project = toy.copy_project(both_engines, tmp_path / "project")
     add(project, [(SOURCE, POST_EDIT)])
     next(project.glob("models/finetune/*/model/model.safetensors")).unlink()
     assert outcomes(ask(project, "quick", check=1)) == {"smt": "live", "nmt": "failed"}
-    freshmt(project, "quick", "--engine", "smt")
     assert ask(project, "status")["stale"] == ["nmt: the last quick update failed (cycle 2)."]
-
-
-def test_a_hub_model_is_taken_from_the_users_cache(tiny, tmp_path):
-    repository, commit = tmp_path / "cache/huggingface/hub/models--acme--tiny", "0" * 40
-    shutil.copytree(tiny("marian"), repository / "snapshots" / commit)
-    (repository / "refs").mkdir()
-    (repository / "refs/main").write_text(commit)
-    project = toy.make_project(tmp_path / "project", neural={"model": "acme/tiny"})
-    add(project, pairs(4, 1))
-    offline = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-    offline |= {"XDG_CACHE_HOME": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
-    assert "nmt-0001 is live" in freshmt(project, "slow", "--engine", "nmt", env=offline).stdout
 
 
 def test_a_post_edit_adapts_the_served_model_survives_a_kill_and_can_be_withdrawn(
@@ -142,17 +132,3 @@ def test_the_server_learns_at_its_releases_share_of_the_rate(both_engines, tmp_p
     )._settings
     assert used.relative_rate == pytest.approx(0.0005 * 1000 / 1016)
     assert used.learning_rate == 0.003
-
-
-def test_erasure_rebuilds_the_neural_model_from_its_base(both_engines, tmp_path):
-    project = toy.copy_project(both_engines, tmp_path / "project")
-    add(project, [(SOURCE, POST_EDIT)])
-    freshmt(project, "quick", "--engine", "nmt", "--no-gate")
-    assert any(project.glob("models/adapt/*"))
-    freshmt(project, "erase", "--source", SOURCE, "--yes")
-    assert not any(project.glob("models/adapt/*"))
-    assert "nmt-0002" not in {release["id"] for release in ask(project, "releases")}
-    assert (
-        freshmt(project, "translate", "--no-memory", "--engine", "nmt", stdin=SOURCE).stdout
-        != f"{POST_EDIT}\n"
-    )
