@@ -44,7 +44,7 @@ def both_engines(tiny, built_once):
         neural |= {"quick_epochs": 2, "quick_replay": 0}
         toy.add(toy.make_project(folder, neural=neural), toy.pairs(16, 1))
         toy.freshmt(folder, "slow")
-        toy.configure(folder, neural=neural | {"quick_epochs": 40, "epochs": 40})
+        toy.configure(folder, neural=neural | {"quick_epochs": 100, "epochs": 40})
 
     return built_once("both-engines", build)
 

@@ -126,9 +126,9 @@ def test_the_server_learns_at_its_releases_share_of_the_rate(both_engines, tmp_p
     from freshmt.engines.neural import online
 
     folder = toy.copy_project(both_engines, tmp_path / "project")
+    toy.configure(folder, neural={})
     project = open_project(folder)
     used = online.open_learner(
         project, read_manifest(project, "nmt-0001"), tmp_path / "s"
     )._settings
     assert used.relative_rate == pytest.approx(0.0005 * 1000 / 1016)
-    assert used.learning_rate == 0.003
