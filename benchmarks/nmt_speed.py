@@ -36,7 +36,6 @@ from freshmt.translate.pipeline import open_release
 
 Translate = Callable[[list[str]], list[str]]
 CLIENTS = 8
-# Stock's best on one core, of 8, 16, 32 and 64.
 STOCK_BATCH = 32
 
 
@@ -70,7 +69,7 @@ def server(project: Path) -> Iterator[Translate]:
         port = free.getsockname()[1]
     command = [Path(sys.executable).with_name("freshmt"), "-C", project, "serve", f"--port={port}"]
     with (
-        subprocess.Popen(command, stderr=subprocess.DEVNULL) as process,
+        subprocess.Popen(command, stdout=subprocess.DEVNULL) as process,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as http,
     ):
 
