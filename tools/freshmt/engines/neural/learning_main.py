@@ -36,8 +36,12 @@ class _Learning:
     def learn(self, number: int, pair: Pair) -> str:
         (plain,) = training_pairs([pair], self._finder)
         self._pairs.append(plain)
-        is_saved = number <= self._learner.last_number
-        return "learned" if is_saved else self._learner.learn(number, *plain)
+        if number <= self._learner.last_number:
+            return "learned"
+        try:
+            return self._learner.learn(number, *plain)
+        except Exception as error:  # Or every new process would end at the same post-edit.
+            return repr(error)
 
     def quantize(self, folder: Path) -> None:
         from freshmt.engines.neural.quantize import quantize
