@@ -120,7 +120,8 @@ class NeuralLearner(StaticModel, Learner):
                     self._translator.switch(self._handover)
                     remove(self._handover)
         except (OSError, EOFError, pickle.UnpicklingError, FreshmtError) as error:
-            _tell(f"has stopped learning until the next post-edit: {error}")
+            cause = "its process has ended" if isinstance(error, EOFError) else error
+            _tell(f"has stopped learning until the next post-edit: {cause}")
             self._stop()
 
     def _next(self) -> tuple[int, Pair] | None:
