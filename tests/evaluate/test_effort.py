@@ -177,6 +177,10 @@ def test_many_projects_and_one_that_is_broken(run, tmp_path):
     (tmp_path / "all/a/config.yaml").write_text("source: [")
     assert "1 segment" in run("effort", "all", check=1)
     assert "Could not read a." in run.err
+    toy.make_project(tmp_path / "all/aa").joinpath("state").mkdir()
+    (tmp_path / "all/aa/state/ledger.sqlite").write_text("not a ledger" * 100)
+    assert "1 segment" in run("effort", "all", check=1)
+    assert "aa: The ledger cannot be used" in run.err
 
 
 def test_a_trend_must_stand_out_from_the_scatter_of_the_days():

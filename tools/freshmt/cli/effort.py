@@ -1,5 +1,6 @@
 """`freshmt effort`: how much editing the drafts needed."""
 
+import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -11,7 +12,7 @@ from cyclopts import Parameter
 from freshmt.cli.common import HERE, Json, Where, print_json, print_table, warn
 from freshmt.corpus.pairs import parse_moment
 from freshmt.corpus.project import Project, open_project
-from freshmt.errors import FreshmtError
+from freshmt.errors import FreshmtError, as_freshmt_error
 from freshmt.evaluate.effort import summary
 from freshmt.evaluate.effort.estimate import estimate
 from freshmt.evaluate.effort.segments import Segment, read_segments
@@ -45,10 +46,10 @@ def effort(
     for root in roots:
         try:
             found, notes = _measure(alone or open_project(root), by, engine, start)
-        except FreshmtError as error:
+        except (FreshmtError, OSError, sqlite3.Error) as error:
             if alone:
                 raise
-            warn(f"{root.name}: {error}")
+            warn(f"{root.name}: {as_freshmt_error(error)}")
             failed.append(root.name)
             continue
         rows += [{"project": root.name} | row for row in found]
