@@ -48,6 +48,15 @@ def test_a_fault_is_named(tmp_path, text, message):
         load(tmp_path, LANGUAGES + text)
 
 
+@pytest.mark.parametrize(
+    "text", ["api_key:SECRET", "{api_key:SECRET}", "write_key: [SECRET]", "api_key: *SECRET"]
+)
+def test_a_mistyped_key_is_not_repeated(tmp_path, text):
+    with pytest.raises(InputError, match=r"config\.yaml") as refusal:
+        load(tmp_path, f"{LANGUAGES}server:\n  {text}")
+    assert "SECRET" not in str(refusal.value)
+
+
 def test_a_missing_language(tmp_path):
     with pytest.raises(InputError, match="`target` is missing"):
         load(tmp_path, "source: en")

@@ -1,6 +1,7 @@
 """config.yaml: read with its faults worded, and written so that it explains itself."""
 
 import difflib
+import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -16,6 +17,8 @@ from freshmt.textfile import user_lines
 
 Key = tuple[str, ...]
 
+_KEYS = "(?:api|write)_key"
+
 
 def load_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
     try:
@@ -24,8 +27,10 @@ def load_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> Set
         document = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        # What follows `*` may be a key.
+        problem = re.sub("(?<=undefined alias).*", "", error.problem or "")
         raise InputError(
-            f"{path}, line {line}: not valid YAML: {error.problem}. "
+            f"{path}, line {line}: not valid YAML: {problem}. "
             "Write `key: value`, and indent with spaces."
         ) from error
     except (yaml.YAMLError, RecursionError) as error:
@@ -64,13 +69,14 @@ def _as_text(node: yaml.Node, key: Key, lines: dict[Key, int], path: Path) -> An
         lines[inner] = line
         values[inner[-1]] = _as_text(value, inner, lines, path)
     # A key with nothing after it, or a section with every line commented out, takes its default.
-    return {name: value for name, value in values.items() if value is not None}
+    # But `{api_key:x}` lacks a space, and must not pass for one of those.
+    return {name: value for name, value in values.items() if value is not None or ":" in name}
 
 
 def _explain(fault: ErrorDetails, origin: str, lines: dict[Key, int]) -> str:
     key = tuple(map(str, fault["loc"]))
     where = f"{origin}, line {lines[key]}" if key in lines else origin
-    name = ".".join(key)
+    name = re.sub(rf"({_KEYS})\W.*", r"\1…", ".".join(key))
     match fault["type"]:
         case "extra_forbidden":
             return f"{where}: unknown setting `{name}`. Did you mean `{_nearest(key)}`?"
@@ -84,7 +90,10 @@ def _explain(fault: ErrorDetails, origin: str, lines: dict[Key, int]) -> str:
             cause = fault["msg"].removeprefix("Value error, ")
     if not key:
         return f"{where}: {cause}."
-    return f"{where}: `{name}` cannot be {fault['input']!r}. {cause}."
+    given = repr(fault["input"])
+    # A server logs this, so it must not hold a key.
+    is_secret = key == ("server",) or re.search(_KEYS, f"{name} {given}")
+    return f"{where}: `{name}` cannot be {'that' if is_secret else given}. {cause}."
 
 
 def _nearest(key: Key) -> str:
