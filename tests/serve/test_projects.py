@@ -65,6 +65,11 @@ def test_a_request_finds_its_project(many, name, path, query, answer):
     assert found(many, name, path, **query) == answer
 
 
+@pytest.mark.parametrize("header", ["acme-key", "Token acme-key", "Bearer"])
+def test_a_key_that_is_sent_wrongly_does_not_lead_to_a_project_with_none(many, header):
+    assert many.http.get("/v1/status", headers={"Authorization": header}).status_code == 401
+
+
 def test_each_protocol_names_its_key_and_pair_in_its_own_way(many):
     fields = {"q": SOURCE, "source": "en", "target": "fr", "api_key": "vendor-key"}
     parts = {name: (None, value) for name, value in fields.items()}
@@ -108,6 +113,7 @@ def test_other_sites_reach_no_project_without_a_key(many):
 
 def test_each_project_has_its_page_and_docs(many):
     assert many.http.get("/p/acme").headers["location"] == "acme/"
+    assert many.http.get("/p/acme/key/acme-key").headers["location"] == "acme-key/"
     for path in ("", "page/page.js", "static-offline-docs/swagger-ui.css"):
         assert many.http.get(f"/p/acme/{path}").status_code == 200
     assert "url: '/p/acme/openapi.json'" in many.http.get("/p/acme/docs").text
@@ -145,11 +151,25 @@ def test_projects_and_keys_come_and_go(many):
     assert (folder.exists(), moved.exists()) == (False, True)
 
 
+def test_a_folder_that_takes_anothers_place_is_not_reached_by_its_key(many):
+    folder = arrive(many, "reused", server={"api_key": "former-key"})
+    other = toy.make_project(many.folder / "other", no_such_setting=1)
+    until(lambda: found(many, "former") == "reused")
+    folder.rename(many.folder / "former")
+    other.rename(folder)
+    assert found(many, "former", "/v1/post-edits") in (401, 503)
+    until(lambda: found(many, "former") == 401, 40)
+
+
 def test_a_broken_project_troubles_only_its_own_client(many):
     assert "unreadable: Not served: " in many.log
     refused = translate(many, "damaged")
     assert refused.status_code == 503
     assert "not a database" in refused.json()["error"]
+    sent = {"files": {"file": ("a.md", SOURCE)}, "data": {"source": "en", "target": "fr"}}
+    for path in ("/v1/files", "/translate_file"):
+        upload = many.http.post(path, headers=key("damaged"), **sent)
+        assert (upload.status_code, upload.json()) == (503, refused.json())
     assert translate(many, "beta").status_code == 200
 
     (many.folder / "clients/damaged/state/ledger.sqlite").unlink()

@@ -6,6 +6,8 @@ import pytest
 
 from freshmt.corpus.ledger import Ledger
 from freshmt.serve import share
+from freshmt.serve.queue import CLIENT_GONE
+from freshmt.serve.replies import RefusalError
 from freshmt.serve.share import Share
 
 
@@ -40,6 +42,18 @@ def test_only_a_flood_among_many_waits(clock, limited, requests, seconds):
 
     asyncio.run(flood(Share(limited)))
     assert clock.slept == pytest.approx(seconds)
+
+
+def test_a_request_whose_client_has_gone_leaves_the_line_at_no_cost():
+    async def is_gone():
+        return True
+
+    async def flood(own):
+        CLIENT_GONE.set(is_gone)
+        return await asyncio.gather(*(own.admit() for _ in range(100)), return_exceptions=True)
+
+    first, *others = asyncio.run(flood(Share(True)))
+    assert (first, set(map(type, others))) == (None, {RefusalError})
 
 
 def test_long_work_on_the_ledger_gets_a_fifth_of_the_time(clock, tmp_path):

@@ -108,7 +108,9 @@ def _reach(
 ) -> list[Service]:
     """A wrong key must not lead to a project that has none, unless that one was asked for."""
     offered = offered_keys(request, keys)
-    keyless = is_named or not offered_keys(request, set(keys) - _NO_KEYS)
+    # A header that is in no known scheme, or whose key is empty, was meant to hold one too.
+    tried = offered_keys(request, set(keys) - _NO_KEYS) or request.headers.get("authorization")
+    keyless = is_named or not tried
     held = [one for one in services if one.access.holds(offered)]
     found = []
     for service in held or [one for one in services if keyless and not one.access.has_api_key]:

@@ -44,10 +44,16 @@ class _Passage:
         # Whose metrics count it.
         self._served = projects.alone or projects.empty
         # A client may add its route to an address that ends in a slash already.
-        parts = list(filter(None, scope["path"].split("/")))
-        self._name = parts[1] if len(parts) > 1 and parts[0] == "p" else None
-        self._lacks_slash = bool(self._name) and len(parts) == 2 and scope["path"][-1] != "/"
-        scope["path"] = "/" + "/".join(parts[2:] if self._name else parts)
+        parts = [unquote_to_bytes(part) for part in scope["raw_path"].split(b"/") if part]
+        name, key = _take(parts, b"p"), _take(parts, b"key")
+        self._name = name.decode(errors="replace") or None
+        # Some clients can send a key only as part of the address.
+        if key:
+            scope["query_string"] += f"&api_key={quote(key, safe='')}".encode()
+        # The page's links are relative, so its address must end in a slash.
+        is_page = not parts and not scope["raw_path"].endswith(b"/")
+        self._redirect = f"{quote(key or name, safe='')}/" if is_page and (key or name) else None
+        scope["path"] = "/" + b"/".join(parts).decode(errors="replace")
         respell(scope)
         self._path = scope["path"]
 
@@ -69,8 +75,8 @@ class _Passage:
             return
         except ClientDisconnect:
             return
-        if self._lacks_slash:  # The page's links are relative.
-            await RedirectResponse(f"{self._root().rpartition('/')[2]}/")(scope, receive, send)
+        if self._redirect:
+            await RedirectResponse(self._redirect)(scope, receive, send)
             return
         CLIENT_GONE.set(Request(scope, receive).is_disconnected)
         request = Request(scope, _replay(body, receive))
@@ -144,6 +150,14 @@ class _Passage:
             message = f"The request did not arrive in {_BODY_SECONDS} seconds."
             raise RefusalError(HTTPStatus.REQUEST_TIMEOUT, message) from None
         return bytes(body)
+
+
+def _take(parts: list[bytes], label: bytes) -> bytes:
+    """Takes /LABEL/VALUE off the front of a path, and gives the value."""
+    if len(parts) < 2 or parts[0] != label:
+        return b""
+    del parts[0]
+    return parts.pop(0)
 
 
 def _replay(body: bytes, receive: Receive) -> Receive:

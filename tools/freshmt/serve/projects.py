@@ -71,6 +71,7 @@ class Served:
         try:
             if trouble := await self.started():
                 raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, str(trouble))
+            self.service.check_folder()
             yield await self.app()
         finally:
             self._requests -= 1
@@ -112,7 +113,8 @@ class Served:
 class _Found(NamedTuple):
     """A folder as it was last read."""
 
-    stamp: object
+    # The folder's inode comes first.
+    stamp: tuple[int, ...]
     project: Project | None
     fault: str | None
 
@@ -190,12 +192,12 @@ class Projects:
         return {root: self._read(root, self._found.get(root)) for root in roots.values()}
 
     def _read(self, root: Path, before: _Found | None) -> _Found:
-        stamp = None
+        stamp: tuple[int, ...] = ()
         try:
             config = Folder(root).config.stat()
             stamp = root.stat().st_ino, config.st_ino, config.st_ctime_ns, config.st_size
             is_fresh = 0 <= time.time() - config.st_ctime < _SETTLED_SECONDS
-            if before and (is_fresh or stamp == before.stamp):
+            if before and (stamp == before.stamp or (is_fresh and stamp[:1] == before.stamp[:1])):
                 return before
             project = open_project(root)
             engine_named(project.settings.server.engine)
@@ -225,7 +227,7 @@ class Projects:
     def _serve(self, root: Path, found: _Found, is_new: bool) -> str | None:
         """Returns what is wrong with it."""
         served, project = self._served.get(root), found.project
-        if served and self._limit and served.service.has_lost_ledger and not project:
+        if served and self._limit and served.service.is_replaced and not project:
             self._remove(root)
             served = None
         if project is None:
@@ -257,7 +259,7 @@ class Projects:
 
 def _is_outdated(service: Service, project: Project, is_new: bool) -> bool:
     """Keys change in place. For anything else it is opened again."""
-    if service.has_lost_ledger or service.project.root != project.root:
+    if service.is_replaced or service.project.root != project.root:
         return True
     before, now = service.settings, project.settings
     return is_new and before.model_dump(exclude=_ACCESS) != now.model_dump(exclude=_ACCESS)

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from http import HTTPStatus
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from freshmt.corpus.edits import Receipt
@@ -81,18 +82,23 @@ class Service:
         # These are only read.
         self._ledger: Ledger | None = None
         self._memory: Memory | None = None
+        self._folder_inode = _inode(project.root)
         self._ledger_inode: int | None = None
         self._trouble: str | None = None
         self._has_closed = False
 
     @property
-    def has_lost_ledger(self) -> bool:
-        """Whether the file that it has open was deleted, or replaced."""
-        if self._ledger_inode is None:
-            return False
-        with suppress(OSError):
-            return self._ledger_inode != self.project.ledger_file.stat().st_ino
-        return True
+    def is_replaced(self) -> bool:
+        """Whether its folder, or the ledger that it has open, is no longer the one on disk."""
+        # To open one that has been moved away would bring its folder back.
+        if (folder := _inode(self.project.root)) != self._folder_inode:
+            return folder is not None
+        return self._ledger is not None and self._ledger_inode != _inode(self.project.ledger_file)
+
+    def check_folder(self) -> None:
+        """One that has taken the place of its own may be another client's."""
+        if not self.is_alone and _inode(self.project.root) not in (None, self._folder_inode):
+            raise _closed()
 
     @property
     def main_route(self) -> Route:
@@ -190,9 +196,9 @@ class Service:
                 return find(self.share.pausing(ledger))
 
         with self._searches.place():
+            self.check_folder()
             await self._require_ledger()
-            with self._refusing(sqlite3.Error):
-                return await self.work(search)
+            return await self.work(search)
 
     async def work(self, job: Callable[[], T]) -> T:
         """On one of the project's own threads, so that no other project waits behind it."""
@@ -202,7 +208,8 @@ class Service:
             return job()
 
         self._require_running()
-        return await asyncio.wrap_future(self._threads.submit(in_turn))
+        with self.refusing(sqlite3.Error):
+            return await asyncio.wrap_future(self._threads.submit(in_turn))
 
     def check_lengths(self, *segments: str) -> None:
         limit = self.settings.server.max_segment_chars
@@ -229,7 +236,8 @@ class Service:
         if self._memory is None:
             return {}
         if len(segments) <= _SHORT_SEGMENTS and sum(map(len, segments)) <= _SHORT_CHARS:
-            return self._memory.recall(segments)
+            with self.refusing(sqlite3.Error):
+                return self._memory.recall(segments)
         # Not as a search, of which fewer may wait than of translations.
         return await self.work(lambda: recall_in(self.project, segments))
 
@@ -237,23 +245,23 @@ class Service:
         await self._recorder.open()
         if self._ledger is None:
             self._ledger = self._opened.enter_context(self.project.ledger())
-            self._ledger_inode = self.project.ledger_file.stat().st_ino
+            self._ledger_inode = _inode(self.project.ledger_file)
             if self.settings.live.memory:
                 self._memory = Memory(self._ledger, (self.settings.source, self.settings.target))
 
     def _require_running(self) -> None:
         if self._has_closed:
-            message = "The project was closed, or its settings changed. Send the request again."
-            raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message)
+            raise _closed()
 
     async def _require_ledger(self) -> None:
         self._require_running()
         if self._ledger is None:
-            with self._refusing(FreshmtError, OSError, sqlite3.Error):
+            with self.refusing(FreshmtError, OSError, sqlite3.Error):
                 await self._open()
 
     @contextmanager
-    def _refusing(self, *faults: type[Exception]) -> Iterator[None]:
+    def refusing(self, *faults: type[Exception]) -> Iterator[None]:
+        """These are the project's own trouble: the reply is 503, and the log says it once."""
         try:
             yield
         except faults as error:
@@ -310,6 +318,17 @@ class Service:
                     _log.error("Cannot follow the live release: %s", error)
                 trouble = error.errno
             await self._pause()
+
+
+def _inode(path: Path) -> int | None:
+    with suppress(OSError):
+        return path.stat().st_ino
+    return None
+
+
+def _closed() -> RefusalError:
+    message = "The project was closed, or its settings changed. Send the request again."
+    return RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message)
 
 
 def already_served(project: Project) -> str:

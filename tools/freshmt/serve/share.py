@@ -5,6 +5,7 @@ import threading
 import time
 
 from freshmt.corpus.ledger import Ledger
+from freshmt.serve.queue import drop_if_abandoned
 
 _SHARE = 0.2
 # About what a request takes on the event loop.
@@ -26,8 +27,12 @@ class Share:
     async def admit(self) -> None:
         """A flood of requests waits here, where that costs nothing."""
         if self._is_limited:
+            is_behind = self._line.locked()
             # One at a time, so that each round of the event loop stays short when it is behind.
             async with self._line:
+                # Or a client that gives up and asks again would make the line grow without end.
+                if is_behind:
+                    await drop_if_abandoned()
                 await asyncio.sleep(self._charge("requests", _REQUEST_SECONDS))
 
     def note_overflow(self) -> None:

@@ -5,6 +5,7 @@ import contextvars
 import io
 import json
 import re
+import sqlite3
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -105,7 +106,8 @@ async def translate_upload(
         # Not one of the service's threads: it waits for the service, which needs those.
         thread = ThreadPoolExecutor(1)
         try:
-            return await loop.run_in_executor(thread, contextvars.copy_context().run, work)
+            with service.refusing(sqlite3.Error, OSError):
+                return await loop.run_in_executor(thread, contextvars.copy_context().run, work)
         except InputError as error:
             raise RefusalError(HTTPStatus.UNPROCESSABLE_ENTITY, str(error)) from None
         finally:

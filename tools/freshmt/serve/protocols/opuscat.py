@@ -2,7 +2,6 @@
 
 import re
 from typing import Annotated
-from urllib.parse import quote, unquote_to_bytes
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
@@ -29,7 +28,6 @@ _NAMES = {
     name.lower(): name
     for name in b"input srcLangCode trgLangCode sourceCode targetCode modelTag tokenCode".split()
 }
-_KEY_IN_PATH = re.compile(rb"/+(?:p/+[^/]+/+)?key/+([^/]+)")
 # Trados's plugin writes a word for each tag, with a space on either side.
 _MARKER = re.compile(r" ?(?<!\S)(PLACEHOLDER|TAGPAIRSTART|TAGPAIREND)(?!\S) ?")
 _TAG = re.compile(r"(</?trados\d+/?>)")
@@ -54,12 +52,7 @@ class OpusTranslation(BaseModel):
 
 
 def respell(scope: Scope) -> None:
-    """The plugins differ in letter case, and some can send a key only as part of the address."""
-    if found := _KEY_IN_PATH.match(scope["raw_path"]):
-        key = unquote_to_bytes(found[1])
-        parts = list(filter(None, scope["path"].split("/")))
-        scope["path"] = "/" + "/".join(parts[1 + len(list(filter(None, key.split(b"/")))) :])
-        scope["query_string"] += f"&api_key={quote(key, safe='')}".encode()
+    """The plugins differ in letter case."""
     if path := _PATHS.get(scope["path"].lower()):
         scope["path"] = path
         scope["query_string"] = re.sub(
