@@ -1,14 +1,19 @@
 """A seeded toy language pair, and the command line as a user runs it."""
 
+import io
 import json
 import random
 import shutil
+import signal
 import subprocess
 import sys
+import threading
+from contextlib import redirect_stderr, redirect_stdout
 from itertools import product
 
 import yaml
 
+from freshmt.cli.main import main
 from freshmt.corpus.edits import record_edits
 from freshmt.corpus.memory import Memory
 from freshmt.corpus.project import open_project
@@ -88,8 +93,7 @@ def write_pairs(folder, some_pairs):
 
 def add(folder, some_pairs, *flags):
     """Returns the batch's id."""
-    done = freshmt(folder, "add", *write_pairs(folder, some_pairs), "--json", *flags)
-    return json.loads(done.stdout)["batch"]
+    return ask(folder, "add", *write_pairs(folder, some_pairs), *flags)["batch"]
 
 
 def send(folder, source, target, **origin):
@@ -107,8 +111,17 @@ def recall(folder, source):
 
 
 def ask(folder, *args, check=0):
-    """A command's JSON answer."""
-    return json.loads(freshmt(folder, *args, "--json", check=check).stdout)
+    """A command's JSON answer. It runs in this process if it can, which spares its start-up."""
+    if threading.current_thread() is not threading.main_thread():
+        return json.loads(freshmt(folder, *args, "--json", check=check).stdout)
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
+            status = main(["-C", str(folder), *map(str, args), "--json"])
+    finally:
+        signal.signal(signal.SIGTERM, handler)
+    assert check is None or status == check, output.getvalue() + errors.getvalue()
+    return json.loads(output.getvalue())
 
 
 def bleu(folder, some_pairs, *flags):

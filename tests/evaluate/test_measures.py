@@ -32,8 +32,8 @@ def test_a_batch_is_measured_against_the_release_that_did_not_know_it():
         ("live", 2, "d"),  # after a rollback
     ]
     history = [
-        Built(n, "quick", "smt", outcome, f"r{n}", replaced and f"r{replaced}", [batch], 0, 0, 0)
-        for n, (outcome, replaced, batch) in enumerate(updates, 1)
+        Built(n, "quick", "smt", how, how, f"r{n}", was and f"r{was}", [batch], *[0] * 4)
+        for n, (how, was, batch) in enumerate(updates, 1)
     ]
     assert _arrivals(history) == {"a": (2, "r1"), "b": (3, "r2"), "c": (4, "r2"), "d": (6, "r2")}
 

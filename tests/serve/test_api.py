@@ -140,7 +140,8 @@ def test_odd_requests_leave_nothing_in_the_log(server):
     assert server.log == before
 
 
-def test_schemathesis_finds_no_fault(server, tmp_path):
+def test_schemathesis_finds_no_fault(copied, serve, tmp_path):
+    server = serve(copied()).ready()  # Of its own, as its pairs get withdrawn.
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     options = ["--checks", f"{checks},content_type_conformance", "--phases", "coverage,fuzzing"]

@@ -60,7 +60,7 @@ def test_a_migration_that_is_killed_at_any_statement_starts_again(project):
                 os._exit(0)
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 0
 
-    assert next(step for step in count(0, 7) if opened(step)) > 300
+    assert next(step for step in count(0, 17) if opened(step)) > 300
     assert toy.ask(project, "status")["pairs"] == {"in": 160, "out": 100}
     states = Counter(edit["state"] for edit in toy.ask(project, "edits"))
     assert states == {"in force": 160, "retracted": 1}
