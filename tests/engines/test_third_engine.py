@@ -1,5 +1,6 @@
 """An engine is one folder and one rule file: nothing else knows of this one."""
 
+import json
 import os
 import shutil
 from contextlib import closing
@@ -13,7 +14,7 @@ import toy
 from freshmt import _native
 from freshmt.update.scheduler import workflow_root
 from serve.harness import Server, until
-from toy import add, ask, freshmt
+from toy import add, freshmt
 
 # An editable install's finder would come before PYTHONPATH.
 ONLY_THE_PATH = "import sys\nsys.meta_path = [f for f in sys.meta_path if 'freshmt' not in repr(f)]"
@@ -21,6 +22,11 @@ GOOD = [
     tuple(" ".join(first + last for first in side) for side in ("abcd", "wxyz"))
     for last in map("".join, product("abcdefghij", "klmnop"))
 ]
+
+
+def ask(project, *args, check=0):
+    """In a process of its own, as this one has not got the third engine."""
+    return json.loads(freshmt(project, *args, "--json", check=check).stdout)
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ def files(tmp_path):
 @pytest.mark.parametrize("command", [["stream"], ["tables", "--folder", "runs"]])
 def test_without_the_extra_it_says_what_to_install(files, monkeypatch, command):
     monkeypatch.setattr(engine, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"needs torch.*freshmt\[nmt\]"):
+    with pytest.raises(InputError, match=r"needs .*torch.*freshmt\[nmt\]"):
         freshmt(*command, *files, "--model", "any")
 
 
