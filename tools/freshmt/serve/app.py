@@ -1,5 +1,6 @@
 """Puts the protocols, the page and the API's docs at one address."""
 
+import warnings
 from http import HTTPStatus
 from pathlib import Path
 
@@ -35,6 +36,9 @@ from freshmt.serve.replies import (
 from freshmt.serve.service import Service
 
 _PAGE = Path(__file__).with_name("page")
+
+# FastAPI hides this from itself, but not in a way that holds while several threads build apps.
+warnings.filterwarnings("ignore", "The 'alias' attribute with value")
 
 
 def build_app(service: Service, access: Access) -> FastAPI:
