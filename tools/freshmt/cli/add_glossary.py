@@ -44,13 +44,10 @@ def _aside(source: str, target: str, line: int, reason: str | None) -> dict[str,
 
 
 def _files(paths: list[Path], reading: Reading) -> Iterator[Path]:
-    def fail(error: OSError) -> None:
-        raise error
-
     for path in paths:
         if not path.is_dir():
             yield path
-        elif found := [f for f in sorted(files_in(path, [], fail)) if glossary_format(f, reading)]:
+        elif found := [f for f in sorted(files_in(path)) if glossary_format(f, reading)]:
             yield from found
         else:
             raise InputError(f"{path}: has no CSV, TSV, xlsx or TBX file.")

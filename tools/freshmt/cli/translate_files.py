@@ -44,7 +44,7 @@ def plan_jobs(paths: list[Path], named: str | None) -> list[Job]:
             jobs.append(Job(path, place, True))
             continue
         top = output / path.resolve().name if output and len(paths) > 1 else output
-        for file in sorted(files_in(path, (), _fail)):
+        for file in sorted(files_in(path)):
             # What an earlier run has put inside the folder is no input.
             is_output = output and _is_below(output, path) and _is_below(file, output)
             if file.suffix.lower() in ENDINGS and not is_output:
@@ -54,10 +54,6 @@ def plan_jobs(paths: list[Path], named: str | None) -> list[Job]:
         raise InputError(f"{', '.join(map(str, paths))}: has no file named {', '.join(ENDINGS)}.")
     _check_outputs(jobs)
     return jobs
-
-
-def _fail(error: OSError) -> None:
-    raise error
 
 
 def _is_below(path: Path, folder: Path) -> bool:

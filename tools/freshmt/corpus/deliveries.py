@@ -53,7 +53,13 @@ def find_deliveries(
     return oldest_first(group_files(files, settings.source, settings.target))
 
 
-def files_in(top: Path, skip: Collection[Path], fail: Callable[[OSError], None]) -> Iterator[Path]:
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def files_in(
+    top: Path, skip: Collection[Path] = (), fail: Callable[[OSError], None] = _raise
+) -> Iterator[Path]:
     for folder, folders, names in os.walk(top, onerror=fail):
         here = Path(folder)
         folders[:] = [f for f in folders if here / f not in skip and not _UNFINISHED.fullmatch(f)]

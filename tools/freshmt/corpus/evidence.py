@@ -62,8 +62,8 @@ def weigh(pairs: Sequence[Pair], tags: tuple[str, str], lexicon: Lexicon | None)
 
 
 # Not `\w`, which leaves out the vowel signs of Indic scripts.
-_LETTERS = r"[^\s\x00-/:-@\[-`{-¿\u2000-\u2bff\u3000-\u303f\uff00-\uff0f\uff1a-\uff20]+"
-_WORD = re.compile(rf"{_LETTERS}(?:[._]{_LETTERS})*")
+LETTERS = r"[^\s\x00-/:-@\[-`{-¿\u2000-\u2bff\u3000-\u303f\uff00-\uff0f\uff1a-\uff20]+"
+_WORD = re.compile(rf"{LETTERS}(?:[._]{LETTERS})*")
 _CODE = re.compile(r" --?[a-z]| [=|] |\w\(\)|/\w+/|\);")
 _STOPS = (".", "!", "?", "。")
 

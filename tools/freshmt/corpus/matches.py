@@ -3,12 +3,11 @@
 import json
 from contextlib import nullcontext
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from rapidfuzz.distance import Levenshtein
 
 from freshmt.corpus.ledger import Ledger
-from freshmt.corpus.pairs import source_key
+from freshmt.corpus.pairs import iso_time, source_key
 from freshmt.corpus.sources import NUMBER_MASK
 from freshmt.corpus.templates import NUMBER, PLACEHOLDER, TAGS, Template, template_of
 
@@ -81,13 +80,9 @@ def _in_force(ledger: Ledger, key: int, asked: Template, limit: int) -> list[Mat
         (key, limit),
     )
     return [
-        Match(score(asked, template_of(source)), source, target, number, _iso(time), batch)
+        Match(score(asked, template_of(source)), source, target, number, iso_time(time), batch)
         for source, target, number, time, batch in rows
     ]
-
-
-def _iso(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")
 
 
 def _similar(ledger: Ledger, words: list[str], min_score: int) -> list[tuple[int, int]]:

@@ -61,6 +61,10 @@ def pair_key(source: str, target: str) -> int:
     return int.from_bytes(exact_key(normalize(source), normalize(target)), signed=True)
 
 
+def iso_time(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
+
+
 def arrival_time(ledger: Ledger) -> float:
     """Later than any before it, whatever the clock has done."""
     moment: float = max(time.time(), (ledger.fact("last_arrival") or 0) + 1e-5)
@@ -227,7 +231,7 @@ def find_edits(
     with closing(ledger.db.execute(query, (below or 2**63 - 1, user, since))) as rows:
         for row in rows:
             if not wanted or any(wanted in folded(row[side]) for side in ("source", "target")):
-                moment = datetime.fromtimestamp(row["time"], UTC).isoformat(timespec="seconds")
+                moment = iso_time(row["time"])
                 own = {
                     "time": moment,
                     "id": row["segment"],

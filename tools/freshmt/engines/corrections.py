@@ -9,7 +9,7 @@ from itertools import product
 from typing import NamedTuple
 
 from freshmt._native import is_near_miss
-from freshmt.corpus.evidence import Counts, Lexicon, WordCounts
+from freshmt.corpus.evidence import LETTERS, Counts, Lexicon, WordCounts
 from freshmt.corpus.learnt_terms import Correction
 from freshmt.text.markup import without_tags
 from freshmt.text.normalize import normalize
@@ -37,9 +37,7 @@ _LEAST_WORD = 3
 _SHORT_EDIT = 10
 _LONGEST_ENDING = 2
 
-# Not `\w`, which leaves out the vowel signs of Indic scripts.
-_LETTERS = r"[^\s\x00-/:-@\[-`{-¿\u2000-\u2bff\u3000-\u303f\uff00-\uff0f\uff1a-\uff20]+"
-_TOKEN, _WORD = re.compile(rf"{_LETTERS}|\S"), re.compile(_LETTERS)
+_TOKEN, _WORD = re.compile(rf"{LETTERS}|\S"), re.compile(LETTERS)
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"') | {"’": "'"})
 _SPAN, _EDGE = "0", "."
 

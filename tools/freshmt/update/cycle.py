@@ -107,9 +107,8 @@ class Update:
         wanted = {ref for planned in self.plan.releases for ref in planned.planning.graph.steps}
         want(project, self.kind, self.frozen.folder, wanted)
         if len(live := contenders(project)) == 1 and live.keys() != self._requests.keys():
-            keep_best(
-                project, DefaultEngine(next(iter(live)), NOT_COMPARED)
-            )  # A newcomer has to beat it.
+            # A newcomer has to beat it.
+            keep_best(project, DefaultEngine(next(iter(live)), NOT_COMPARED))
         if self.plan.steps:
             self._freeze(self.plan.steps)
         if takes_in:

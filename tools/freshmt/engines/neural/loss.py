@@ -71,8 +71,7 @@ def _predict(model: Model, batch: Sequence[Example]) -> tuple[Tensor, Tensor]:
     """A row of scores for each target token, and the tokens."""
 
     def padded(rows: list[list[int]], filler: int) -> Tensor:
-        width = max(map(len, rows))
-        return torch.tensor([row + [filler] * (width - len(row)) for row in rows]).to(model.device)
+        return model.pad_rows(rows, filler).to(model.device)
 
     sources = padded([example.source for example in batch], model.pad)
     before = padded([model.opening[:1] + example.target[:-1] for example in batch], model.pad)
