@@ -1,7 +1,11 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 import toy
+from engines.phrase.moses.tiny_system import needs_mmsapt
+from freshmt.engines.phrase.moses.tools import NO_MMSAPT
 from serve.harness import OLD, until
 
 
@@ -82,3 +86,49 @@ def test_retraction_the_bound_and_a_request_in_progress(copied, serve):
     until(lambda: known() == ["frob", "xyzzy"])
     server.switch(OLD)
     assert known() == ["frob", "xyzzy"]
+
+
+@pytest.mark.moses
+def test_mosesserver_learns_a_word_at_once_and_never_recalls_a_withdrawn_one(copied, serve):
+    needs_mmsapt()
+    folder = copied("moses")
+    toy.configure(folder, live={"max_pairs": 3})
+    server = serve(folder).ready()
+    assert toy.ask(folder, "status")["warnings"] == []
+    assert (knows(server, "zork"), size(server)) == ("zork", 0)
+    server.correct(*lesson("zork", "wrong"), id="1")
+    assert knows(server, "zork") == "wrong"
+    server.correct(*lesson("zork", "quux"), id="1")
+    assert (knows(server, "zork"), size(server)) == ("quux", 1)
+
+    server.process.kill()
+    server.process.wait()
+    server = serve(folder).ready()
+    assert (knows(server, "zork"), size(server)) == ("quux", 1)
+
+    words = ["zork", "frob", "xyzzy", "plugh"]
+    for word in words[1:]:
+        server.correct(*lesson(word, word[::-1]))
+
+    def known():
+        return [word for word in words if knows(server, word) != word]
+
+    assert known() == words[1:]
+    toy.freshmt(folder, "retract", "--source", lesson("plugh", "")[0])
+    until(lambda: known() == words[:3])
+    toy.freshmt(folder, "erase", "--containing", "xyzzy", "--yes")
+    until(lambda: known() == words[:2])
+    assert knows(server, "zork") == "quux"
+    assert server.metric("freshmt_decoder_restarts_total", engine="smt") == 0
+
+
+@pytest.mark.moses
+def test_a_moses_without_mmsapt_serves_repeats_and_status_says_what_to_do(copied, serve):
+    folder = copied("moses")
+    toy.configure(folder, moses={"programs": {"mtt-build": str(folder / "absent")}})
+    server = serve(folder).ready()
+    source, target = lesson("zork", "quux")
+    server.correct(source, target)
+    assert (server.text(source), knows(server, "zork"), size(server)) == (target, "zork", None)
+    status = toy.ask(folder, "status")
+    assert (status["warnings"], status["stale"]) == ([NO_MMSAPT], [])

@@ -21,9 +21,8 @@ from freshmt.cli.common import (
 from freshmt.corpus.glossary import Glossary
 from freshmt.corpus.pairs import StoredEdit, conventions_of
 from freshmt.corpus.screening import fault
-from freshmt.engines.phrase.engine import PhraseEngine
-from freshmt.engines.phrase.online.learner import TierLearner
-from freshmt.engines.phrase.online.weights import has_tier
+from freshmt.engines.phrase.engine import PhraseEngine, why_no_learning
+from freshmt.engines.phrase.online.learner import open_learner
 from freshmt.engines.release import chosen_manifest
 from freshmt.errors import InputError, counted
 from freshmt.evaluate.stream import describe, stream_report, without_repeats
@@ -49,16 +48,14 @@ def stream(
     """
     project, pairs = where.open(), read_segments(source, post_edits)[:lines]
     manifest = chosen_manifest(project, PhraseEngine.name, release)
-    system, settings = project.releases / manifest.id, project.settings
-    if not has_tier(system):
-        raise InputError(
-            f"{manifest.id} has no tier to learn in, which needs the embedded decoder and aligner."
-        )
+    settings = project.settings
+    if obstacle := why_no_learning(project, manifest):
+        raise InputError(obstacle)
     if output:
         check_output(output, (source, post_edits))
     sources, targets = ([pair[side] for pair in pairs] for side in (0, 1))
     translations, skipped, console = [], [], Console(stderr=True)
-    learner = TierLearner(system, manifest.lineage, project.threads, settings.live.max_pairs)
+    learner = open_learner(project, manifest)
     translator = Translator(
         learner.about, learner, conventions_of(project), Glossary(project, learnt=False)
     )

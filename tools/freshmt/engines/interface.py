@@ -191,6 +191,10 @@ class Engine(ABC, Generic[L]):
         """The release as the server runs it: a `Learner`, if it learns online."""
         return self.load(project.releases / release.id, Environment.of(project))
 
+    def advice(self, project: Project, release: Manifest[L]) -> list[str]:
+        """Warnings for `status` on what a live release could do, but does not."""
+        return []
+
     def lexicon(self, system: Path) -> Lexicon | None:
         """Its counts of word links, if it has any. Screening judges new pairs by them."""
         return None

@@ -66,6 +66,7 @@ def _status(project: Project, ledger: Ledger) -> dict[str, Any]:
         due += much_set_aside(ledger, night)
     if ledger.fact(PENDING_ERASURE) and not is_locked(project.state, "erase"):
         due.append(UNFINISHED_ERASURE)
+    advice = [one for r in releases for one in engine_named(r.engine).advice(project, r)]
     stale = [] if releases else ["There is no live release."]
     for name, engine in all_engines().items():
         tried = any(name in cycle.get("engines", ()) for cycle in cycles)
@@ -96,7 +97,7 @@ def _status(project: Project, ledger: Ledger) -> dict[str, Any]:
             and any(batch.id in by for by in snapshot.refusals.values())
         ],
         "server": server_state(project),
-        "warnings": due + [w for r in releases for w in still_known(project, snapshot, r)],
+        "warnings": due + advice + [w for r in releases for w in still_known(project, snapshot, r)],
         "stale": stale + due,
         "cycles": cycles,
     }

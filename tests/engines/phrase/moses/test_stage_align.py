@@ -4,7 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from freshmt.engines.phrase.align.mgiza import align_direction, make_classes, symmetrize
+from freshmt.engines.phrase.align.mgiza import (
+    align_direction,
+    make_classes,
+    save_priors,
+    symmetrize,
+)
+from freshmt.engines.phrase.lexicon import count_words
 from freshmt.engines.phrase.moses.tools import Toolbox
 from freshmt.errors import FreshmtError
 from freshmt.files import read_lines, write_lines
@@ -49,6 +55,18 @@ def test_a_small_night_under_cron(tmp_path, monkeypatch, pairs, links):
     for name in ("USER", "HOME", "LANG", "LC_ALL", "PATH"):
         monkeypatch.delenv(name, raising=False)
     assert align(tmp_path, pairs, threads=64) == links
+
+
+def test_priors_count_the_links_of_the_pairs_before_the_context(tmp_path):
+    pairs = [("the", ""), *PAIRS]
+    align(tmp_path, pairs)
+    texts = tmp_path / "en", tmp_path / "fr"
+    for file, lines in zip(texts, zip(*pairs[:-1], strict=True), strict=True):
+        write_lines(file, lines)
+    halves = (tmp_path / f"a folder/from {side}" for side in ("en", "fr"))
+    save_priors(*texts, *halves, tmp_path / "priors")
+    counts = count_words([tmp_path / "priors"], ["the", "house", "big", "la", "maison", "grande"])
+    assert counts.links == {"the": {"la": 2}, "house": {"maison": 2}}
 
 
 def test_links_equal_those_of_train_model_perl(tmp_path, golden):

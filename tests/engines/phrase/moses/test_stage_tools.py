@@ -9,7 +9,7 @@ import pytest
 from freshmt.config.settings import Settings
 from freshmt.engines.phrase.moses.decoding import hide_astral, restore_astral
 from freshmt.engines.phrase.moses.process import output_of, run
-from freshmt.engines.phrase.moses.tools import PURPOSES, Toolbox, programs_for
+from freshmt.engines.phrase.moses.tools import NO_MMSAPT, PURPOSES, Toolbox, programs_for
 from freshmt.errors import FreshmtError, InputError
 
 
@@ -58,10 +58,13 @@ def test_one_error_names_all_that_is_missing(bare):
 def test_survey_gives_advice(bare):
     program(bare / "path/moses")
     program(bare / "path/score")
+    program(bare / "path/mosesserver")
+    (bare / "path/mosesserver").write_text("cmph_ xmlrpc_c")
     advice = {report.name: report.advice for report in Toolbox().survey()}
     assert advice["score"] == ""
     assert advice["moses"] == "Rebuild Moses with cmph and xmlrpc-c."
     assert "MGIZA_ROOT" in advice["mkcls"]
+    assert advice["mosesserver"] == advice["mtt-build"] == NO_MMSAPT
     settings = Settings(source="en", target="fr", toolchain="moses", moses={"decoder": "moses2"})
     assert set(programs_for(settings)) <= set(advice) == set(PURPOSES)
 
@@ -69,7 +72,7 @@ def test_survey_gives_advice(bare):
 @pytest.mark.moses
 def test_survey_of_a_full_build():
     reports = {report.name: report for report in Toolbox().survey()}
-    assert [name for name, report in reports.items() if report.advice] == []
+    assert [name for name, report in reports.items() if report.advice not in ("", NO_MMSAPT)] == []
     assert reports["moses2"].built_with == ["cmph", "xmlrpc-c"]
 
 

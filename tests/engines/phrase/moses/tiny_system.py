@@ -2,6 +2,8 @@
 
 import gzip
 
+import pytest
+
 from freshmt.engines.phrase.lm import estimate
 from freshmt.engines.phrase.moses.tools import Toolbox
 from freshmt.engines.phrase.tables.moses import binarize_table
@@ -42,6 +44,11 @@ TableOut= 0.2 0.2 0.2 0.2
 TableNew= 0.2 0.2 0.2 0.2
 LmOut= 0.5
 """
+
+
+def needs_mmsapt():
+    if Toolbox().lacks_mmsapt():
+        pytest.skip("needs a Moses that was built with --with-mm")
 
 
 def tiny_system(parent, program):

@@ -32,7 +32,8 @@ def test_only_a_slow_update_or_a_tune_tunes_the_tier():
         ({"live": {"tier": False}}, True),
         ({"live": {"tuning_iterations": 0}}, True),
         ({"stages": {"align": "moses"}}, False),
-        ({"stages": {"decode": "moses"}}, False),
+        ({"toolchain": "moses"}, True),
+        ({"toolchain": "moses", "moses": {"decoder": "moses2"}}, False),
     ],
 )
 def test_an_untuned_tier_and_none(settings, has_tier):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from freshmt.engines.interface import Candidate, Engine, Model, Planning
 from freshmt.engines.phrase.lineage import PhraseLineage
-from freshmt.engines.phrase.moses.tools import programs_for, toolbox
+from freshmt.engines.phrase.moses.tools import NO_MMSAPT, programs_for, toolbox
 from freshmt.engines.release import Manifest
 from freshmt.engines.steps import Environment
 
@@ -44,16 +44,23 @@ class PhraseEngine(Engine[PhraseLineage]):
 
     def serve(self, project: Project, release: Manifest[PhraseLineage]) -> Model:
         from freshmt.engines.phrase.model import MosesServerModel
-        from freshmt.engines.phrase.online.weights import has_tier
 
-        system, online = project.releases / release.id, project.settings.live
-        if release.lineage.decoder != "embedded":
-            return MosesServerModel(system, Environment.of(project), project.settings)
-        if online.tier and has_tier(system):
-            from freshmt.engines.phrase.online.learner import TierLearner
+        if project.settings.live.tier and not why_no_learning(project, release):
+            from freshmt.engines.phrase.online.learner import open_learner
 
-            return TierLearner(system, release.lineage, project.threads, online.max_pairs)
-        return super().serve(project, release)
+            return open_learner(project, release)
+        if release.lineage.decoder == "embedded":
+            return super().serve(project, release)
+        system = project.releases / release.id
+        return MosesServerModel(system, Environment.of(project), project.settings)
+
+    def advice(self, project: Project, release: Manifest[PhraseLineage]) -> list[str]:
+        if release.lineage.decoder != "moses" or not project.settings.live.tier:
+            return []
+        # Where Moses is not to be found, as in a shell that lacks MOSES_ROOT, nothing is known.
+        if not toolbox(Environment.of(project)).built_with("mosesserver"):
+            return []
+        return list(filter(None, [why_no_learning(project, release)]))
 
     def lexicon(self, system: Path) -> Lexicon | None:
         from freshmt.engines.phrase.lexicon import open_lexicon
@@ -64,6 +71,25 @@ class PhraseEngine(Engine[PhraseLineage]):
         from freshmt.engines.phrase.lexicon import word_translations
 
         return word_translations(system, words)
+
+
+def why_no_learning(project: Project, release: Manifest[PhraseLineage]) -> str | None:
+    """What keeps a release from learning words and phrases online, and the cure."""
+    from freshmt.engines.phrase.online.weights import has_tier
+
+    decoder = release.lineage.decoder
+    if decoder == "moses2":
+        return f"{release.id} runs on moses2, which cannot learn. Set `moses.decoder: moses`."
+    if decoder == "moses" and toolbox(Environment.of(project)).lacks_mmsapt():
+        return NO_MMSAPT
+    if has_tier(project.releases / release.id):
+        return None
+    if decoder == "moses":
+        return (
+            f"{release.id} has no word counts to align post-edits by, so it learns only exact "
+            "repeats. Run `freshmt slow`, with in-domain pairs."
+        )
+    return f"{release.id} has no tier to learn in, which needs the embedded aligner."
 
 
 ENGINE = PhraseEngine()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from freshmt.checksums import digests_of
 from freshmt.corpus.imported import ImportedFile, ImportedModel, ImportedSystem, Role, record_system
 from freshmt.corpus.project import Project
-from freshmt.engines.phrase.decode.ini import Feature, MosesIni, read_ini
+from freshmt.engines.phrase.decode.ini import TABLE_KINDS, Feature, MosesIni, read_ini
 from freshmt.engines.phrase.system import FIXED_FEATURES, REORDERING_TYPE
 from freshmt.errors import InputError
 from freshmt.files import atomically
@@ -19,7 +19,7 @@ from freshmt.records import content_name
 
 _TEXT_TABLE = "PhraseDictionaryMemory"
 _ROLES: dict[str, Role] = {
-    **dict.fromkeys([_TEXT_TABLE, "ProbingPT", "PhraseDictionaryCompact"], "table"),
+    **dict.fromkeys(TABLE_KINDS, "table"),
     **dict.fromkeys(["KENLM", "SRILM", "IRSTLM"], "lm"),
     "LexicalReordering": "reordering",
 }

@@ -9,17 +9,17 @@ from freshmt.corpus.evidence import Lexicon, WordCounts
 from freshmt.engines.phrase.align.priors import Priors, word_hashes
 from freshmt.engines.phrase.decode.embedded import EmbeddedDecoder
 from freshmt.engines.phrase.online.weights import has_tier, read_tier
-from freshmt.engines.phrase.system import INI
+from freshmt.engines.phrase.system import INI, read_about
 from freshmt.errors import FreshmtError
 
 _TRANSLATIONS = 30
 
 
 def open_lexicon(system: Path) -> Lexicon | None:
-    """A system that MGIZA aligned, or that was imported, has none."""
-    if not has_tier(system):
-        return None
+    """A system that MGIZA aligned, that Moses runs, or that was imported, has none."""
     try:
+        if not has_tier(system) or read_about(system).decoder != "embedded":
+            return None
         lexicon = partial(count_words, read_tier(system)[0])
         lexicon([])
     except FreshmtError:  # Damage must not turn away post-edits, nor stop the update that mends it.

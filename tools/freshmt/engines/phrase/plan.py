@@ -130,7 +130,7 @@ def _tuned(
 def _tuned_tier(planning: Planning, lineage: PhraseLineage, dev: list[Slice]) -> Ref | None:
     settings = planning.settings
     priors, iterations = _tier_priors(settings, lineage), settings.live.tuning_iterations
-    if not (priors and settings.live.tier and iterations):
+    if not (priors and settings.live.tier and iterations and lineage.decoder == "embedded"):
         return None
     spec, needs = _weight_search(planning, lineage, dev)
     spec = replace(spec, tool="embedded", iterations=iterations)
@@ -139,7 +139,8 @@ def _tuned_tier(planning: Planning, lineage: PhraseLineage, dev: list[Slice]) ->
 
 def _tier_priors(settings: Settings, lineage: PhraseLineage) -> dict[str, Ref]:
     """What the tier's aligner starts from. With none, the system has no tier."""
-    if not lineage.decoder == settings.toolchain_of("align") == "embedded":
+    all_embedded = lineage.decoder == settings.toolchain_of("align") == "embedded"
+    if not (all_embedded or lineage.decoder == "moses"):
         return {}
     return {f"priors{number}": ref for number, ref in enumerate(lineage.alignments.priors)}
 

@@ -57,7 +57,7 @@ class Recipes:
         if len(shards) == 1 and embedded:
             return self._eflomal(aligning.align, label, spec, known)
         if len(shards) == 1:
-            return self._mgiza(aligning.align, label, spec.data, context)
+            return self._mgiza(aligning.align, label, spec.data, context, save)
         parts = list(zip(_numbered(label, len(shards)), shards, strict=True))
         if embedded:
             specs = {n: replace(spec, data=one, context=[], shard_of=pairs) for n, one in parts}
@@ -66,7 +66,7 @@ class Recipes:
             known["priors"] = add(aligning.priors, None, as_shards(surveys), label, pairs)
             links = [self._eflomal(aligning.links, *part, known) for part in specs.items()]
         else:
-            links = [self._mgiza(aligning.links, *part, []) for part in parts]
+            links = [self._mgiza(aligning.links, *part, [], save) for part in parts]
         needs = self.tokens(data) | as_shards(links)
         return add(aligning.join_links, spec.data, needs, label, pairs)
 
@@ -135,13 +135,14 @@ class Recipes:
         label: str,
         data: list[Slice],
         context: Slices,
+        save: bool,
     ) -> Ref:
         add = partial(self._graph.add, label=label, pairs=size_of(data))
         tokens, sides = self.tokens([*data, *context]), tokenizing.SIDES
         text = {"text": add(aligning.giza_text, [*data, *context], tokens)}
         classes = {side: add(aligning.classes, side, text) for side in sides}
         halves = {side: add(aligning.giza, side, text | classes) for side in sides}
-        return add(stage, aligning.Symal(data), halves | tokens)
+        return add(stage, aligning.Symal(data, save), halves | tokens)
 
     def _embedded_table(
         self, label: str, data: list[Slice], needs: dict[str, Ref], shards: int, reorders: bool

@@ -10,6 +10,7 @@ from freshmt.engines.phrase.lineage import Program
 from freshmt.engines.phrase.model_files import model_in
 from freshmt.engines.phrase.online.weights import (
     DEFAULT_WEIGHTS,
+    MMSAPT_WEIGHTS,
     TierWeights,
     decoder_weights,
     write_tier,
@@ -78,7 +79,7 @@ class FoundWeights(Record, frozen=True):
 def system(job: Job, spec: Composition) -> None:
     ini = compose(job, spec, job.out, spec.search)
     if priors := priors_of(job):
-        weights = DEFAULT_WEIGHTS
+        weights = DEFAULT_WEIGHTS if spec.about.decoder == "embedded" else MMSAPT_WEIGHTS
         if "tier_weights" in job.needs:
             weights = read_facts(job.input("tier_weights"), TierWeights).weights
         write_tier(job.out, priors, decoder_weights(ini, weights))

@@ -7,6 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+
+from freshmt.engines.phrase.align.numbered import Integers, NumberedText, read_numbered
+from freshmt.engines.phrase.align.priors import Priors
+from freshmt.engines.phrase.align.symmetrize import UNLINKED, TwoWayAlignment
 from freshmt.engines.phrase.moses.process import common_length, count_lines, run, workspace
 from freshmt.engines.phrase.moses.tools import Toolbox
 from freshmt.errors import FreshmtError
@@ -84,6 +89,28 @@ def symmetrize(tools: Toolbox, forward_dir: Path, backward_dir: Path, links: Pat
             run([tools.find("symal"), *options.split()], work, stdout=file)
         if (written := count_lines(draft)) != pairs:
             raise FreshmtError(f"symal wrote {written:,} lines for {pairs:,} pairs.")
+
+
+def save_priors(
+    source: Path, target: Path, forward_dir: Path, backward_dir: Path, priors: Path
+) -> None:
+    """Count the links of the first pairs, whose text is given, for online learning's aligner."""
+    sources, targets = read_numbered(source), read_numbered(target)
+    forward = _linked_tokens(forward_dir, targets, sources)
+    reverse = _linked_tokens(backward_dir, sources, targets)
+    counts = Priors.over(sources, targets)
+    counts.count(TwoWayAlignment(sources, targets, forward, reverse))
+    counts.save(priors)
+
+
+def _linked_tokens(folder: Path, text: NumberedText, other: NumberedText) -> Integers:
+    linked = np.full(len(text.tokens), UNLINKED)
+    lines = read_lines(folder / _POSITIONS)
+    for start, other_start, line in zip(text.starts[:-1], other.starts, lines, strict=False):
+        positions = np.array(line.split(), np.int64)
+        found = np.flatnonzero(positions)
+        linked[start + found] = other_start + positions[found] - 1
+    return linked
 
 
 def _sentences(text: Path) -> Iterator[list[bytes]]:

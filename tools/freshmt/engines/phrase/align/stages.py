@@ -29,8 +29,9 @@ class Eflomal(Record, frozen=True, omit_defaults=True, tag_field="tool", tag="ef
     shard_of: int = 0
 
 
-class Symal(Record, frozen=True, tag_field="tool", tag="symal"):
+class Symal(Record, frozen=True, omit_defaults=True, tag_field="tool", tag="symal"):
     data: list[Slice]
+    save_priors: bool = False
 
 
 def giza_text(job: Job, spec: list[Slice]) -> None:
@@ -66,7 +67,9 @@ def giza(job: Job, spec: str) -> None:
 def survey(job: Job, spec: Eflomal) -> None:
     from freshmt.engines.phrase.align import eflomal
 
-    eflomal.survey(*_text(job, spec), job.out / PRIORS, **_eflomal_options(job, spec))
+    eflomal.survey(
+        *_text(job, spec.data, spec.context), job.out / PRIORS, **_eflomal_options(job, spec)
+    )
 
 
 def priors(job: Job, spec: None) -> None:
@@ -92,7 +95,8 @@ def join_links(job: Job, spec: list[Slice]) -> None:
 
 
 def priors_of(job: Job) -> list[Path]:
-    return [folder / PRIORS for folder in job.inputs("priors")]
+    """An alignment that MGIZA made under freshmt 0.1 has none."""
+    return [folder / PRIORS for folder in job.inputs("priors") if (folder / PRIORS).exists()]
 
 
 def _write_by_batch(job: Job, data: list[Slice], found: Iterable[str]) -> None:
@@ -115,20 +119,24 @@ def _or_whole(line: str, source: str, target: str) -> str:
 
 def _link(job: Job, spec: Eflomal | Symal, file: Path) -> None:
     if isinstance(spec, Symal):
-        from freshmt.engines.phrase.align.mgiza import symmetrize
+        from freshmt.engines.phrase.align.mgiza import save_priors, symmetrize
 
-        symmetrize(toolbox(job.environment), job.input("source"), job.input("target"), file)
+        halves = job.input("source"), job.input("target")
+        symmetrize(toolbox(job.environment), *halves, file)
+        if spec.save_priors:
+            save_priors(*_text(job, spec.data), *halves, job.out / PRIORS)
     else:
         from freshmt.engines.phrase.align import eflomal
 
         save = job.out / PRIORS if spec.save_priors else None
-        eflomal.align(*_text(job, spec), file, save_priors=save, **_eflomal_options(job, spec))
+        text = _text(job, spec.data, spec.context)
+        eflomal.align(*text, file, save_priors=save, **_eflomal_options(job, spec))
 
 
-def _text(job: Job, spec: Eflomal) -> tuple[Path, Path]:
+def _text(job: Job, *parts: list[Slice]) -> tuple[Path, Path]:
     source, target = (job.scratch / f"{side}.txt" for side in SIDES)
     for side, path in zip(SIDES, (source, target), strict=True):
-        texts = (token_lines(job, data, side) for data in (spec.data, spec.context))
+        texts = (token_lines(job, data, side) for data in parts)
         write_lines(path, chain(*texts))
     return source, target
 

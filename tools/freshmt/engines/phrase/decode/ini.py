@@ -9,6 +9,8 @@ from freshmt.errors import InputError
 from freshmt.files import write_lines
 from freshmt.textfile import user_lines
 
+TABLE_KINDS = ("PhraseDictionaryMemory", "ProbingPT", "PhraseDictionaryCompact")
+
 
 @dataclass(frozen=True)
 class Feature:

@@ -13,6 +13,7 @@ import struct
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -27,9 +28,19 @@ _KEEPER_DEADLINE_S = 30
 
 
 class IsolatedServer:
-    """Runs `command`, with its port as one more argument, until closed or this process dies."""
+    """Runs `command`, with its port as one more argument, until closed or this process dies.
 
-    def __init__(self, command: Command, cwd: Path, log: IO[bytes], accept_exposure: bool) -> None:
+    The file descriptors in `inherited` stay open in it, under the same numbers.
+    """
+
+    def __init__(
+        self,
+        command: Command,
+        cwd: Path,
+        log: IO[bytes],
+        accept_exposure: bool,
+        inherited: Sequence[int] = (),
+    ) -> None:
         self._lock = threading.Lock()
         self._channel, theirs = socket.socketpair()
         self._channel.settimeout(_KEEPER_DEADLINE_S)
@@ -42,6 +53,7 @@ class IsolatedServer:
                 stdout=subprocess.DEVNULL,
                 stderr=log,
                 start_new_session=True,
+                pass_fds=inherited,
             )
         try:
             greeting = self._channel.recv(64)
@@ -111,7 +123,7 @@ def _keep(parent: int, accept_exposure: bool, cwd: Path, command: Command) -> No
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         port = unused.getsockname()[1]
-    server = start([*command, port], cwd, stdout=subprocess.DEVNULL)
+    server = start([*command, port], cwd, stdout=subprocess.DEVNULL, close_fds=False)
     channel.sendall(f"{server.pid} {port}".encode())
     threading.Thread(target=_hand_out_sockets, args=(channel, parent, server), daemon=True).start()
     status = server.wait()

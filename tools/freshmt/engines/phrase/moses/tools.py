@@ -35,14 +35,24 @@ _MOSES = {
     "mosesserver": "serving",
     "kbmira": "tuning",
 }
-PURPOSES = {**_MGIZA, **_MOSES, "sort": "sorting phrases"}
+# Moses builds these only with Mmsapt, its sampling phrase table.
+_MMSAPT = dict.fromkeys(["mtt-build", "symal2mam", "mmlex-build"], "online learning")
+PURPOSES = {**_MGIZA, **_MOSES, **_MMSAPT, "sort": "sorting phrases"}
+NO_MMSAPT = (
+    "Between updates, this Moses learns only exact repeats. For words and phrases too, "
+    "rebuild it with `--with-mm`, and restart the server."
+)
 
 # Moses's programs cannot say how they were built, but each option leaves its library's symbols.
-_OPTION_MARKS = {"cmph": b"cmph_", "xmlrpc-c": b"xmlrpc_c"}
+_OPTION_MARKS = {
+    "cmph": b"cmph_",
+    "xmlrpc-c": b"xmlrpc_c",
+    "Mmsapt": b"PhraseDictionaryBitextSampling",
+}
 _WANTED_OPTIONS = {
     "moses": ["cmph", "xmlrpc-c"],
     "moses2": ["cmph", "xmlrpc-c"],
-    "mosesserver": ["cmph", "xmlrpc-c"],
+    "mosesserver": ["cmph", "xmlrpc-c", "Mmsapt"],
     "processLexicalTableMin": ["cmph"],
 }
 
@@ -88,6 +98,10 @@ class Toolbox:
         binary = path.read_bytes() if wanted and path else b""
         return [option for option in wanted if _OPTION_MARKS[option] in binary]
 
+    def lacks_mmsapt(self) -> bool:
+        missing = any(self._locate(name) is None for name in _MMSAPT)
+        return missing or "Mmsapt" not in self.built_with("mosesserver")
+
     def survey(self) -> list[ToolReport]:
         return [self._report(name) for name in PURPOSES]
 
@@ -98,6 +112,8 @@ class Toolbox:
         options = self.built_with(name)
         lacking = [option for option in _WANTED_OPTIONS.get(name, []) if option not in options]
         advice = f"Rebuild Moses with {' and '.join(lacking)}." if lacking else ""
+        if lacking == ["Mmsapt"]:
+            advice = NO_MMSAPT
         return ToolReport(name, path, PURPOSES[name], options, advice)
 
     def _locate(self, name: str) -> Path | None:
@@ -121,6 +137,8 @@ class Toolbox:
             return f"The config gives {self.programs[name]}, which is not a program. Correct it."
         if name in _MGIZA:
             return "Install MGIZA, and set MGIZA_ROOT to the folder of its programs."
+        if name in _MMSAPT:
+            return NO_MMSAPT
         if name in _MOSES:
             return (
                 "Build Moses with cmph and xmlrpc-c, and set MOSES_ROOT to the folder that "

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import fmean
 
 from freshmt import _native
-from freshmt.engines.phrase.decode.ini import MosesIni
-from freshmt.engines.phrase.decode.supported import LM, TABLE
+from freshmt.engines.phrase.decode.ini import TABLE_KINDS, MosesIni
+from freshmt.engines.phrase.decode.supported import LM
 from freshmt.errors import FreshmtError
 from freshmt.files import share
 from freshmt.records import Record, read_record, write_record
@@ -21,6 +21,8 @@ DEFAULT_WEIGHTS = [
     *(0.12, 0.28, 0.25, 0.15, 0.05, 0.51),
     *(0.14, 0.43, 0.73, 0.63, 0.38, 0.06, -0.19, 0.14, -0.33, 0.01, -0.12, -0.25, -0.04),
 ]
+# Mmsapt's, in the order of decode/mmsapt.py. They were tuned on the same manuals.
+MMSAPT_WEIGHTS = [0.0, 0.0, -0.2, -0.15, -0.15, 0.05, 0.1, 0.1, 0.0, 0.0]
 
 _ABOUT = "live/live.json"
 
@@ -46,14 +48,16 @@ def has_tier(system: Path) -> bool:
     return (system / _ABOUT).exists()
 
 
-def read_tier(system: Path) -> tuple[list[Path], list[float]]:
+def read_tier(
+    system: Path, features: int = _native.LIVE_FEATURES
+) -> tuple[list[Path], list[float]]:
     """The priors that its aligner starts from, and the decoder's weights."""
     path = system / _ABOUT
     stored = read_record(path, _StoredTier)
-    if len(stored.weights) < _native.LIVE_FEATURES:
+    if len(stored.weights) < features:
         raise FreshmtError(f"{path} is damaged (it lacks weights). Restore it from a copy.")
     # Releases of freshmt 0.1 have one more, which is no longer used.
-    return [path.with_name(name) for name in stored.priors], stored.weights[: _native.LIVE_FEATURES]
+    return [path.with_name(name) for name in stored.priors], stored.weights[:features]
 
 
 def decoder_weights(ini: MosesIni, weights: list[float]) -> list[float]:
@@ -63,7 +67,6 @@ def decoder_weights(ini: MosesIni, weights: list[float]) -> list[float]:
 def unit_of(ini: MosesIni) -> float:
     """The weight of the release's language models, and of one of its tables."""
 
-    def sizes(kind: str) -> list[float]:
-        return [sum(map(abs, ini.weights[f.name])) for f in ini.features if f.kind == kind]
-
-    return (sum(sizes(LM)) + fmean(sizes(TABLE))) or 1.0
+    sizes = [(f.kind, sum(map(abs, ini.weights[f.name]))) for f in ini.features]
+    lms = sum(size for kind, size in sizes if kind == LM)
+    return (lms + fmean(size for kind, size in sizes if kind in TABLE_KINDS)) or 1.0
