@@ -80,11 +80,15 @@ table:
   good_turing: true
   # Options stored for a source phrase; 0 is all.
   keep_best: 50
+  # Leave out long out-of-domain pairs seen once, and quantise.
+  prune: true
 
 # Language models.
 lm:
   # Longest n-gram.
   order: 5
+  # Leave out long out-of-domain n-grams seen once.
+  prune: true
 
 # The decoder's beam.
 search:
@@ -162,6 +166,8 @@ cluster:
   shard_pairs: 100000
   # The same for MGIZA, which learns from each shard alone.
   mgiza_shard_pairs: 1000000
+  # The same for an embedded table, whose shards are pruned alone.
+  table_shard_pairs: 2000000
 
 # Online learning: what the server learns between updates.
 live:

@@ -30,7 +30,7 @@ def outputs(project, stage):
 def test_shards_give_the_same_tokens_and_a_sound_system(project, cli):
     tokens = outputs(project, "tokenize")
     shutil.rmtree(project / "models/tokenize")
-    use_profile(project, {"scheduler": "greedy"}, shard_pairs=250)
+    use_profile(project, {"scheduler": "greedy"}, shard_pairs=250, table_shard_pairs=250)
     cycle = cli("slow", "--full", "--no-gate", "--json")
     jobs = Counter(step["stage"] for step in cycle["steps"])
     assert [jobs[stage] for stage in ("tokens", "survey", "links", "phrases")] == [2, 2, 2, 2]

@@ -20,17 +20,25 @@ def build_table(
     target: Path,
     links: Path,
     table: Path,
-    reordering: Path | None,
+    reordering: bool,
     max_length: int,
     good_turing: bool,
     keep_best: int,
+    prunable: int,
     threads: int,
     memory_mb: int,
     scratch: Path,
-    shard: tuple[int, int] = (0, 1),
+    /,
 ) -> int: ...
 def join_tables(
-    shards: list[Path], whole: Path, kind: TableKind, memory_mb: int, scratch: Path, /
+    shards: list[Path],
+    whole: Path,
+    reordering: bool,
+    smooth: bool,
+    keep_best: int,
+    memory_mb: int,
+    scratch: Path,
+    /,
 ) -> None: ...
 def pack_table(
     text: Path, name: Path, table: Path, kind: TableKind, memory_mb: int, scratch: Path, /
@@ -40,7 +48,7 @@ def same_spans(source: str, target: str, /) -> bool: ...
 def adds_span(source: str, target: str, /) -> bool: ...
 def is_near_miss(word: str, other: str, /) -> bool: ...
 def build_lm(
-    text: Path, lm: Path, order: int, threads: int, memory_mb: int, scratch: Path, /
+    text: Path, lm: Path, order: int, prunable: int, threads: int, memory_mb: int, scratch: Path, /
 ) -> int: ...
 def pack_lm(arpa: Path, name: Path, lm: Path, /) -> None: ...
 def write_arpa(lm: Path, arpa: Path, /) -> None: ...

@@ -16,6 +16,7 @@
 #include "live/spelling.hpp"
 #include "lm/arpa.hpp"
 #include "lm/kneser_ney.hpp"
+#include "table/join.hpp"
 #include "table/moses_text.hpp"
 #include "table/score.hpp"
 
@@ -165,9 +166,7 @@ NB_MODULE(_native, module) {
       .value("PHRASE", ModelKind::kPhraseTable)
       .value("REORDERING", ModelKind::kReorderingTable);
 
-  module.def("build_table", &build_table, "source"_a, "target"_a, "links"_a, "table"_a,
-             "reordering"_a.none(), "max_length"_a, "good_turing"_a, "keep_best"_a, "threads"_a,
-             "memory_mb"_a, "scratch"_a, "shard"_a = Shard(0, 1), WithoutGil());
+  module.def("build_table", &build_table, WithoutGil());
   module.def("join_tables", &join_tables, WithoutGil());
   module.def("pack_table", &pack_table, WithoutGil());
   module.def("write_table_text", &write_table_text, WithoutGil());

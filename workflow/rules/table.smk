@@ -21,7 +21,7 @@ rule table:
 
 
 rule phrases:
-    """One shard of the phrase pairs, on a cluster."""
+    """The phrase pairs of one shard of a corpus."""
     input:
         tokens=made_by("tokenize"),
         casing=made_by("casing"),

@@ -91,6 +91,12 @@ $defs:
         minimum: 100
         title: Mgiza Shard Pairs
         type: integer
+      table_shard_pairs:
+        default: 2000000
+        description: The same for an embedded table, whose shards are pruned alone.
+        minimum: 100
+        title: Table Shard Pairs
+        type: integer
     title: Cluster
     type: object
   Deadlines:
@@ -192,6 +198,11 @@ $defs:
         minimum: 2
         title: Order
         type: integer
+      prune:
+        default: true
+        description: Leave out long out-of-domain n-grams seen once.
+        title: Prune
+        type: boolean
     title: LanguageModel
     type: object
   Moses:
@@ -694,6 +705,11 @@ $defs:
         minimum: 0
         title: Keep Best
         type: integer
+      prune:
+        default: true
+        description: Leave out long out-of-domain pairs seen once, and quantise.
+        title: Prune
+        type: boolean
     title: Table
     type: object
   Tuning:
@@ -851,11 +867,13 @@ properties:
       max_length: 7
       good_turing: true
       keep_best: 50
+      prune: true
     description: Phrase tables.
   lm:
     $ref: '#/$defs/LanguageModel'
     default:
       order: 5
+      prune: true
     description: Language models.
   search:
     $ref: '#/$defs/Search'
@@ -915,6 +933,7 @@ properties:
       options: []
       shard_pairs: 100000
       mgiza_shard_pairs: 1000000
+      table_shard_pairs: 2000000
     description: Running jobs on other machines.
   live:
     $ref: '#/$defs/Online'

@@ -32,6 +32,9 @@ class Cluster(Section):
     mgiza_shard_pairs: int = setting(
         1_000_000, "The same for MGIZA, which learns from each shard alone.", ge=100
     )
+    table_shard_pairs: int = setting(
+        2_000_000, "The same for an embedded table, whose shards are pruned alone.", ge=100
+    )
 
     def profile_for(self, kind: str) -> str | None:
         return self.profile if kind in self.updates else None
@@ -152,10 +155,12 @@ class Table(Section):
     max_length: int = setting(7, "Longest phrase, in tokens.", ge=1, le=7)
     good_turing: bool = setting(True, "Smooth phrase counts.")
     keep_best: int = setting(50, "Options stored for a source phrase; 0 is all.", ge=0)
+    prune: bool = setting(True, "Leave out long out-of-domain pairs seen once, and quantise.")
 
 
 class LanguageModel(Section):
     order: int = setting(5, "Longest n-gram.", ge=2, le=6)
+    prune: bool = setting(True, "Leave out long out-of-domain n-grams seen once.")
 
 
 class Search(Section):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,8 @@ def exact_key(clean_source: str, clean_target: str) -> bytes:
     return hashlib.blake2b(f"{clean_source}\t{clean_target}\n".encode(), digest_size=8).digest()
 
 
-def read_pairs(store: Path, batch: str) -> Iterator[Pair]:
-    for line in read_lines(store / batch / PAIRS):
+def read_pairs(store: Path, batch: str, start: int = 0, stop: int | None = None) -> Iterator[Pair]:
+    for line in islice(read_lines(store / batch / PAIRS), start, stop):
         source, target = json.loads(line)
         yield source, target
 

@@ -112,9 +112,10 @@ ModelFile::ModelFile(const std::string& path, ModelKind kind) : path_(path), fil
   }
   bytes.copy(reinterpret_cast<char*>(&header_), sizeof header_);
   if (bytes.size() < sizeof header_) refuse("incomplete. Copy or build it again.");
-  if (header_.version != ModelHeader::kVersion) {
-    refuse("has format version " + std::to_string(header_.version) + ", and this freshmt reads " +
-           std::to_string(ModelHeader::kVersion) + ". Build it again, or upgrade freshmt.");
+  if (header_.version < 1 || header_.version > ModelHeader::kVersion) {
+    refuse("has format version " + std::to_string(header_.version) +
+           ", and this freshmt reads up to " + std::to_string(ModelHeader::kVersion) +
+           ". Build it again, or upgrade freshmt.");
   }
   if (header_.file_size == 0 || header_.file_size > bytes.size()) {
     refuse("incomplete. Copy or build it again.");
@@ -123,7 +124,8 @@ ModelFile::ModelFile(const std::string& path, ModelKind kind) : path_(path), fil
       header_.section_count > ModelHeader::kMaxSections) {
     damaged();
   }
-  if (header_.kind != kind) {
+  if (header_.kind != kind &&
+      !(header_.kind == ModelKind::kPhraseTable && kind == ModelKind::kReorderingTable)) {
     refuse(std::string("is a ") + kKindNames[size_t(header_.kind)] + ", not a " + wanted +
            ". Check the path.");
   }

@@ -69,7 +69,8 @@ inline constexpr std::string_view kMagic{
     8};
 
 struct ModelHeader {
-  static constexpr uint32_t kVersion = 1;
+  // Version 2 added forms of table, so a file of version 1 is read in the same way.
+  static constexpr uint32_t kVersion = 2;
   static constexpr size_t kMaxSections = 14;
 
   char magic[8];
@@ -85,8 +86,10 @@ struct ModelHeader {
 // A header, then sections of bytes. Opening one reads only the header.
 class ModelFile {
  public:
+  // A phrase table passes for a reordering table, as it may hold one.
   ModelFile(const std::string& path, ModelKind kind);
 
+  ModelKind kind() const { return header_.kind; }
   size_t section_count() const { return header_.section_count; }
 
   template <class T>

@@ -6,6 +6,13 @@
 #include "common/text.hpp"
 
 namespace freshmt {
+namespace {
+
+uint64_t key_in(const PairTable& table, Span<const Word> source, Span<const Word> target) {
+  return combine(pair_key(source, target), uintptr_t(&table)) >> 1;
+}
+
+}  // namespace
 
 void SentenceOptions::collect(std::string_view sentence, Constraints constraints) {
   constraints_ = constraints;
@@ -34,6 +41,7 @@ void SentenceOptions::collect(std::string_view sentence, Constraints constraints
   }
   options_.clear();
   target_words_.clear();
+  reordered_.reset(source_.size() * 64);
   span_starts_.assign(1, 0);
   for (size_t start = 0; start < source_.size(); ++start) {
     for (size_t length = 1; length <= longest_span_; ++length) {
@@ -53,9 +61,9 @@ void SentenceOptions::collect_span(size_t start, size_t length) {
   } else if (length <= system_.max_phrase_length) {
     collect_without_terms(start, length);
   }
-  for (size_t i = first; i < options_.size(); ++i) {
-    const auto [source, target] = spell(options_[i]);
-    for (const auto& reordering : system_.reorderings) reordering.model->prefetch(source, target);
+  if (options_.size() == first) return;
+  for (const auto& reordering : system_.reorderings) {
+    prepare_reordering(*reordering.model, {&options_[first], options_.size() - first});
   }
   for (size_t i = first; i < options_.size(); ++i) score_reordering(options_[i]);
   std::stable_sort(options_.begin() + first, options_.end(),
@@ -288,12 +296,33 @@ std::pair<Span<const Word>, Span<const Word>> SentenceOptions::spell(const Optio
 std::pair<Span<const Word>, Span<const Word>> SentenceOptions::spell_stored(const Option& option) {
   const auto phrases = spell(option);
   if (!option.is_corrected && !(option.form && option.table)) return phrases;
-  spelt_.clear();
-  for (Cursor target = option.stored.target; !target.done();) {
-    const std::string_view word = option.table->model->vocabulary()[target.number()];
-    spelt_.push_back({word, hash_word(word)});
-  }
+  option.table->model->spell(option.stored.target, spelt_);
   return {phrases.first, {spelt_.data(), spelt_.size()}};
+}
+
+// For the options of one span. A phrase table's record is read once, not once for each of them.
+void SentenceOptions::prepare_reordering(const PairTable& table, Span<Option> options) {
+  if (table.kind() == ModelKind::kReorderingTable) {
+    for (const Option& option : options) {
+      const auto [source, target] = spell(option);
+      table.prefetch(source, target);
+    }
+    return;
+  }
+  const Span<const Word> source = spell(options[0]).first;
+  for (Cursor rest = table.find(source); !rest.done();) {
+    const StoredOption stored = StoredOption::read(rest);
+    table.spell(stored.target, spelt_);
+    reordered_[key_in(table, source, {spelt_.data(), spelt_.size()})] = stored;
+  }
+}
+
+std::optional<StoredOption> SentenceOptions::find_reordering(const PairTable& table,
+                                                             Span<const Word> source,
+                                                             Span<const Word> target) const {
+  if (table.kind() == ModelKind::kReorderingTable) return table.find(source, target);
+  const StoredOption* found = reordered_.find(key_in(table, source, target));
+  return found ? std::optional(*found) : std::nullopt;
 }
 
 void SentenceOptions::score_reordering(Option& option) {

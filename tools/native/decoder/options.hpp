@@ -96,9 +96,9 @@ class SentenceOptions {
   void for_each_reordering(const Option& option, Visit visit) {
     const auto [source, target] = spell_stored(option);
     for (const auto& [table, column] : system_.reorderings) {
-      if (const auto stored = table->find(source, target)) {
+      if (const auto stored = find_reordering(*table, source, target)) {
         float scores[kReorderingScores];
-        table->read_scores(*stored, scores);
+        table->read_reordering(*stored, scores);
         visit(column, scores);
       }
     }
@@ -142,6 +142,9 @@ class SentenceOptions {
                   const LivePhrase* live = nullptr, uint32_t form = 0, bool corrects = false);
   void add_release_features(const Option& option, float* features) const;
   float weighted_scores() const;
+  void prepare_reordering(const PairTable& table, Span<Option> options);
+  std::optional<StoredOption> find_reordering(const PairTable& table, Span<const Word> source,
+                                              Span<const Word> target) const;
   void score_reordering(Option& option);
   void estimate_future();
 
@@ -158,6 +161,7 @@ class SentenceOptions {
   std::vector<Word> source_, spelt_;
   std::vector<uint64_t> keys_;  // summed over the words before each place
   size_t longest_span_ = 0, stretches_ = 0;
+  FlatMap<StoredOption> reordered_;  // the sentence's pairs in reordering tables kept by source
   std::vector<Option> options_;
   std::vector<uint32_t> span_starts_;
   std::vector<TargetWord> target_words_;

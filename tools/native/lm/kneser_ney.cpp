@@ -11,6 +11,9 @@ namespace {
 
 static_assert(kUnknownWord == kBoundary, "<unk> never occurs, so it can mark the boundaries");
 
+constexpr size_t kLongestSingleton = 2;
+constexpr uint32_t kPruned = UINT32_MAX;  // in place of a slot
+
 // Each sentence backwards, between its markers: then a suffix spells n-grams newest word first.
 Array<WordId> read_reversed(const std::string& path, VocabularyBuilder& vocabulary,
                             Workspace& workspace) {
@@ -51,7 +54,7 @@ Discounts estimate_discounts(const std::array<size_t, 5>& with_count) {
 #pragma pack(push, 4)
 struct ContextSums {
   double discounted;
-  uint32_t count;
+  uint32_t count : 31, is_context : 1;
 };
 #pragma pack(pop)
 
@@ -59,13 +62,17 @@ struct ContextSums {
 // probabilities are linear, and negated for n-grams that are suffixes of longer ones.
 class Estimator {
  public:
-  Estimator(Span<WordId> words, size_t vocabulary_size, size_t order, size_t threads,
-            Workspace& workspace)
+  Estimator(Span<WordId> words, size_t vocabulary_size, size_t order, size_t prunable,
+            size_t threads, Workspace& workspace)
       : words_(words),
         vocabulary_size_(vocabulary_size),
         order_(order),
         workspace_(workspace),
-        suffixes_(words, vocabulary_size, order, threads, workspace) {}
+        suffixes_(words, vocabulary_size, order, threads, workspace) {
+    for (; prunable && prunable_end_ < words.size; ++prunable_end_) {
+      prunable -= words[prunable_end_] == kBoundary;
+    }
+  }
 
   size_t write(ModelWriter& file) {
     size_t total = vocabulary_size_;
@@ -96,6 +103,12 @@ class Estimator {
     }
   }
 
+  bool is_pruned(size_t first, size_t end, size_t length) const {
+    return length > kLongestSingleton && end - first == 1 &&
+           suffixes_.positions[first] < prunable_end_;
+  }
+
+  // The discounts are those of the unpruned model.
   std::pair<Discounts, size_t> discounts_and_size(size_t length) const {
     std::array<size_t, 5> with_count{};
     size_t size = 0;
@@ -103,7 +116,7 @@ class Estimator {
       // lmplz tallies the last n-gram of an order by its raw count; small corpora show it.
       if (end == suffixes_.size()) count = end - first;
       if (count < with_count.size()) ++with_count[count];
-      ++size;
+      size += !is_pruned(first, end, length);
     });
     return {estimate_discounts(with_count), size};
   }
@@ -125,7 +138,8 @@ class Estimator {
       const float probability = word == kSentenceStart ? 1 : (kept + uniform_share) / total;
       lower_[word] = {1, word, probability, Ngram::kNotAContext};
     }
-    lower_slots_ = {words_, nullptr};
+    lower_slots_ = workspace_.array<uint32_t>(words_.size);
+    std::copy(words_.begin(), words_.end(), lower_slots_.begin());
   }
 
   Array<Ngram> estimate(size_t length, size_t& total) {
@@ -133,7 +147,9 @@ class Estimator {
     total += size;
     const Array<Ngram> table = workspace_.array<Ngram>(slots_for(size));
     const Array<ContextSums> sums = workspace_.array<ContextSums>(lower_.size);
-    count(length, discounts, table, sums);
+    const Array<uint32_t> slots = workspace_.array<uint32_t>(size);
+    count(length, discounts, table, sums, slots);
+    if (length < order_) note_slots(length, slots.data);
     for (Ngram& ngram : table) {
       if (!ngram.suffix) continue;
       const uint32_t count = bit_cast<uint32_t>(ngram.signed_probability);
@@ -145,34 +161,42 @@ class Estimator {
       ngram.backoff = Ngram::kNotAContext;
     }
     for (size_t slot = 0; slot < sums.size; ++slot) {
-      if (sums[slot].count) lower_[slot].backoff = to_log(sums[slot].discounted / sums[slot].count);
+      if (sums[slot].is_context)
+        lower_[slot].backoff = to_log(sums[slot].discounted / sums[slot].count);
     }
     return table;
   }
 
-  // Enters the n-grams. For now their two floats hold the bits of a count and a context's slot.
-  void count(size_t length, const Discounts& discounts, Span<Ngram> table, Span<ContextSums> sums) {
-    const Array<uint32_t> slots = workspace_.array<uint32_t>(length < order_ ? words_.size : 0);
+  // Enters the n-grams, and lists their `slots`. For now their two floats hold the bits of a count
+  // and a context's slot. All of a pruned n-gram's count goes to backing off.
+  void count(size_t length, const Discounts& discounts, Span<Ngram> table, Span<ContextSums> sums,
+             Span<uint32_t> slots) {
     struct Pending {
-      uint32_t first, end, count, position;
+      uint32_t count, position;
+      bool is_pruned;
       uint64_t hash;
     };
     std::vector<Pending> batch;
+    uint32_t* listed = slots.data;
     // In batches, so that the cache misses overlap.
     const auto enter_batch = [&] {
       for (Pending& ngram : batch) {
+        const uint32_t context = lower_slots_[ngram.position + 1];
+        if (context != kPruned) __builtin_prefetch(&sums[context]);
+        if (ngram.is_pruned) continue;
         ngram.hash = hash_ngram(&words_[ngram.position], length);
         __builtin_prefetch(&table[home_slot(ngram.hash, table.size)]);
-        __builtin_prefetch(&sums[lower_slots_[ngram.position + 1]]);
       }
-      for (const auto& [first, end, count, position, hash] : batch) {
+      for (const auto& [count, position, is_pruned, hash] : batch) {
         const uint32_t suffix = lower_slots_[position], context = lower_slots_[position + 1];
-        const WordId oldest = words_[position + length - 1];
-        const size_t slot = probe(table, hash, suffix, oldest);
-        table[slot] = {suffix + 1, oldest, bit_cast<float>(count), bit_cast<float>(context)};
+        if (context == kPruned) continue;
         sums[context].count += count;
-        sums[context].discounted += discounts[std::min(count, 3u)];
-        for (size_t i = first; slots.size && i < end; ++i) slots[suffixes_.positions[i]] = slot;
+        sums[context].discounted += is_pruned ? count : discounts[std::min(count, 3u)];
+        if (is_pruned) continue;
+        sums[context].is_context = true;
+        const WordId oldest = words_[position + length - 1];
+        const size_t slot = *listed++ = probe(table, hash, suffix, oldest);
+        table[slot] = {suffix + 1, oldest, bit_cast<float>(count), bit_cast<float>(context)};
       }
       batch.clear();
     };
@@ -180,11 +204,18 @@ class Estimator {
       const uint32_t position = suffixes_.positions[first];
       __builtin_prefetch(&words_[position]);
       __builtin_prefetch(&lower_slots_[position]);
-      batch.push_back({first, end, count, position, 0});
+      batch.push_back({count, position, is_pruned(first, end, length), 0});
       if (batch.size() == 64) enter_batch();
     });
     enter_batch();
-    lower_slots_ = slots;
+  }
+
+  // A pass of its own, so that one array as long as the corpus serves every order.
+  void note_slots(size_t length, const uint32_t* listed) {
+    for_each_ngram(length, [&](size_t first, size_t end, size_t) {
+      const uint32_t slot = is_pruned(first, end, length) ? kPruned : *listed++;
+      for (size_t i = first; i < end; ++i) lower_slots_[suffixes_.positions[i]] = slot;
+    });
   }
 
   void write_lower(ModelWriter& file) {
@@ -198,7 +229,7 @@ class Estimator {
   static float to_log(float value) { return std::max(std::log10(value), kLogZero); }
 
   Span<WordId> words_;
-  size_t vocabulary_size_, order_;
+  size_t vocabulary_size_, order_, prunable_end_ = 0;
   Workspace& workspace_;
   SuffixArray suffixes_;
   Array<Ngram> lower_;
@@ -207,14 +238,15 @@ class Estimator {
 
 }  // namespace
 
-size_t build_lm(const Path& text, const Path& lm, size_t order, size_t threads, size_t memory_mb,
-                const Path& scratch) {
+size_t build_lm(const Path& text, const Path& lm, size_t order, size_t prunable, size_t threads,
+                size_t memory_mb, const Path& scratch) {
   Workspace workspace(memory_mb, scratch);
   VocabularyBuilder vocabulary = start_lm_vocabulary();
   const Array<WordId> words = read_reversed(text, vocabulary, workspace);
   ModelWriter file(lm, ModelKind::kLanguageModel);
   vocabulary.write(file);
-  const size_t ngrams = Estimator(words, vocabulary.size(), order, threads, workspace).write(file);
+  const size_t ngrams =
+      Estimator(words, vocabulary.size(), order, prunable, threads, workspace).write(file);
   file.finish();
   return ngrams;
 }

@@ -125,4 +125,10 @@ AlignedCorpus::AlignedCorpus(const std::string& source_path, const std::string& 
   weigh_words(target, source, vocabulary.size());
 }
 
+size_t AlignedCorpus::start_of(size_t line) const {
+  size_t at = 1;
+  for (; line && at < source.words.size; ++at) line -= source.words[at] == kBoundary;
+  return at;
+}
+
 }  // namespace freshmt

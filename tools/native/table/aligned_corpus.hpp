@@ -28,6 +28,9 @@ struct AlignedCorpus {
   AlignedCorpus(const std::string& source_path, const std::string& target_path,
                 const std::string& links_path, VocabularyBuilder& vocabulary, Workspace& workspace);
 
+  // Where the source of this line starts, or of all lines ends.
+  size_t start_of(size_t line) const;
+
   CorpusSide source, target;
 };
 

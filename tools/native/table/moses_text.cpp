@@ -38,7 +38,7 @@ class Packer {
     } else {
       pack_by_source(workspace);
     }
-    file_.finish(score_count_, false, vocabulary_, workspace);
+    file_.finish(score_count_, {}, vocabulary_, workspace);
   }
 
  private:
@@ -179,7 +179,10 @@ void write_table_text(const Path& path, const Path& text, ModelKind kind) {
   std::sort(records.begin(), records.end(), [&](Cursor a, Cursor b) { return order.before(a, b); });
 
   FileWriter file(text);
-  std::vector<float> scores(records.empty() ? 0 : table.score_count());
+  const bool reorders = kind == ModelKind::kReorderingTable;
+  std::vector<float> scores(records.empty() ? 0
+                            : reorders      ? kReorderingScores
+                                            : table.score_count());
   std::vector<std::string> lines;
   for (Cursor record : records) {
     const Cursor source = record.phrase();
@@ -188,9 +191,10 @@ void write_table_text(const Path& path, const Path& text, ModelKind kind) {
       std::string& line = lines.emplace_back();
       append_phrase(table.vocabulary(), source, line);
       append_phrase(table.vocabulary(), option.target, line += ' ');
-      table.read_scores(option, scores.data());
+      reorders ? table.read_reordering(option, scores.data())
+               : table.read_scores(option, scores.data());
       for (const double score : scores) append_number(line += ' ', std::exp(score), 6);
-      if (kind == ModelKind::kReorderingTable) continue;
+      if (reorders) continue;
       line += " |||";
       for (const auto& [from, to] : table.read_links(option)) {
         line += ' ' + std::to_string(from) + '-' + std::to_string(to);

@@ -11,16 +11,15 @@ constexpr int kOffsetBits = 40;
 constexpr uint64_t kOffsetMask = (uint64_t(1) << kOffsetBits) - 1;
 constexpr uint64_t kBetweenPhrases = 1;
 constexpr float kOrientationSmoothing = 0.5;
+constexpr uint64_t kSeenAgain = kOrientations * kOrientations;
+// The steps are finest among the likely options, which are the ones that compete.
+constexpr float kPerSquaredByte = kLowestScore / (255 * 255);
 
 uint64_t fingerprint(uint64_t key) { return (key ^ key >> 24) << kOffsetBits; }
 
 uint64_t extend_key(uint64_t key, Span<const Word> words) {
   for (const Word& word : words) key = combine(key, word.hash);
   return key;
-}
-
-uint64_t pair_key(Span<const Word> source, Span<const Word> target) {
-  return extend_key(combine(extend_key(0, source), kBetweenPhrases), target);
 }
 
 uint64_t extend_key(uint64_t key, Cursor phrase, const VocabularyBuilder& vocabulary) {
@@ -34,19 +33,37 @@ char* put_number(char* out, uint64_t value) {
   return out;
 }
 
-size_t number_size(uint64_t value) {
-  size_t size = 1;
-  for (; value >= 128; value >>= 7) ++size;
-  return size;
-}
-
 char* put_phrase(char* out, Span<const WordId> phrase) {
   out = put_number(out, phrase.size);
   for (const WordId word : phrase) out = put_number(out, word);
   return out;
 }
 
+char* put_counts(char* out, const OrientationCounts& counts) {
+  if (counts[kMonotone] + counts[kSwap] + counts[kDiscontinuous] == 1) {
+    const auto turn = [](const uint32_t* side) { return side[kSwap] + 2 * side[kDiscontinuous]; };
+    return put_number(out, kOrientations * turn(&counts[0]) + turn(&counts[kOrientations]));
+  }
+  out = put_number(out, kSeenAgain);
+  for (const uint32_t count : counts) out = put_number(out, count);
+  return out;
+}
+
+OrientationCounts take_counts(Cursor& details, uint64_t first) {
+  OrientationCounts counts{};
+  if (first < kSeenAgain) {
+    counts[first / kOrientations] = counts[kOrientations + first % kOrientations] = 1;
+  } else {
+    for (uint32_t& count : counts) count = details.number();
+  }
+  return counts;
+}
+
 }  // namespace
+
+uint64_t pair_key(Span<const Word> source, Span<const Word> target) {
+  return extend_key(combine(extend_key(0, source), kBetweenPhrases), target);
+}
 
 // Room for this many more values in the record, each as wide as a varint can be.
 char* RecordBuffer::reserve(size_t values) {
@@ -63,23 +80,21 @@ void RecordBuffer::start_record(Span<const WordId> source) {
 }
 
 void RecordBuffer::add_option(Span<const WordId> target, Span<const float> scores,
-                              Span<const Link> links) {
-  char* out = put_phrase(reserve(2 + target.size + scores.size + links.size), target);
-  size_t size = scores.size * sizeof(float);
-  for (const auto& [from, to] : links) size += number_size(from * target.size + to);
-  out = put_number(out, size);
-  out = std::copy_n(reinterpret_cast<const char*>(scores.data), scores.size * sizeof(float), out);
-  for (const auto& [from, to] : links) out = put_number(out, from * target.size + to);
-  record_size_ = out - record_.data();
-}
-
-void RecordBuffer::add_option(Span<const WordId> target,
-                              const uint32_t (&counts)[kReorderingScores]) {
-  char* out = put_phrase(reserve(2 + target.size + kReorderingScores), target);
-  size_t size = 0;
-  for (const uint32_t count : counts) size += number_size(count);
-  out = put_number(out, size);
-  for (const uint32_t count : counts) out = put_number(out, count);
+                              Span<const Link> links, const OrientationCounts& counts) {
+  const size_t values = 1 + counts.size() + scores.size + links.size;
+  if (details_.size() < 10 * values) details_.resize(10 * values);
+  char* end = details_.data();
+  for (const float& score : scores) {
+    if (form_.is_quantised) {
+      *end++ = char(int(std::sqrt(std::clamp(score, kLowestScore, 0.0f) / kPerSquaredByte) + 0.5f));
+    } else {
+      end = std::copy_n(reinterpret_cast<const char*>(&score), sizeof score, end);
+    }
+  }
+  if (form_.has_orientations) end = put_counts(end, counts);
+  for (const auto& [from, to] : links) end = put_number(end, from * target.size + to);
+  char* out = put_phrase(reserve(2 + target.size + values), target);
+  out = std::copy(details_.data(), end, put_number(out, end - details_.data()));
   record_size_ = out - record_.data();
 }
 
@@ -100,16 +115,7 @@ void TableWriter::write(RecordBuffer& records) {
   longest_source_ = std::max(longest_source_, records.longest_source_);
 }
 
-void TableWriter::write(const PairTable& shard) {
-  for (Cursor records = shard.records(); !records.done(); ++records_) {
-    const char* start = records.position();
-    records.block();
-    file_.append({start, size_t(records.position() - start)});
-  }
-  longest_source_ = std::max(longest_source_, shard.longest_source());
-}
-
-void TableWriter::finish(size_t score_count, bool holds_counts, const VocabularyBuilder& vocabulary,
+void TableWriter::finish(size_t score_count, TableForm form, const VocabularyBuilder& vocabulary,
                          Workspace& workspace) {
   const Array<uint64_t> index = workspace.array<uint64_t>(slots_for(records_));
   const MappedFile written = file_.read_back();
@@ -136,7 +142,7 @@ void TableWriter::finish(size_t score_count, bool holds_counts, const Vocabulary
     if (batches % 8192 == 0) written.release_pages();
   }
   file_.add_section(index.data, index.size);
-  const TableSummary summary{uint32_t(score_count), uint32_t(longest_source_), holds_counts};
+  const TableSummary summary{uint32_t(score_count), uint32_t(longest_source_), form};
   file_.add_section(&summary, 1);
   vocabulary.write(file_);
   file_.finish();
@@ -150,10 +156,13 @@ PairTable::PairTable(const std::string& path, ModelKind kind)
   const Span<const TableSummary> summary = file_.section<TableSummary>(2);
   if (!summary.size || !index_.size) file_.damaged();
   summary_ = summary[0];
-  const bool reorders = kind == ModelKind::kReorderingTable;
-  if (reorders ? score_count() != kReorderingScores
-               : summary_.holds_counts || (records_.size && score_count() > records_.size)) {
+  if (file_.kind() == ModelKind::kReorderingTable
+          ? score_count() != kReorderingScores
+          : records_.size && score_count() > records_.size) {
     file_.damaged();
+  }
+  if (file_.kind() != kind && !form().has_orientations) {
+    throw InputError(path + ": is a phrase table with no reordering scores. Check the path.");
   }
 }
 
@@ -203,18 +212,36 @@ void PairTable::prefetch(Span<const Word> source, Span<const Word> target) const
 
 void PairTable::read_scores(const StoredOption& option, float* scores) const {
   Cursor details = option.details;
-  if (!summary_.holds_counts) {
-    for (size_t i = 0; i < score_count(); ++i) {
-      scores[i] = details.score();
-      if (!(std::fabs(scores[i]) <= 1000)) file_.damaged();
+  for (size_t i = 0; i < score_count(); ++i) {
+    if (form().is_quantised) {
+      const int byte = details.byte();
+      scores[i] = kPerSquaredByte * (byte * byte);
+    } else if (!(std::fabs(scores[i] = details.score()) <= 1000)) {
+      file_.damaged();
     }
-    return;
   }
+}
+
+Cursor PairTable::after_scores(const StoredOption& option) const {
+  Cursor details = option.details;
+  details.take(score_count() * (form().is_quantised ? 1 : sizeof(float)));
+  return details;
+}
+
+OrientationCounts PairTable::read_counts(const StoredOption& option) const {
+  if (!form().has_orientations) return {};
+  const bool is_alone = kind() == ModelKind::kReorderingTable;
+  Cursor details = is_alone ? option.details : after_scores(option);
+  return take_counts(details, is_alone ? kSeenAgain : details.number());
+}
+
+void PairTable::read_reordering(const StoredOption& option, float* scores) const {
+  if (!form().has_orientations) return read_scores(option, scores);
+  const OrientationCounts counts = read_counts(option);
+  std::copy(counts.begin(), counts.end(), scores);
   for (float* side : {scores, scores + kOrientations}) {
     float total = 0;
-    for (int i = 0; i < kOrientations; ++i) {
-      total += side[i] = details.number() + kOrientationSmoothing;
-    }
+    for (int i = 0; i < kOrientations; ++i) total += side[i] += kOrientationSmoothing;
     for (int i = 0; i < kOrientations; ++i) side[i] = std::log(side[i] / total);
   }
 }
@@ -222,8 +249,8 @@ void PairTable::read_scores(const StoredOption& option, float* scores) const {
 std::vector<Link> PairTable::read_links(const StoredOption& option) const {
   size_t length = 0;
   for (Cursor target = option.target; !target.done(); target.number()) ++length;
-  Cursor details = option.details;
-  for (size_t i = 0; i < score_count(); ++i) details.score();
+  Cursor details = after_scores(option);
+  if (form().has_orientations) take_counts(details, details.number());
   std::vector<Link> links;
   while (length && !details.done()) {
     const uint64_t link = details.number();
@@ -232,15 +259,11 @@ std::vector<Link> PairTable::read_links(const StoredOption& option) const {
   return links;
 }
 
-void join_tables(const std::vector<Path>& shards, const Path& whole, ModelKind kind,
-                 size_t memory_mb, const Path& scratch) {
-  const PairTable first(shards.at(0), kind);
-  VocabularyBuilder vocabulary;
-  for (size_t id = 0; id < first.vocabulary().size(); ++id) vocabulary.add(first.vocabulary()[id]);
-  TableWriter file(whole, kind);
-  for (const Path& shard : shards) file.write(PairTable(shard, kind));
-  Workspace workspace(memory_mb, scratch);
-  file.finish(first.score_count(), first.holds_counts(), vocabulary, workspace);
+void PairTable::spell(Cursor phrase, std::vector<Word>& words) const {
+  for (words.clear(); !phrase.done();) {
+    const std::string_view word = vocabulary_[phrase.number()];
+    words.push_back({word, hash_word(word)});
+  }
 }
 
 }  // namespace freshmt

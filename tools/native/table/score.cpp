@@ -10,7 +10,8 @@
 namespace freshmt {
 namespace {
 
-constexpr size_t kPhraseScores = 4;
+// A longer pair that was seen once seldom comes again, and is mostly made up of shorter ones.
+constexpr size_t kLongestSingleton = 2;  // source words
 
 // The first pass, from the target side: how often each target phrase was extracted, and how many
 // pairs have each small count.
@@ -95,41 +96,64 @@ struct Half {
   }
 };
 
-struct Records {
-  RecordBuffer table, reordering;
-  size_t pairs = 0;
-};
+// Judged by which of two source words a neighbouring target word is linked to.
+Orientation orientation(Span<const uint32_t> links, uint32_t if_monotone, uint32_t if_swapped) {
+  bool monotone = false, swapped = false;
+  for (const uint32_t linked : links) {
+    monotone |= linked == if_monotone;
+    swapped |= linked == if_swapped;
+  }
+  return monotone == swapped ? kDiscontinuous : monotone ? kMonotone : kSwap;
+}
+
+OrientationCounts count_orientations(const AlignedCorpus& corpus, size_t length,
+                                     Span<const Instance> pair) {
+  OrientationCounts counts{};
+  for (const auto& [hash, start, target_start, target_length] : pair) {
+    const uint32_t before = start - 1, after = start + length;
+    ++counts[orientation(corpus.target.links(target_start - 1), before, after)];
+    ++counts[kOrientations +
+             orientation(corpus.target.links(target_start + target_length), after, before)];
+  }
+  return counts;
+}
 
 // The second pass, from the source side.
 class PhraseScorer {
  public:
+  // Pairs may be pruned before the source position `prunable_end`.
   PhraseScorer(const AlignedCorpus& corpus, const TargetCounts& target_counts,
-               const std::vector<float>& discounts, size_t keep_best)
+               const std::vector<float>& discounts, size_t keep_best, size_t prunable_end,
+               bool reorders)
       : corpus_(corpus),
         target_counts_(target_counts),
         discounts_(discounts),
-        keep_best_(keep_best) {}
+        keep_best_(keep_best),
+        prunable_end_(prunable_end),
+        reorders_(reorders) {}
 
   size_t add_options(size_t length, const std::vector<Instance>& instances, RecordBuffer& records) {
     length_ = length;
     options_.clear();
+    if (is_pruned({instances.data(), instances.size()})) return 0;
     for (const Instance& instance : instances) target_counts_.prefetch(instance.other_start);
-    for_each_pair(instances, [&](Span<const Instance> pair) { score(pair, instances.size()); });
-    if (keep_best_ && options_.size() > keep_best_) {
-      std::stable_sort(options_.begin(), options_.end(),
-                       [](const Option& a, const Option& b) { return a.merit() > b.merit(); });
-      options_.resize(keep_best_);
-    }
+    for_each_pair(instances, [&](Span<const Instance> pair) {
+      if (!is_pruned(pair)) score(pair, instances.size());
+    });
+    if (options_.empty()) return 0;
+    keep_best_of(options_, keep_best_);
     records.start_record(corpus_.source.phrase(instances[0].start, length));
-    for (const auto& [instance, scores] : options_) {
+    for (const auto& [pair, instance, scores] : options_) {
       links_.clear();
       for (uint32_t word = 0; word < instance->other_length; ++word) {
         for (const uint32_t linked : corpus_.target.links(instance->other_start + word)) {
           links_.emplace_back(linked - instance->start, word);
         }
       }
-      records.add_option(corpus_.target.phrase(instance->other_start, instance->other_length),
-                         {scores, kPhraseScores}, {links_.data(), links_.size()});
+      records.add_option(
+          corpus_.target.phrase(instance->other_start, instance->other_length),
+          {scores, kPhraseScores}, {links_.data(), links_.size()},
+          reorders_ ? count_orientations(corpus_, length, pair) : OrientationCounts{});
     }
     records.end_record();
     return options_.size();
@@ -137,11 +161,14 @@ class PhraseScorer {
 
  private:
   struct Option {
+    Span<const Instance> pair;
     const Instance* instance;
-    float scores[kPhraseScores];  // p(f|e), lex(f|e), p(e|f), lex(e|f)
-
-    float merit() const { return scores[0] + scores[1] + scores[2] + scores[3]; }
+    float scores[kPhraseScores];
   };
+
+  bool is_pruned(Span<const Instance> pair) const {
+    return pair.size == 1 && length_ > kLongestSingleton && pair[0].start < prunable_end_;
+  }
 
   Half source(const Instance& i) const { return {corpus_.source, i.start, length_, i.other_start}; }
   Half target(const Instance& i) const {
@@ -152,7 +179,8 @@ class PhraseScorer {
     const auto [for_source, for_target] = commonest_alignment(pair);
     const float count = pair.size * (pair.size < discounts_.size() ? discounts_[pair.size] : 1);
     const size_t target_count = target_counts_.count(pair[0].other_start, pair[0].other_length);
-    options_.push_back({for_target,
+    options_.push_back({pair,
+                        for_target,
                         {std::log(count / target_count), source(*for_source).lexical_weight(),
                          std::log(count / source_count), target(*for_target).lexical_weight()}});
   }
@@ -185,80 +213,47 @@ class PhraseScorer {
   const AlignedCorpus& corpus_;
   const TargetCounts& target_counts_;
   const std::vector<float>& discounts_;
-  size_t keep_best_;
+  size_t keep_best_, prunable_end_;
+  bool reorders_;
   uint32_t length_ = 0;
   std::vector<Option> options_;
   std::vector<Link> links_;
   std::vector<std::pair<const Instance*, size_t>> alignments_;
 };
 
-// Judged by which of two source words a neighbouring target word is linked to.
-Orientation orientation(Span<const uint32_t> links, uint32_t if_monotone, uint32_t if_swapped) {
-  bool monotone = false, swapped = false;
-  for (const uint32_t linked : links) {
-    monotone |= linked == if_monotone;
-    swapped |= linked == if_swapped;
-  }
-  return monotone == swapped ? kDiscontinuous : monotone ? kMonotone : kSwap;
-}
-
-void add_orientations(const AlignedCorpus& corpus, size_t length, Span<const Instance> pair,
-                      RecordBuffer& records) {
-  uint32_t counts[kReorderingScores] = {};
-  for (const auto& [hash, start, target_start, target_length] : pair) {
-    const uint32_t before = start - 1, after = start + length;
-    ++counts[orientation(corpus.target.links(target_start - 1), before, after)];
-    ++counts[kOrientations +
-             orientation(corpus.target.links(target_start + target_length), after, before)];
-  }
-  records.start_record(corpus.source.phrase(pair[0].start, length));
-  records.add_option(corpus.target.phrase(pair[0].other_start, pair[0].other_length), counts);
-  records.end_record();
-}
-
 }  // namespace
 
 size_t build_table(const Path& source, const Path& target, const Path& links, const Path& table,
-                   const std::optional<Path>& reordering, size_t max_length, bool good_turing,
-                   size_t keep_best, size_t threads, size_t memory_mb, const Path& scratch,
-                   Shard shard) {
+                   bool reordering, size_t max_length, bool good_turing, size_t keep_best,
+                   size_t prunable, size_t threads, size_t memory_mb, const Path& scratch) {
   Workspace workspace(memory_mb, scratch);
   VocabularyBuilder vocabulary;
-  TableWriter table_file(table, ModelKind::kPhraseTable);
-  std::optional<TableWriter> reordering_file;
-  if (reordering) reordering_file.emplace(*reordering, ModelKind::kReorderingTable);
+  TableWriter file(table, ModelKind::kPhraseTable);
+  const TableForm form{reordering, prunable > 0, 0};
   size_t pairs = 0;
-  {  // The corpus is freed before the indexes are built.
+  {  // The corpus is freed before the index is built.
     const AlignedCorpus corpus(source, target, links, vocabulary, workspace);
+    const size_t prunable_end = corpus.start_of(prunable);
     const TargetCounts target_counts(corpus, vocabulary.size(), max_length, threads, workspace);
     const auto discounts =
         good_turing ? target_counts.good_turing_discounts() : std::vector<float>();
     const Extractor extractor(corpus.source, corpus.target, vocabulary.size(), max_length, threads,
                               workspace);
-    const size_t first = extractor.tasks() * shard.first / shard.second;
-    const size_t end = extractor.tasks() * (shard.first + 1) / shard.second;
-    const auto score_task = [&](size_t number) {
-      const size_t task = first + number;
-      Records records;
-      PhraseScorer scorer(corpus, target_counts, discounts, keep_best);
+    using Records = std::pair<RecordBuffer, size_t>;
+    const auto score_task = [&](size_t task) {
+      Records records{RecordBuffer(form), 0};
+      PhraseScorer scorer(corpus, target_counts, discounts, keep_best, prunable_end, reordering);
       extractor.for_each_phrase(task, [&](size_t length, const std::vector<Instance>& instances) {
-        records.pairs += scorer.add_options(length, instances, records.table);
-        if (!reordering) return;
-        // Never pruned: another table may offer a pair that this one dropped.
-        for_each_pair(instances, [&](Span<const Instance> pair) {
-          add_orientations(corpus, length, pair, records.reordering);
-        });
+        records.second += scorer.add_options(length, instances, records.first);
       });
       return records;
     };
-    parallel_in_order(end - first, threads, score_task, [&](Records& records) {
-      pairs += records.pairs;
-      table_file.write(records.table);
-      if (reordering_file) reordering_file->write(records.reordering);
+    parallel_in_order(extractor.tasks(), threads, score_task, [&](Records& records) {
+      file.write(records.first);
+      pairs += records.second;
     });
   }
-  table_file.finish(kPhraseScores, false, vocabulary, workspace);
-  if (reordering_file) reordering_file->finish(kReorderingScores, true, vocabulary, workspace);
+  file.finish(kPhraseScores, form, vocabulary, workspace);
   return pairs;
 }
 

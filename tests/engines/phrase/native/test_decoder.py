@@ -6,7 +6,7 @@ import pytest
 from freshmt.engines.phrase.decode.embedded import MAX_SENTENCE_WORDS, EmbeddedDecoder
 from freshmt.engines.phrase.decode.nbest import gather, read_nbest
 from freshmt.engines.phrase.lm import build_lm
-from freshmt.engines.phrase.tables.embedded import build_table
+from freshmt.engines.phrase.tables.embedded import build_table, write_table_text
 from freshmt.errors import FreshmtError, InputError
 
 
@@ -108,11 +108,31 @@ def test_threads_and_batches_change_nothing(toy, corpus, lines_of, tmp_path):
     edit(toy, "TM= 0.25 0.25", "TM= 0.2 0.2 0.2 0.2")
     sentences = lines_of(corpus[0])[:60]
     narrow = {"cube-pruning-pop-limit": ["30"]}
-    expected = EmbeddedDecoder(toy, overrides=narrow).translate(sentences, nbest=5)
-    shared = EmbeddedDecoder(toy, overrides=narrow, threads=3)
+    expected = EmbeddedDecoder(toy, protects=False, overrides=narrow).translate(sentences, nbest=5)
+    shared = EmbeddedDecoder(toy, protects=False, overrides=narrow, threads=3)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda s: shared.translate([s], 5)[0], sentences)) == expected
     assert shared.translate(sentences[::-1], nbest=5) == expected[::-1]
+
+
+def test_a_table_reorders_as_the_text_of_its_reordering_table_does(toy, corpus, lines_of, tmp_path):
+    """The second table offers pairs that the first has, and pairs that it has pruned."""
+    build_table(*corpus, tmp_path / "table", reordering=True, prunable=1500, scratch=tmp_path)
+    build_table(*corpus, tmp_path / "other", max_length=3, scratch=tmp_path)
+    write_table_text(tmp_path / "table", tmp_path / "turns", "reordering")
+    edit(toy, "num-features=2", "num-features=4")
+    edit(toy, "0 T 0", "0 T 0\n1 T 1")
+    edit(toy, "TM= 0.25 0.25", "TM= 0.2 0.2 0.2 0.2\nO= 0.1 0.2 0.3 0.2\nR= 1 0.5 0.2 0.3 0.4 0.6")
+    edit(
+        toy, "Distortion\n", "PhraseDictionaryMemory name=O num-features=4 path=other\nDistortion\n"
+    )
+    edit(toy, "KENLM", "LexicalReordering name=R type=msd-bidirectional-fe path=table\nKENLM")
+    sentences, narrow = lines_of(corpus[0])[:20], {"cube-pruning-pop-limit": ["30"]}
+    shared = EmbeddedDecoder(toy, protects=False, overrides=narrow).translate(sentences)
+    edit(toy, "-fe path=table", "-fe path=turns")
+    apart = EmbeddedDecoder(toy, protects=False, overrides=narrow).translate(sentences)
+    assert any(any(found.features["R"]) for [found] in shared)
+    assert [h.score for [h] in shared] == pytest.approx([h.score for [h] in apart], abs=1e-3)
 
 
 def test_bulk_lists_equal_translating_with_those_weights(toy):

@@ -1,4 +1,7 @@
 import math
+import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +65,24 @@ def test_model_matches_lmplz(build, golden, lines_of, text, expected):
     assert max(gaps) < 1e-4
 
 
+@pytest.mark.moses
+def test_pruned_model_matches_lmplz(build, corpus, lines_of):
+    lmplz = [Path(os.environ["MOSES_ROOT"], "bin/lmplz"), "--text", corpus[1]]
+    options = ["-o", "5", "--discount_fallback", "-S", "300M", "--prune", "0", "0", "1"]
+    arpa = subprocess.run([*lmplz, *options], check=True, capture_output=True, text=True).stdout
+    ours, theirs = ngrams(lines_of(build(corpus[1], prunable=1500)[2])), ngrams(arpa.splitlines())
+    assert ours == {key: pytest.approx(row, abs=1e-4) for key, row in theirs.items()}
+
+
+@pytest.mark.parametrize(("prunable", "kept"), [(0, "ade"), (3, "de"), (4, "d"), (99, "d")])
+def test_only_a_long_ngram_seen_once_in_the_prunable_lines_is_pruned(
+    build, lines_of, prunable, kept
+):
+    found = ngrams(lines_of(build("a b c\nd b c\nd b c\ne b c\n", prunable=prunable)[2]))
+    assert "".join(word for word in "ade" if f"{word} b c" in found) == kept
+    assert {"a b", "e b", "b c </s>"} <= found.keys()
+
+
 def test_one_word(build, lines_of):
     _, _, arpa = build("a\n", order=2)
     found = {key: [10**x for x in row] for key, row in ngrams(lines_of(arpa)).items()}
@@ -75,10 +96,10 @@ def test_one_word(build, lines_of):
     }
 
 
-@pytest.mark.parametrize("order", [1, 2, 6])
+@pytest.mark.parametrize(("order", "prunable"), [(1, 0), (2, 0), (6, 0), (6, 2)])
 @pytest.mark.parametrize("text", ["", "\n", "a", "a b a b a\nb a a\n\na b c\n"])
-def test_probabilities_sum_to_one(build, text, order):
-    lm = LanguageModel(build(text, order=order)[1])
+def test_probabilities_sum_to_one(build, text, order, prunable):
+    lm = LanguageModel(build(text, order=order, prunable=prunable)[1])
     assert lm.order == order
     for history in ["", "a", "a b a b", "unseen a"]:
         at = len(history.split())

@@ -29,8 +29,8 @@ def packed(toy):
         (lambda data: data[:16] + bytes(8) + data[24:], "incomplete"),
         (lambda data: data + b"\n", "damaged"),
         (
-            lambda data: data[:8] + b"\2" + data[9:],
-            "has format version 2, and this freshmt reads 1",
+            lambda data: data[:8] + b"\3" + data[9:],
+            "has format version 3, and this freshmt reads up to 2",
         ),
     ],
 )

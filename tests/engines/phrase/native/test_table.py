@@ -4,7 +4,7 @@ import random
 import subprocess
 from collections import defaultdict
 from functools import partial
-from math import prod
+from math import log, prod, sqrt
 from pathlib import Path
 
 import pytest
@@ -31,10 +31,10 @@ def build(tmp_path):
             files.append(given if isinstance(given, Path) else tmp_path / name)
             if isinstance(given, str):
                 files[-1].write_bytes(given.encode())
-        table, reordering = tmp_path / "table", tmp_path / "reordering"
-        pairs = build_table(*files, table, reordering=reordering, scratch=tmp_path, **settings)
+        table = tmp_path / "table"
+        pairs = build_table(*files, table, reordering=True, scratch=tmp_path, **settings)
         write_table_text(table, tmp_path / "table.txt")
-        write_table_text(reordering, tmp_path / "reordering.gz", "reordering")
+        write_reordering_text(table, tmp_path / "reordering.gz")
         assert pairs == (tmp_path / "table.txt").read_bytes().count(b"\n")
         return tmp_path / "table.txt", tmp_path / "reordering.gz"
 
@@ -104,29 +104,72 @@ def test_max_length(build, lines_of):
 
 
 def test_result_is_the_same_for_any_budget_and_threads(corpus, tmp_path):
-    results = []
+    table, scratch, results = tmp_path / "table", tmp_path / "scratch", []
     for threads, memory_mb in [(1, 2000), (3, 0)]:
-        paths = [tmp_path / f"{name}{threads}" for name in ("table", "reordering")]
-        scratch = tmp_path / "scratch"
         settings = {"threads": threads, "memory_mb": memory_mb, "scratch": scratch}
-        assert build_table(*corpus, paths[0], reordering=paths[1], **settings) > 10_000
+        assert build_table(*corpus, table, reordering=True, prunable=700, **settings) > 5000
         assert not list(scratch.iterdir())
-        results.append([path.read_bytes() for path in paths])
+        results.append(table.read_bytes())
     assert results[0] == results[1]
 
 
-@pytest.mark.parametrize("count", [2, 7], ids=["two", "some empty"])
-def test_joined_shards_are_the_whole_table_byte_for_byte(corpus, tmp_path, count):
-    def build(name, **shard):
-        table, reordering = tmp_path / f"table{name}", tmp_path / f"reordering{name}"
-        return build_table(*corpus, table, reordering=reordering, scratch=tmp_path, **shard)
+def by_pair(lines):
+    rows = (line.split(" ||| ") for line in lines)
+    return {(row[0], row[1]): [float(score) for score in row[2].split()] for row in rows}
 
-    sizes = [build(number, shard=(number, count)) for number in range(count)]
-    assert max(sizes) < sum(sizes) == build("")
-    for role in ("table", "reordering"):
-        shards = [tmp_path / f"{role}{number}" for number in range(count)]
-        join_tables(role, shards, tmp_path / "joined", memory_mb=10, scratch=tmp_path)
-        assert (tmp_path / "joined").read_bytes() == (tmp_path / role).read_bytes()
+
+@pytest.mark.parametrize(("prunable", "kept"), [(0, "ade"), (3, "de"), (4, "d"), (99, "d")])
+def test_only_a_long_pair_seen_once_in_the_prunable_lines_is_pruned(
+    build, lines_of, prunable, kept
+):
+    text = "a b c\nd b c\nd b c\ne b c\n"
+    table, reordering = build(text, text, "0-0 1-1 2-2\n" * 4, prunable=prunable)
+    short = {"a", "b", "c", "d", "e", "a b", "d b", "e b", "b c"}
+    expected = {(phrase, phrase) for phrase in short | {f"{word} b c" for word in kept}}
+    assert by_pair(lines_of(table)).keys() == by_pair(lines_of(reordering)).keys() == expected
+
+
+def test_a_pruned_table_has_the_same_scores_to_half_a_step(build, corpus, lines_of):
+    (exact, turns), (rounded, same_turns) = (
+        [by_pair(lines_of(text)) for text in build(*corpus, prunable=lines)] for lines in (0, 1500)
+    )
+    assert len(exact) / 10 < len(rounded) < len(exact) / 2
+    assert same_turns.items() <= turns.items()
+    for pair, scores in rounded.items():
+        for ours, theirs in zip(scores, exact[pair], strict=True):
+            assert abs(sqrt(-log(ours) / 100) - sqrt(-log(theirs) / 100)) < 0.51 / 255
+
+
+def test_joined_shards_have_the_counts_of_the_whole_corpus(build, corpus, lines_of, tmp_path):
+    shards, rows = [], [path.read_text().splitlines(keepends=True) for path in corpus]
+    for start, stop in [(0, 100), (100, 300)]:
+        build(*("".join(lines[start:stop]) for lines in rows), good_turing=False)
+        shards.append((tmp_path / "table").rename(tmp_path / f"shard{len(shards)}"))
+    texts = build(*("".join(lines[:300]) for lines in rows), good_turing=False)
+    whole, turns = by_pair(lines_of(texts[0])), lines_of(texts[1])
+
+    def join(**settings):
+        room = {"reordering": True, "memory_mb": 10, "scratch": tmp_path}
+        join_tables(shards, tmp_path / "joined", **room, **settings)
+        write_table_text(tmp_path / "joined", texts[0])
+        write_reordering_text(tmp_path / "joined", texts[1])
+        return by_pair(lines_of(texts[0]))
+
+    joined = join(smooth=False, keep_best=0)
+    assert lines_of(texts[1]) == turns
+    assert [row[2] for row in joined.values()] == pytest.approx(
+        [row[2] for row in whole.values()], rel=1e-4
+    )
+    assert joined["s1", "t1"] == pytest.approx(whole["s1", "t1"], rel=0.05)
+    best = join(smooth=True, keep_best=1)
+    assert sorted(source for source, _ in best) == sorted({source for source, _ in whole})
+    assert all(scores[2] < joined[pair][2] for pair, scores in best.items())
+
+
+def test_a_table_without_orientations_is_no_reordering_table(corpus, tmp_path):
+    build_table(*corpus, tmp_path / "table", max_length=1, scratch=tmp_path)
+    with pytest.raises(InputError, match="table: is a phrase table with no reordering scores"):
+        write_reordering_text(tmp_path / "table", tmp_path / "text")
 
 
 def test_keep_best_prunes_after_scoring(build, corpus, lines_of):
@@ -141,7 +184,8 @@ def test_keep_best_prunes_after_scoring(build, corpus, lines_of):
     full, all_orientations = by_source(table), lines_of(reordering)
     table, reordering = build(*corpus, keep_best=2)
     kept = by_source(table)
-    assert lines_of(reordering) == all_orientations
+    assert by_pair(lines_of(reordering)).keys() == by_pair(lines_of(table)).keys()
+    assert set(lines_of(reordering)) < set(all_orientations)
     assert max(map(len, full.values())) > 2
     for source, options in full.items():
         assert kept[source].keys() <= options.keys()

@@ -185,3 +185,14 @@ def test_the_largest_component_brings_the_reordering_table():
     history.add("out", 5, "out")
     history.add("in", 3000)
     assert history.run("slow").lineage.models["LexicalReordering0"].pairs == 3000
+
+
+@pytest.mark.parametrize("layout", ["old-new", "in-out", "3-tables", "batch"])
+@pytest.mark.parametrize("prune", [True, False])
+def test_only_out_of_domain_pairs_may_be_pruned(layout, prune):
+    history = History(layout=layout, table={"prune": prune}, lm={"prune": prune})
+    history.add("own", 3000)
+    history.add("news", 5000, domain="out")
+    specs = [step.spec for step in history.run("slow").ran if step.stage in ("table", "lm")]
+    pruned = [(spec.data[0].batch, spec.prunable) for spec in specs if spec.prunable]
+    assert pruned == [("news", 5000)] * 2 * prune

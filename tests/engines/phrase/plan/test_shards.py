@@ -47,11 +47,15 @@ def test_one_machine_shards_tokens_and_links_but_not_tables():
     assert not sizes(history, "phrases")
 
 
-def test_a_cluster_shards_tables_too_and_builds_the_same_system():
-    for toolchain, pairs in (("embedded", 3000), ("moses", 1000)):
+def test_a_cluster_shards_the_extraction_of_moses_too_and_builds_the_same_system():
+    for toolchain, shards in (("embedded", []), ("moses", [1000] * 3)):
         history = built(toolchain, profile="slurm")
-        assert sizes(history, "phrases") == [pairs] * 3
+        assert sizes(history, "phrases") == shards
         assert history.live.system == built(toolchain).live.system
+
+
+def test_an_embedded_table_has_a_shard_size_of_its_own():
+    assert sizes(built(table_shard_pairs=2000), "phrases") == [1500] * 2
 
 
 def test_mgiza_has_a_shard_size_of_its_own():

@@ -36,7 +36,7 @@ def _exported(feature: Feature, system: Path, draft: Path, prefix: Path) -> Feat
     path = Path(feature.options["path"])
     if path.name == MAPPED:
         role = _ROLES[feature.kind]
-        mapped, path = system / path, path.with_name(TEXT[role])
+        mapped, path = system / path, Path(feature.name, TEXT[role])
         (draft / feature.name).mkdir()
         to_text(role, mapped, draft / path)
     else:

@@ -17,14 +17,24 @@ from freshmt.files import atomically
 
 
 def build_lm(
-    text: Path, lm: Path, *, order: int = 5, threads: int = 1, memory_mb: int = 2000, scratch: Path
+    text: Path,
+    lm: Path,
+    *,
+    order: int = 5,
+    prunable: int = 0,
+    threads: int = 1,
+    memory_mb: int = 2000,
+    scratch: Path,
 ) -> int:
-    """Write a mapped, interpolated modified Kneser-Ney model; return its number of n-grams."""
+    """Write a mapped, interpolated modified Kneser-Ney model; return its number of n-grams.
+
+    A long one that occurs once is left out if that is in the first `prunable` lines.
+    """
     check_range("order", order, 1, _native.MAX_ORDER)
     check_resources(threads, memory_mb)
     with writing(lm) as draft:
         scratch.mkdir(parents=True, exist_ok=True)
-        return _native.build_lm(text, draft, order, threads, memory_mb, scratch)
+        return _native.build_lm(text, draft, order, prunable, threads, memory_mb, scratch)
 
 
 def pack_lm(arpa: Path, lm: Path) -> None:

@@ -43,7 +43,7 @@ def plan_phrase_based(planning: Planning, base: PhraseLineage | None) -> Candida
     if retune and (dev := _dev(selection, lineage)):
         if _dev_was_withdrawn(selection, lineage):
             lineage = replace(lineage, tuned=None)
-        earlier = _inherited_weights(selection, request, lineage, base)
+        earlier = _inherited_weights(planning, selection, lineage, base)
         lineage = replace(lineage, tuned=_tuned(planning, lineage, dev, earlier))
         if request.kind != "quick":
             lineage = replace(lineage, tier_weights=_tuned_tier(planning, lineage, dev))
@@ -97,13 +97,14 @@ def _dev_was_withdrawn(selection: Selection, lineage: PhraseLineage) -> bool:
 
 
 def _inherited_weights(
-    selection: Selection, request: Request, lineage: PhraseLineage, live: PhraseLineage | None
+    planning: Planning, selection: Selection, lineage: PhraseLineage, live: PhraseLineage | None
 ) -> Tuned | None:
     """Where a slow update's tuning starts. From the defaults, it may end worse than last week's."""
+    _, _, settings, request = planning
     if request.kind != "slow" or request.full or not (live and live.tuned):
         return None
     alike = (
-        live.settings == lineage.settings
+        fixed_settings(live.settings_in_force(settings)) == lineage.settings
         and live.imported == lineage.imported
         and live.decoder == lineage.decoder
         and set(lineage.models) <= set(live.tuned.features)
@@ -190,7 +191,8 @@ def _why_no_dev(selection: Selection, settings: Settings) -> str:
 
 def _waiting_settings(settings: Settings, base: PhraseLineage) -> list[str]:
     given = {k: v for k, v in fixed_settings(settings).items() if k in settings.model_fields_set}
-    changed = [key for key, value in given.items() if base.settings[key] != value]
+    built = fixed_settings(base.settings_in_force(settings))  # with the defaults of newer settings
+    changed = [key for key, value in given.items() if built[key] != value]
     if not changed:
         return []
     return [

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,8 +20,6 @@ from freshmt.records import Record
 
 Slices = Sequence[Slice]
 
-# Each shard of an embedded table counts the whole corpus first, so more would gain little.
-_MOST_TABLE_SHARDS = 4
 _EFLOMAL_REVISION = 2
 _MOSES_TABLE_REVISION = 1
 
@@ -74,14 +73,15 @@ class Recipes:
         self, label: str, data: list[Slice], text: Text, links: dict[str, Ref], reorders: bool
     ) -> tuple[Component, Component | None]:
         """With a reordering table, if it `reorders`."""
-        needs = self._cased(data, text) | {f"links:{batch}": ref for batch, ref in links.items()}
         maker, pairs = self._settings.toolchain_of("table"), size_of(data)
-        # On one machine a single job already uses every core, and shards only add work.
-        shards = shards_of(data, self._settings.cluster.shard_pairs) if self._on_cluster else []
+
+        def needs(part: Slices) -> dict[str, Ref]:
+            return self._cased(part, text) | {f"links:{p.batch}": links[p.batch] for p in part}
+
         if maker == "embedded":
-            made = reordering = self._embedded_table(label, data, needs, len(shards), reorders)
+            made = reordering = self._embedded_table(label, data, needs, reorders)
         else:
-            made, reordering = self._moses_tables(label, data, needs, shards)
+            made, reordering = self._moses_tables(label, data, needs(data))
         return (
             Component("table", self._packed("table", made, maker), pairs),
             Component("reordering", self._packed("reordering", reordering, maker), pairs)
@@ -91,7 +91,8 @@ class Recipes:
 
     def lm(self, label: str, data: list[Slice], text: Text) -> Component:
         maker, order = self._settings.toolchain_of("lm"), self._settings.lm.order
-        spec = tables.Estimating(data, self._settings.casing, maker, order)
+        prunable = self._prunable(data) if self._settings.lm.prune and maker == "embedded" else 0
+        spec = tables.Estimating(data, self._settings.casing, maker, order, prunable)
         made = self._graph.add(tables.lm, spec, self._cased(data, text), label, size_of(data))
         return Component(
             "lm", self._packed("lm", made, maker), size_of(data), {"order": str(order)}
@@ -145,24 +146,39 @@ class Recipes:
         return add(stage, aligning.Symal(data, save), halves | tokens)
 
     def _embedded_table(
-        self, label: str, data: list[Slice], needs: dict[str, Ref], shards: int, reorders: bool
+        self,
+        label: str,
+        data: list[Slice],
+        needs: Callable[[Slices], dict[str, Ref]],
+        reorders: bool,
     ) -> Ref:
-        add, pairs, settings = self._graph.add, size_of(data), self._settings
-        spec = tables.EmbeddedTable(
-            data, settings.casing, reordering=reorders, **settings.table.model_dump()
+        add, casing, table = self._graph.add, self._settings.casing, self._settings.table
+
+        def spec(part: list[Slice]) -> tables.EmbeddedTable:
+            how = table.max_length, table.good_turing, table.keep_best, reorders
+            prunable = self._prunable(part) if table.prune else 0
+            return tables.EmbeddedTable(part, casing, *how, prunable)
+
+        shards = shards_of(data, self._settings.cluster.table_shard_pairs)
+        if len(shards) == 1:
+            return add(tables.table, spec(data), needs(data), label, size_of(data))
+        # So that their counts can be read back.
+        specs = (replace(spec(one), good_turing=False, reordering=True) for one in shards)
+        parts = (
+            add(tables.phrases, one, needs(one.data), name, size_of(one.data))
+            for name, one in zip(_numbered(label, len(shards)), specs, strict=True)
         )
-        made = add(tables.table, spec, needs, label, pairs)
-        if (count := min(shards, _MOST_TABLE_SHARDS)) > 1:
-            parts = (
-                add(tables.phrases, replace(spec, shard=(number, count)), needs, name, pairs)
-                for number, name in enumerate(_numbered(label, count))
-            )
-            self._graph.spread(made, parts)
-        return made
+        return add(tables.table, spec(data), as_shards(parts), label, size_of(data))
+
+    def _prunable(self, data: Slices) -> int:
+        """Out-of-domain pairs come first in every component."""
+        return size_of(takewhile(lambda piece: self._batches[piece.batch].domain == "out", data))
 
     def _moses_tables(
-        self, label: str, data: list[Slice], needs: dict[str, Ref], shards: list[list[Slice]]
+        self, label: str, data: list[Slice], needs: dict[str, Ref]
     ) -> tuple[Ref, Ref]:
+        # On one machine a single job already uses every core, and shards only add work.
+        shards = shards_of(data, self._settings.cluster.shard_pairs) if self._on_cluster else []
         add = partial(self._graph.add, label=label, pairs=size_of(data))
         table = self._settings.table
         how = self._settings.casing, table.max_length
@@ -179,7 +195,11 @@ class Recipes:
             half: add(tables.score, tables.Scoring(half, table.good_turing), extract)
             for half in ("direct", "inverse")
         }
-        made = add(tables.table, tables.Consolidating(**table.model_dump()), halves)
+        made = add(
+            tables.table,
+            tables.Consolidating(table.max_length, table.good_turing, table.keep_best),
+            halves,
+        )
         return made, add(tables.reordering, Record(), extract)
 
     def _cased(self, data: Slices, text: Text) -> dict[str, Ref]:

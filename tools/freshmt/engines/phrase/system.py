@@ -7,7 +7,7 @@ from freshmt.engines.phrase.align.stages import priors_of
 from freshmt.engines.phrase.decode.ini import Feature, MosesIni
 from freshmt.engines.phrase.decode.results import Weights
 from freshmt.engines.phrase.lineage import Program
-from freshmt.engines.phrase.model_files import model_in
+from freshmt.engines.phrase.model_files import MAPPED, model_in
 from freshmt.engines.phrase.online.weights import (
     DEFAULT_WEIGHTS,
     MMSAPT_WEIGHTS,
@@ -97,10 +97,10 @@ def compose(job: Job, spec: Composition, folder: Path, search: Search) -> MosesI
     if "weights" in job.needs:
         known = read_facts(job.input("weights"), FoundWeights).weights
     features = [Feature(kind, f"{kind}0") for kind in FIXED_FEATURES]
+    paths = _share_models(job, models, folder)
     for name, model in models.items():
         file = model_in(job.input(name), model.role)
-        share(job.input(name) / model.role, folder / name)
-        options = _OPTIONS[model.role] | model.options | {"path": str(Path(name, file.path))}
+        options = _OPTIONS[model.role] | model.options | {"path": str(paths[name])}
         if model.role == "table":
             options["table-limit"] = str(search.table_limit)
         features.append(Feature(file.kind, name, options))
@@ -116,6 +116,20 @@ def compose(job: Job, spec: Composition, folder: Path, search: Search) -> MosesI
     ini = MosesIni(features, _complete_weights(models, known), sections)
     ini.write(folder / INI)
     return ini
+
+
+def _share_models(job: Job, models: dict[str, Member], folder: Path) -> dict[str, Path]:
+    """A table that is also the reordering table gets one name, so that a copy is no larger."""
+    paths: dict[str, Path] = {}
+    for name in sorted(models, key=lambda name: models[name].role == "reordering"):
+        role = models[name].role
+        made, file = job.input(name) / role, model_in(job.input(name), role).path
+        shared = paths.values() if role == "reordering" and file == MAPPED else ()
+        same = [path for path in shared if (made / file).samefile(folder / path)]
+        if not same:
+            share(made, folder / name)
+        paths[name] = same[0] if same else Path(name, file)
+    return paths
 
 
 def _complete_weights(models: dict[str, Member], known: Weights) -> Weights:

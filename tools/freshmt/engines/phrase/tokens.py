@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from freshmt.corpus.batches import read_pairs
@@ -35,7 +35,7 @@ def tokens(job: Job, spec: Tokenizing) -> None:
     from freshmt.text.tokenizer import tokenize_corpus
 
     def one_side(side: int) -> None:
-        pairs = islice(read_pairs(job.folder.store, spec.batch), *spec.rows or (0, None))
+        pairs = read_pairs(job.folder.store, spec.batch, *spec.rows or (0, None))
         texts = (pair[side] for pair in pairs)
         lines = tokenize_corpus(
             texts, spec.languages[side], options=spec.options, patterns=spec.patterns

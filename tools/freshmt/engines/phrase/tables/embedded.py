@@ -1,6 +1,5 @@
 """Phrase and reordering tables: built from aligned text, or converted from and to Moses's text."""
 
-from contextlib import nullcontext
 from pathlib import Path
 
 from freshmt import _native
@@ -24,51 +23,43 @@ def build_table(
     links: Path,
     table: Path,
     *,
-    reordering: Path | None = None,
+    reordering: bool = False,
     max_length: int = 7,
     good_turing: bool = True,
     keep_best: int = 0,
-    shard: tuple[int, int] = (0, 1),
+    prunable: int = 0,
     threads: int = 1,
     memory_mb: int = 2000,
     scratch: Path,
 ) -> int:
-    """Write the mapped tables, and return the number of pairs in the phrase table.
+    """Write a mapped table, and return its number of pairs.
 
-    `keep_best` keeps that many options of each source phrase (0 for all), after scoring. The
-    reordering table keeps every pair, because it also scores the options of other tables.
-    `shard` (i, n) writes only the ith of n stretches of the source phrases, for `join_tables`.
+    With `reordering` it is its own reordering table too. `keep_best` keeps that many options of
+    each source phrase (0 for all), after scoring. A long pair that occurs once is left out if that
+    is in the first `prunable` lines; with any such lines, the scores are quantised.
     """
     check_range("max_length", max_length, 1, MAX_PHRASE_LENGTH)
     check_range("keep_best", keep_best, 0, 10**9)
     check_resources(threads, memory_mb)
-    with (
-        writing(table) as table_draft,
-        writing(reordering) if reordering else nullcontext() as reordering_draft,
-    ):
+    how = reordering, max_length, good_turing, keep_best, prunable
+    with writing(table) as draft:
         scratch.mkdir(parents=True, exist_ok=True)
-        return _native.build_table(
-            source,
-            target,
-            links,
-            table_draft,
-            reordering_draft,
-            max_length,
-            good_turing,
-            keep_best,
-            threads,
-            memory_mb,
-            scratch,
-            shard,
-        )
+        return _native.build_table(source, target, links, draft, *how, threads, memory_mb, scratch)
 
 
 def join_tables(
-    role: str, shards: list[Path], whole: Path, *, memory_mb: int, scratch: Path
+    shards: list[Path],
+    whole: Path,
+    *,
+    reordering: bool,
+    smooth: bool,
+    keep_best: int,
+    memory_mb: int,
+    scratch: Path,
 ) -> None:
-    """The same bytes as one `build_table` would have written."""
+    """Pool the counts of a corpus's shards, each built with `reordering` and no `good_turing`."""
     with writing(whole) as draft:
-        _native.join_tables(shards, draft, _KINDS[role], memory_mb, scratch)
+        _native.join_tables(shards, draft, reordering, smooth, keep_best, memory_mb, scratch)
 
 
 def pack_table(text: Path, table: Path, role: str = "table") -> None:

@@ -8,7 +8,7 @@ from freshmt.engines.phrase.model_files import MAPPED, TEXT, ModelFiles, files_i
 from freshmt.engines.phrase.moses.tools import toolbox
 from freshmt.engines.phrase.tokens import SIDES, cased_lines, chosen_lines
 from freshmt.engines.steps import SHARD, Job
-from freshmt.files import read_lines, write_lines
+from freshmt.files import read_lines, share, write_lines
 from freshmt.records import Record
 from freshmt.text.casing import Casing
 
@@ -20,8 +20,8 @@ class EmbeddedTable(Record, frozen=True, omit_defaults=True, tag_field="tool", t
     good_turing: bool
     keep_best: int
     reordering: bool
-    # The ith of n stretches of the source phrases.
-    shard: tuple[int, int] = (0, 1)
+    # So many of the first pairs are out-of-domain, and may be pruned.
+    prunable: int = 0
 
 
 class Consolidating(Record, frozen=True, tag_field="tool", tag="consolidate"):
@@ -45,11 +45,12 @@ class Scoring(Record, frozen=True):
     good_turing: bool
 
 
-class Estimating(Record, frozen=True):
+class Estimating(Record, frozen=True, omit_defaults=True):
     data: list[Slice]
     casing: Casing
     tool: str
     order: int
+    prunable: int = 0
 
 
 def table(job: Job, spec: EmbeddedTable | Consolidating) -> ModelFiles:
@@ -64,19 +65,28 @@ def table(job: Job, spec: EmbeddedTable | Consolidating) -> ModelFiles:
             good_turing=spec.good_turing,
             keep_best=spec.keep_best,
         )
-    elif shards := job.inputs(SHARD):
+        return files_in(job.out)
+    whole = job.out / "table" / MAPPED
+    if shards := [shard / "table" / MAPPED for shard in job.inputs(SHARD)]:
         from freshmt.engines.phrase.tables.embedded import join_tables
 
-        for role in ("table", "reordering") if spec.reordering else ("table",):
-            parts, whole = [shard / role / MAPPED for shard in shards], job.out / role / MAPPED
-            join_tables(role, parts, whole, memory_mb=job.memory_mb, scratch=job.scratch)
+        join_tables(
+            shards,
+            whole,
+            reordering=spec.reordering,
+            smooth=spec.good_turing,
+            keep_best=spec.keep_best,
+            memory_mb=job.memory_mb,
+            scratch=job.scratch,
+        )
     else:
         phrases(job, spec)
+    if spec.reordering:
+        share(whole, job.out / "reordering" / MAPPED)
     return files_in(job.out)
 
 
 def phrases(job: Job, spec: EmbeddedTable | ExtractingShard) -> None:
-    """An embedded shard has some of the source phrases; one of Moses's, some of the sentences."""
     if isinstance(spec, ExtractingShard):
         return _moses_extract(job, spec, word_tables=False)
     from freshmt.engines.phrase.tables.embedded import build_table
@@ -84,11 +94,11 @@ def phrases(job: Job, spec: EmbeddedTable | ExtractingShard) -> None:
     build_table(
         *_aligned_corpus(job, spec),
         job.out / "table" / MAPPED,
-        reordering=job.out / "reordering" / MAPPED if spec.reordering else None,
+        reordering=spec.reordering,
         max_length=spec.max_length,
         good_turing=spec.good_turing,
         keep_best=spec.keep_best,
-        shard=spec.shard,
+        prunable=spec.prunable,
         threads=job.threads,
         memory_mb=job.memory_mb,
         scratch=job.scratch,
@@ -140,6 +150,7 @@ def lm(job: Job, spec: Estimating) -> ModelFiles:
             text,
             folder / MAPPED,
             order=spec.order,
+            prunable=spec.prunable,
             threads=job.threads,
             memory_mb=memory,
             scratch=job.scratch,
