@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from sample_project import corpus_lines
+from sample_project import corpus_lines, megabytes
 
 from freshmt.corpus.batches import read_pairs
 from freshmt.formats.units import Pair
@@ -118,9 +118,7 @@ class Shop:
         return list(map(json.loads, file.read_text().splitlines())) if file.exists() else []
 
     def megabytes(self) -> float:
-        """A file with several hard links counts once."""
-        files = (path.lstat() for path in self.root.rglob("*"))
-        return sum({file.st_ino: file.st_blocks for file in files}.values()) * 512 / 1e6
+        return megabytes(self.root)
 
     def in_live_release(self) -> dict[str, set[tuple[str, ...]]]:
         """The text of its training pairs and of its held-out sample."""

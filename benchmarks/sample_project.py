@@ -27,6 +27,12 @@ def freshmt(project: Path, *args: object) -> Any:
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
+def megabytes(folder: Path) -> float:
+    """A file with several hard links counts once."""
+    files = (path.lstat() for path in folder.rglob("*"))
+    return sum({file.st_ino: file.st_blocks for file in files}.values()) * 512 / 1e6
+
+
 def corpus_lines(stem: Path, language: str) -> Iterator[str]:
     text = Path(f"{stem}.{language}")
     for file in (text, Path(f"{text}.xz")):

@@ -1,6 +1,6 @@
 """How the embedded toolchain's updates grow with the corpus, and a night with the layout.
 
-Needs a machine that does nothing else. With --work, `freshmt compare` can go on in its projects.
+Wall times need a machine that does nothing else. With --work, `freshmt compare` can go on in its projects.
 """
 
 import argparse
@@ -8,7 +8,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from sample_project import Sample, add_data_arguments
+from sample_project import Sample, add_data_arguments, megabytes
 from timed_project import TimedProject, median_nights, prepare_machine
 
 from freshmt.evaluate.layouts.rows import QUICK_ROWS
@@ -22,8 +22,8 @@ def new_project(root: Path, sample: Sample, layout: str) -> TimedProject:
 
 
 def by_size(args: argparse.Namespace, work: Path) -> None:
-    projects, seconds = {}, {}
-    for pairs in (args.pairs // 20, args.pairs // 10, args.pairs):
+    projects = {}
+    for pairs in args.sizes or (args.pairs // 100, args.pairs // 10, args.pairs):
         folder = work / str(pairs)
         sample = Sample.take(argparse.Namespace(**vars(args) | {"pairs": pairs}), folder / "data")
         project = projects[f"on {pairs:,}"] = new_project(folder / "project", sample, "3-tables")
@@ -31,11 +31,17 @@ def by_size(args: argparse.Namespace, work: Path) -> None:
         project.add("dev", "--role=gate")
         project.add("test", "--role=test")
         print(f"\nSlow build: {pairs:,} pairs")
-        seconds[pairs] = project.build().show("embedded")
-    print(f"\nTen times the pairs: {seconds[args.pairs] / seconds[args.pairs // 10]:.1f}x the time")
+        project.build().show("embedded")
+        show_disk(project.root)
     print("\nadd and quick --no-gate")
-    small, _, large = median_nights({n: (p, ["--no-gate"]) for n, p in projects.items()}, 5)
-    print(f"\nOn twenty times the pairs: {large / small:.2f}x the time")
+    nights = {name: (project, ["--no-gate"]) for name, project in projects.items()}
+    median_nights(nights, args.repeats)
+
+
+def show_disk(project: Path) -> None:
+    parts = [*sorted((project / "live/smt").iterdir()), project / "live/smt", project / "store"]
+    for part in filter(Path.is_dir, [*parts, *sorted((project / "models").iterdir()), project]):
+        print(f"  {part.relative_to(project)!s:32}{megabytes(part):10,.1f} MB of disk", flush=True)
 
 
 def by_layout(args: argparse.Namespace, work: Path) -> None:
@@ -52,7 +58,7 @@ def by_layout(args: argparse.Namespace, work: Path) -> None:
         new_project(project.root, whole, layout).update("slow", "--no-gate")
         nights[layout] = project, ["--no-gate"]
     print(f"\nadd and quick --no-gate, after {earlier:,} in-domain pairs")
-    seconds = median_nights(nights, 5)
+    seconds = median_nights(nights, args.repeats)
     for layout, own in zip(LAYOUTS, seconds, strict=True):
         print(f"{layout}: {own / seconds[0]:.2f}x the time of 3-tables")
 
@@ -61,6 +67,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_arguments(parser, pairs=1_000_000)
     parser.add_argument("--by", nargs="+", choices=["size", "layout"], default=["size", "layout"])
+    parser.add_argument("--sizes", nargs="+", type=int, help="if not 1%%, 10%% and all of --pairs")
+    parser.add_argument("--repeats", type=int, default=5, help="of each night")
     parser.add_argument("--threads", type=int, default=min(2, len(os.sched_getaffinity(0))))
     parser.add_argument("--work", type=Path, help="a new folder, to keep")
     args = parser.parse_args()

@@ -23,7 +23,7 @@ PART_OF = {
     **dict.fromkeys(
         ("survey", "priors", "links", "join_links", "giza_text", "classes", "giza"), "align"
     ),
-    **dict.fromkeys(("extract", "score", "reordering"), "table"),
+    **dict.fromkeys(("phrases", "extract", "score", "reordering"), "table"),
 }
 
 
