@@ -1,6 +1,7 @@
 """How the embedded toolchain's updates grow with the corpus, and a night with the layout.
 
-Wall times need a machine that does nothing else. With --work, `freshmt compare` can go on in its projects.
+Wall times need a machine that does nothing else. With --work, `freshmt compare` can go on in its
+projects.
 """
 
 import argparse
