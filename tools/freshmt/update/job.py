@@ -8,6 +8,7 @@ import time
 import traceback
 from collections.abc import Callable
 from importlib import import_module
+from math import ceil, sqrt
 from pathlib import Path
 from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 from types import SimpleNamespace
@@ -28,9 +29,13 @@ FAILURE_MARK = "freshmt: failed: "
 
 # For Python and, on a cluster, the Snakemake processes around it.
 BASE_MB = 600
-# For a million pairs: the vocabularies and word tables, which lie outside a sorting budget.
-VOCABULARY_MB = 1000
 LEAST_BUDGET_MB = 200
+
+
+def vocabulary_mb(pairs: int) -> int:
+    """The vocabularies and word tables, outside a sorting budget. New words grow ever rarer."""
+    millions = pairs / 1_000_000
+    return ceil(1000 * min(millions, sqrt(millions)))
 
 
 def run_step(
@@ -38,7 +43,7 @@ def run_step(
 ) -> None:
     schedule, home = plan.read(), plan.project.output(ref)
     step, environment = schedule.steps[ref], schedule.environment
-    spare = mem_mb - BASE_MB - VOCABULARY_MB * step.pairs // 1_000_000
+    spare = mem_mb - BASE_MB - vocabulary_mb(step.pairs)
     budget = min(environment.memory_mb, max(LEAST_BUDGET_MB, spare))
     environment = replace(environment, threads=threads, memory_mb=budget)
     checkpoint = home.with_name(home.name + CHECKPOINT)

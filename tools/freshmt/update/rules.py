@@ -16,7 +16,7 @@ from typing import Any
 from freshmt.config.folder import Folder
 from freshmt.engines.steps import Ref, Step
 from freshmt.update.frozen import FrozenPlan, Schedule
-from freshmt.update.job import BASE_MB, LEAST_BUDGET_MB, VOCABULARY_MB
+from freshmt.update.job import BASE_MB, LEAST_BUDGET_MB, vocabulary_mb
 
 _BASE_MINUTES = 10
 # A thread that gets fewer pairs than this saves less than it costs to wait for its core.
@@ -73,7 +73,7 @@ def megabytes(
         setting = _schedule(wildcards.cycle).environment.memory_mb
         own = _scaled(per_million, wildcards)
         if spills:
-            own = min(setting, LEAST_BUDGET_MB + own) + _scaled(VOCABULARY_MB, wildcards)
+            own = min(setting, LEAST_BUDGET_MB + own) + vocabulary_mb(_step(wildcards).pairs)
         return attempt * (BASE_MB + own + setting * loads_models)
 
     return for_step
