@@ -7,8 +7,6 @@ MODEL ?= google-t5/t5-small
 BIN := .venv/bin
 FRESHMT := $(BIN)/freshmt -C "$(PROJECT)"
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/base.txt
-# eflomal's own flags tie it to this processor, and so would a build of it in pip's cache.
-PORTABLE := MAKEFLAGS='CFLAGS=-Ofast\ --std=gnu99\ -fopenmp'
 NATIVE := CMakeLists.txt $(shell find tools/native -type f)
 LAYOUTS := old-new in-out 3-tables batch
 unexport PYTHONDONTWRITEBYTECODE
@@ -68,13 +66,12 @@ generated: .venv/installed
 .venv/installed: pyproject.toml requirements/base.txt $(NATIVE)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 		|| { echo "freshmt needs Python 3.11 or later. Name one with PYTHON=..." >&2; exit 1; }
-	@for tool in cc c++ perl; do command -v $$tool >/dev/null \
+	@for tool in c++ perl; do command -v $$tool >/dev/null \
 		|| { echo "$$tool is missing. On Debian: apt install build-essential perl" >&2; exit 1; }; done
 	@$(PYTHON) -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' \
 		2>/dev/null || { echo "Python.h is missing. On Debian: apt install python3-dev" >&2; exit 1; }
 	@echo "Setting up .venv, and compiling. This takes a few minutes, once." >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(PORTABLE) $(INSTALL) --no-cache-dir --no-deps eflomal
 	@$(INSTALL) --editable .
 	@$(BIN)/python -m compileall -q tools/freshmt  # as pip would; a job may be unable to
 	@touch $@

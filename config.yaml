@@ -45,7 +45,7 @@ notify: null
 
 # A toolchain for one stage; null follows above.
 stages:
-  # embedded is eflomal; moses is MGIZA.
+  # embedded is freshmt's own; moses is MGIZA.
   align: null
   # Phrase and reordering tables.
   table: null
@@ -69,7 +69,7 @@ cleaning:
 
 # Word alignment.
 alignment:
-  # Scales eflomal's sampling time.
+  # Scales the embedded aligner's sweeps.
   effort: 1.0
 
 # Phrase tables.

@@ -11,10 +11,24 @@ MAX_DISTORTION: int
 MAX_SENTENCE_WORDS: int
 LIVE_FEATURES: int
 
+_Integers = NDArray[np.int64]
+
 class TableKind(enum.Enum):
     PHRASE = 0
     REORDERING = 1
 
+# Words, tokens and sentence starts; the priors' tokens, links and jumps; origins, to be filled in.
+_Text = tuple[list[str], NDArray[np.int32], _Integers, _Integers, _Integers, _Integers, _Integers]
+
+def align_corpus(
+    source: _Text,
+    target: _Text,
+    lexicon: tuple[_Integers, _Integers, _Integers],
+    sweeps: int,
+    threads: int,
+    links: Path,
+    /,
+) -> None: ...
 def build_table(
     source: Path,
     target: Path,

@@ -10,6 +10,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "align/corpus.hpp"
 #include "common/protected.hpp"
 #include "decoder/decoder.hpp"
 #include "live/features.hpp"
@@ -84,13 +85,35 @@ void make_decoder(Decoder* decoder, const Placed<PairTable>& tables,
   new (decoder) Decoder(std::move(system));
 }
 
+template <class Array>
+Span<typename Array::Scalar> span_of(const Array& array) {
+  return {array.data(), array.size()};
+}
+
+// The fields of a TextSide.
+using Text =
+    std::tuple<Sentences, nb::ndarray<const int32_t, nb::c_contig, nb::device::cpu>, Integers,
+               Integers, Integers, Integers, nb::ndarray<int64_t, nb::c_contig, nb::device::cpu>>;
+
+TextSide side_of(const Text& text) {
+  return std::apply([](const Sentences& words,
+                       const auto&... arrays) { return TextSide{words, span_of(arrays)...}; },
+                    text);
+}
+
+void align_texts(const Text& source, const Text& target,
+                 const std::tuple<Integers, Integers, Integers>& lexicon, size_t sweeps,
+                 size_t threads, const Path& links) {
+  const auto& [sources, targets, counts] = lexicon;
+  align_corpus({side_of(source), side_of(target)},
+               {span_of(sources), span_of(targets), span_of(counts)}, sweeps, threads, links);
+}
+
 // The binding keeps the arrays alive.
 void make_tier(LiveTier* tier, const std::vector<std::vector<Integers>>& files) {
   std::vector<Priors> priors;
   for (const std::vector<Integers>& arrays : files) {
-    const auto at = [&](size_t i) {
-      return Priors::Numbers{arrays.at(i).data(), arrays.at(i).size()};
-    };
+    const auto at = [&](size_t i) { return span_of(arrays.at(i)); };
     priors.push_back(
         {{{at(0), at(1), at(2), at(3)}, {at(4), at(5), at(6), at(7)}}, at(8), at(9), at(10)});
   }
@@ -166,6 +189,7 @@ NB_MODULE(_native, module) {
       .value("PHRASE", ModelKind::kPhraseTable)
       .value("REORDERING", ModelKind::kReorderingTable);
 
+  module.def("align_corpus", &align_texts, WithoutGil());
   module.def("build_table", &build_table, WithoutGil());
   module.def("join_tables", &join_tables, WithoutGil());
   module.def("pack_table", &pack_table, WithoutGil());

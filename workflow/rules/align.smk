@@ -1,5 +1,5 @@
 rule align:
-    """Symmetrised word links: by eflomal from earlier runs' priors, or by symal from MGIZA's."""
+    """Symmetrised word links: by the embedded aligner, or by symal from MGIZA's."""
     input:
         tokens=made_by("tokenize"),
         priors=made_by("align", "join_links"),
@@ -74,7 +74,7 @@ rule giza:
 
 # A large corpus is aligned in shards.
 rule survey:
-    """eflomal's first round, on one shard."""
+    """All the aligner's sweeps but the last, on one shard."""
     input:
         tokens=made_by("tokenize"),
         priors=made_by("align", "join_links"),
@@ -93,7 +93,7 @@ rule survey:
 
 
 rule priors:
-    """What all the shards learnt in the first round."""
+    """What all the shards learnt in their surveys."""
     input:
         counts=made_by("survey"),
     output:
@@ -110,7 +110,7 @@ rule priors:
 
 
 rule links:
-    """The word links of one shard, by eflomal or symal."""
+    """The word links of one shard, by the last sweep or by symal."""
     input:
         tokens=made_by("tokenize"),
         priors=made_by("align", "join_links", "priors"),

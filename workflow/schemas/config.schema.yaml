@@ -5,7 +5,7 @@ $defs:
     properties:
       effort:
         default: 1
-        description: Scales eflomal's sampling time.
+        description: Scales the embedded aligner's sweeps.
         exclusiveMinimum: 0
         maximum: 100
         title: Effort
@@ -623,7 +623,7 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: embedded is eflomal; moses is MGIZA.
+        description: embedded is freshmt's own; moses is MGIZA.
         title: Align
       table:
         anyOf:

@@ -120,7 +120,7 @@ Casing = Literal["truecase", "lower"]
 
 
 class Stages(Section):
-    align: Toolchain | None = setting(None, "embedded is eflomal; moses is MGIZA.")
+    align: Toolchain | None = setting(None, "embedded is freshmt's own; moses is MGIZA.")
     table: Toolchain | None = setting(None, "Phrase and reordering tables.")
     lm: Toolchain | None = setting(None, "moses is KenLM's lmplz.")
     decode: Toolchain | None = setting(None, "See also moses.decoder.")
@@ -148,7 +148,7 @@ class Cleaning(Section):
 
 
 class Alignment(Section):
-    effort: float = setting(1, "Scales eflomal's sampling time.", gt=0, le=100)
+    effort: float = setting(1, "Scales the embedded aligner's sweeps.", gt=0, le=100)
 
 
 class Table(Section):

@@ -3,27 +3,21 @@
 
 #include <memory>
 
+#include "align/hmm.hpp"
 #include "table/pair_table.hpp"
 
 namespace freshmt {
 
 inline constexpr size_t kMaxLivePhrase = 7;
 
-enum Side { kSource, kTarget };
-
 struct LiveWord : Word {
   uint64_t folded;  // the hash of the word with a small first letter
   // The first and last word on the other side that it is linked to.
   uint16_t low = UINT16_MAX, high = 0;
-  float lexical = 0;  // log p(this word | those that it is linked to)
+  float lexical = 0;    // log p(this word | those that it is linked to)
   bool is_new = false;  // neither the release nor an earlier post-edit had it
 
   bool is_linked() const { return low <= high; }
-};
-
-// What a pair added to the aligner's counts.
-struct ExpectedLink {
-  uint16_t source, target, count;
 };
 
 struct LivePair : std::enable_shared_from_this<LivePair> {
@@ -37,7 +31,7 @@ struct LivePair : std::enable_shared_from_this<LivePair> {
   std::vector<int64_t> keys[2];  // the words as the priors know them
 
   std::vector<Link> links;
-  std::vector<ExpectedLink> expected;
+  std::vector<ExpectedLink> expected;  // what it added to the aligner's counts
 };
 
 // Truecasing leaves a new word its capital at the start of a sentence, and it is the same word.

@@ -61,7 +61,7 @@ def test_slow_a_five_pair_night_tune_and_serve(project, layout, decoder):
         {"decode": "embedded"},
         ALL_EMBEDDED | {"decode": "moses"},
     ],
-    ids=["eflomal under Moses", "Moses's models under our decoder", "our models under moses"],
+    ids=["our aligner under Moses", "Moses's models under our decoder", "our models under moses"],
 )
 def test_a_stage_can_be_chosen_by_itself(project, stages):
     toy.configure(project, stages=stages)

@@ -3,10 +3,8 @@
 import numpy as np
 import pytest
 
-import toy
-from freshmt.engines.phrase.align.numbered import read_numbered
+from freshmt.engines.phrase.align.numbered import UNLINKED, TwoWayAlignment, numbered
 from freshmt.engines.phrase.align.priors import Priors
-from freshmt.engines.phrase.align.symmetrize import UNLINKED, TwoWayAlignment
 from freshmt.engines.phrase.decode.embedded import EmbeddedDecoder
 from freshmt.engines.phrase.decode.ini import read_ini
 from freshmt.engines.phrase.decode.results import Constraint, Form
@@ -57,7 +55,7 @@ def after(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
     # As in real text, "list" is common but no function word, and compounds often leave it unlinked.
     pairs = [("list", "so")] * 24 + CORPUS * 8 + [("so so so .", "so so so .")] * 1500
-    texts = list(map(read_numbered, toy.write_pairs(folder, pairs)))
+    texts = list(map(numbered, zip(*pairs, strict=True)))
     links = np.arange(sum(len(source.split()) for source, _ in pairs))
     links[:24] = UNLINKED
     priors = Priors.over(*texts)

@@ -10,13 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import toy
-from freshmt.engines.phrase.align.numbered import read_numbered
-from freshmt.engines.phrase.align.priors import Priors
-from freshmt.engines.phrase.align.symmetrize import TwoWayAlignment
 from freshmt.engines.phrase.decode.embedded import LIVE, EmbeddedDecoder
 from freshmt.engines.phrase.decode.ini import read_ini
 from freshmt.engines.phrase.online.tier import MAX_TOKENS, Tier
-from freshmt.engines.phrase.online.weights import DEFAULT_WEIGHTS, decoder_weights
+from freshmt.engines.phrase.online.weights import DEFAULT_WEIGHTS, decoder_weights, read_tier
 
 DIRECT, INVERSE, GAIN = 2, 3, 21
 KNOWN = "the bis bem bur the bal .", "le mebet sibet rubet le labet ."
@@ -42,20 +39,8 @@ def weights(system):
 
 
 @pytest.fixture(scope="module")
-def priors(tmp_path_factory):
-    """Counted from the true links, for eflomal's differ from run to run."""
-    folder, pairs = tmp_path_factory.mktemp("priors"), tokens(300, 1, 0)
-    texts = list(map(read_numbered, toy.write_pairs(folder, pairs)))
-    source, target = ([word for pair in pairs for word in pair[side].split()] for side in (0, 1))
-    # Only neighbours change places, so the links are the same from either side.
-    links = np.arange(len(source))
-    for at, word in enumerate(source):
-        if word not in ("the", ".") and target[at] != toy.translation(word) and links[at] == at:
-            links[at : at + 2] = at + 1, at
-    counts = Priors.over(*texts)
-    counts.count(TwoWayAlignment(*texts, links, links))
-    counts.save(folder / "priors.bin")
-    return [folder / "priors.bin"]
+def priors(system):
+    return read_tier(system)[0]
 
 
 @pytest.fixture(scope="module")

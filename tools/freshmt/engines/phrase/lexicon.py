@@ -31,14 +31,14 @@ def count_words(files: Sequence[Path], words: Sequence[str]) -> WordCounts:
     hashes = word_hashes([word.encode() for word in words])
     priors = Priors(hashes, hashes)
     priors.load(files)
-    # Each token has one fertility, and about one jump.
     source, target = (
-        {w: n for w, n in zip(words, side.fertilities.sum(axis=1).tolist(), strict=True) if n}
+        {w: n for w, n in zip(words, side.tokens.tolist(), strict=True) if n}
         for side in priors.sides
     )
     links: dict[str, dict[str, int]] = {}
     for row, column, count in zip(*(part.tolist() for part in priors.lexicon()), strict=True):
         links.setdefault(words[row], {})[words[column]] = count
+    # Each token has about one jump.
     return WordCounts(source, target, links, int(priors.sides[0].jumps.sum()))
 
 

@@ -20,7 +20,7 @@ from freshmt.records import Record
 
 Slices = Sequence[Slice]
 
-_EFLOMAL_REVISION = 2
+_ALIGNER_REVISION = 1
 _MOSES_TABLE_REVISION = 1
 
 
@@ -45,25 +45,27 @@ class Recipes:
     def alignment(
         self, label: str, data: Slices, priors: list[Ref], context: Slices = (), save: bool = True
     ) -> Ref:
-        """`context` is aligned too, but not kept. eflomal reads `priors`, and may `save` some."""
+        """`context` is aligned too, but not kept. MGIZA has no `priors` to read or `save`."""
         settings, add, pairs = self._settings, self._graph.add, size_of(data)
         cluster, embedded = settings.cluster, settings.toolchain_of("align") == "embedded"
         shards = shards_of(data, cluster.shard_pairs if embedded else cluster.mgiza_shard_pairs)
         known = {f"priors{n}": ref for n, ref in enumerate(priors)}
-        spec = aligning.Eflomal(
-            list(data), list(context), settings.alignment.effort, _EFLOMAL_REVISION, save
+        spec = aligning.Embedded(
+            list(data), list(context), settings.alignment.effort, _ALIGNER_REVISION, save
         )
         if len(shards) == 1 and embedded:
-            return self._eflomal(aligning.align, label, spec, known)
+            return self._embedded_links(aligning.align, label, spec, known)
         if len(shards) == 1:
             return self._mgiza(aligning.align, label, spec.data, context, save)
         parts = list(zip(_numbered(label, len(shards)), shards, strict=True))
         if embedded:
-            specs = {n: replace(spec, data=one, context=[], shard_of=pairs) for n, one in parts}
-            # Between eflomal's two rounds the shards pool their counts, so each learns from all.
-            surveys = (self._eflomal(aligning.survey, *part, known) for part in specs.items())
+            specs = {n: replace(spec, data=one, context=[]) for n, one in parts}
+            # Before their last sweep the shards pool their counts, so each learns from all.
+            surveys = (
+                self._embedded_links(aligning.survey, *part, known) for part in specs.items()
+            )
             known["priors"] = add(aligning.priors, None, as_shards(surveys), label, pairs)
-            links = [self._eflomal(aligning.links, *part, known) for part in specs.items()]
+            links = [self._embedded_links(aligning.links, *part, known) for part in specs.items()]
         else:
             links = [self._mgiza(aligning.links, *part, [], save) for part in parts]
         needs = self.tokens(data) | as_shards(links)
@@ -120,11 +122,11 @@ class Recipes:
             self._graph.spread(ref, shards)
         return ref
 
-    def _eflomal(
+    def _embedded_links(
         self,
-        stage: Callable[[Job, aligning.Eflomal], None],
+        stage: Callable[[Job, aligning.Embedded], None],
         label: str,
-        spec: aligning.Eflomal,
+        spec: aligning.Embedded,
         priors: dict[str, Ref],
     ) -> Ref:
         needs = self.tokens(spec.data + spec.context) | priors

@@ -9,9 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from freshmt.engines.phrase.align.numbered import Integers, NumberedText, read_numbered
+from freshmt.engines.phrase.align.numbered import (
+    UNLINKED,
+    Integers,
+    NumberedText,
+    TwoWayAlignment,
+    numbered,
+)
 from freshmt.engines.phrase.align.priors import Priors
-from freshmt.engines.phrase.align.symmetrize import UNLINKED, TwoWayAlignment
 from freshmt.engines.phrase.moses.process import common_length, count_lines, run, workspace
 from freshmt.engines.phrase.moses.tools import Toolbox
 from freshmt.errors import FreshmtError
@@ -92,10 +97,14 @@ def symmetrize(tools: Toolbox, forward_dir: Path, backward_dir: Path, links: Pat
 
 
 def save_priors(
-    source: Path, target: Path, forward_dir: Path, backward_dir: Path, priors: Path
+    source: Iterable[str],
+    target: Iterable[str],
+    forward_dir: Path,
+    backward_dir: Path,
+    priors: Path,
 ) -> None:
     """Count the links of the first pairs, whose text is given, for online learning's aligner."""
-    sources, targets = read_numbered(source), read_numbered(target)
+    sources, targets = numbered(source), numbered(target)
     forward = _linked_tokens(forward_dir, targets, sources)
     reverse = _linked_tokens(backward_dir, sources, targets)
     counts = Priors.over(sources, targets)

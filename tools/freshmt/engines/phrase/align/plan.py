@@ -8,8 +8,8 @@ from freshmt.corpus.slices import Slice, size_of
 from freshmt.engines.phrase.lineage import Aligned, Alignments
 from freshmt.engines.phrase.recipes import Recipes
 
-# A smaller text is filled up with older pairs. MGIZA learns from nothing else, and in a few pairs
-# eflomal cannot tell a new word from one that translates nothing, so it leaves it unlinked.
+# A smaller text is filled up with older pairs. MGIZA learns from nothing else, and the priors lack
+# the words of the nights since the last slow update.
 _MIN_PAIRS = 1000
 
 

@@ -12,15 +12,21 @@ from pathlib import Path
 
 import numpy as np
 
-from freshmt.engines.phrase.align.numbered import MAX_LENGTH, Integers, NumberedText
-from freshmt.engines.phrase.align.symmetrize import UNLINKED, TwoWayAlignment
+from freshmt.engines.phrase.align.numbered import (
+    MAX_LENGTH,
+    UNLINKED,
+    Integers,
+    NumberedText,
+    TwoWayAlignment,
+)
 from freshmt.errors import FreshmtError
 from freshmt.files import atomically
 
 _MAGIC = int.from_bytes(b"fmtprior", "little")
-_VERSION = 1
+_VERSION = 2
+# By version, the numbers that add up to a word's tokens. Version 1 counted them by fertility.
+_TOKEN_COLUMNS = {1: 8, 2: 1}
 _HEADER = 5  # magic, version, source words, target words, lexicon entries
-_FERTILITIES = 8  # as in eflomal, the last standing for all above it
 _JUMPS = 2 * MAX_LENGTH + 1
 
 # A word pair that is this rare for both of its words is noise. Dropping it bounds the entries
@@ -33,7 +39,7 @@ class SideCounts:
     """Counts for the direction in which this side's words generate the other side's."""
 
     links: Integers  # [word], pruned and unread lexicon entries included
-    fertilities: Integers  # [word, fertility]
+    tokens: Integers  # [word]
     jumps: Integers  # [distance + MAX_LENGTH]
 
 
@@ -45,7 +51,7 @@ class Priors:
         self.sides = [
             SideCounts(
                 np.zeros(len(words), np.int64),
-                np.zeros((len(words), _FERTILITIES), np.int64),
+                np.zeros(len(words), np.int64),
                 np.zeros(_JUMPS, np.int64),
             )
             for words in self._hashes
@@ -76,17 +82,6 @@ class Priors:
         _count_side(self.sides[0], source, source_words, alignment.forward)
         _count_side(self.sides[1], target, target_words, alignment.reverse)
 
-    def expect_copies(self) -> None:
-        """Count one link for each word that is on both sides, such as a number, sign or name.
-
-        That decides a rare word's link, and is outweighed by a common word's true translation.
-        """
-        _, sources, targets = np.intersect1d(*self._hashes, return_indices=True)
-        self._pairs.append(sources << 32 | targets)
-        self._counts.append(np.ones(len(sources), np.int64))
-        self.sides[0].links[sources] += 1
-        self.sides[1].links[targets] += 1
-
     def save(self, path: Path) -> None:
         sources, targets, counts = self.lexicon()
         rarer = np.minimum(self.sides[0].links[sources], self.sides[1].links[targets])
@@ -96,7 +91,7 @@ class Priors:
         for hashes, side in zip(self._hashes, self.sides, strict=True):
             order = np.argsort(hashes)
             ranks.append(np.argsort(order))
-            arrays += [hashes[order], side.links[order], side.fertilities[order], side.jumps]
+            arrays += [hashes[order], side.links[order], side.tokens[order], side.jumps]
         rows, columns = ranks[0][sources[kept]], ranks[1][targets[kept]]
         order = np.argsort(rows, kind="stable")
         row_starts = np.searchsorted(rows[order], np.arange(len(ranks[0]) + 1))
@@ -111,10 +106,10 @@ class Priors:
             arrays = iter(map_priors(path))
             known = []
             for wanted, side in zip(self._hashes, self.sides, strict=True):
-                hashes, links, fertilities, jumps = (next(arrays) for _ in range(4))
+                hashes, links, tokens, jumps = (next(arrays) for _ in range(4))
                 ours, theirs = _find(wanted, hashes)
                 side.links[ours] += links[theirs]
-                side.fertilities[ours] += fertilities[theirs]
+                side.tokens[ours] += tokens[theirs].sum(axis=1)
                 side.jumps[:] += jumps
                 known.append((ours, theirs, len(hashes)))
             row_starts, columns, counts = arrays
@@ -142,8 +137,7 @@ def _count_side(side: SideCounts, text: NumberedText, linked: Integers, links: I
     """`links` holds the token of `text` that each token of the other side came from."""
     links = links[links != UNLINKED]
     np.add.at(side.links, linked, 1)
-    fertilities = np.minimum(np.bincount(links, minlength=len(text.tokens)), _FERTILITIES - 1)
-    np.add.at(side.fertilities.reshape(-1), text.tokens * _FERTILITIES + fertilities, 1)
+    np.add.at(side.tokens, text.tokens, 1)
 
     # A sentence's path starts just before its first token and ends just after its last.
     sentences = text.sentence_of_tokens()[links]
@@ -167,10 +161,10 @@ def _find(wanted: Integers, stored: Integers) -> tuple[Integers, Integers]:
     return ours, places[ours]
 
 
-def _shapes(sources: int, targets: int, entries: int) -> list[tuple[int, ...]]:
+def _shapes(version: int, sources: int, targets: int, entries: int) -> list[tuple[int, ...]]:
     shapes: list[tuple[int, ...]] = []
     for words in (sources, targets):
-        shapes += [(words,), (words,), (words, _FERTILITIES), (_JUMPS,)]
+        shapes += [(words,), (words,), (words, _TOKEN_COLUMNS[version]), (_JUMPS,)]
     return [*shapes, (sources + 1,), (entries,), (entries,)]
 
 
@@ -178,9 +172,9 @@ def map_priors(path: Path) -> list[Integers]:
     try:
         values = np.asarray(np.memmap(path, "<i8", mode="r"))
         magic, version, *sizes = values[:_HEADER].tolist()
-        if (magic, version, len(sizes)) != (_MAGIC, _VERSION, _HEADER - 2):
-            raise ValueError(f"not version {_VERSION} of the format")
-        shapes = _shapes(*sizes)
+        if (magic, len(sizes)) != (_MAGIC, _HEADER - 2) or version not in _TOKEN_COLUMNS:
+            raise ValueError("not a known version of the format")
+        shapes = _shapes(version, *sizes)
         ends = np.cumsum([math.prod(shape) for shape in shapes])
         parts = np.split(values[_HEADER:], ends[:-1])
         return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]

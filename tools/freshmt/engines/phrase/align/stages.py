@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from itertools import chain, product
 from pathlib import Path
-from typing import Any
+from typing import Literal
+
+from msgspec.structs import replace
 
 from freshmt.corpus.slices import Slice
 from freshmt.engines.phrase.moses.tools import toolbox
@@ -16,8 +18,11 @@ PRIORS = "priors.bin"
 _LINKS = "links.txt"
 _LONGEST_ENTRY = 4
 
+# Which of the embedded aligner's sweeps a job makes.
+Part = Literal["whole", "survey", "last"]
 
-class Eflomal(Record, frozen=True, omit_defaults=True, tag_field="tool", tag="eflomal"):
+
+class Embedded(Record, frozen=True, tag_field="tool", tag="embedded"):
     data: list[Slice]
     # Aligned too, but not kept.
     context: list[Slice]
@@ -25,8 +30,6 @@ class Eflomal(Record, frozen=True, omit_defaults=True, tag_field="tool", tag="ef
     # Raise it when the links change, or `slow --full` reuses the old ones.
     rev: int
     save_priors: bool
-    # For a shard: the pairs in all of them.
-    shard_of: int = 0
 
 
 class Symal(Record, frozen=True, omit_defaults=True, tag_field="tool", tag="symal"):
@@ -64,12 +67,8 @@ def giza(job: Job, spec: str) -> None:
     )
 
 
-def survey(job: Job, spec: Eflomal) -> None:
-    from freshmt.engines.phrase.align import eflomal
-
-    eflomal.survey(
-        *_text(job, spec.data, spec.context), job.out / PRIORS, **_eflomal_options(job, spec)
-    )
+def survey(job: Job, spec: Embedded) -> None:
+    _link(job, replace(spec, save_priors=True), job.scratch / _LINKS, "survey")
 
 
 def priors(job: Job, spec: None) -> None:
@@ -78,12 +77,12 @@ def priors(job: Job, spec: None) -> None:
     merge_priors([shard / PRIORS for shard in job.inputs(SHARD)], job.out / PRIORS)
 
 
-def links(job: Job, spec: Eflomal | Symal) -> None:
-    _link(job, spec, job.out / _LINKS)
+def links(job: Job, spec: Embedded | Symal) -> None:
+    _link(job, spec, job.out / _LINKS, "last")
 
 
-def align(job: Job, spec: Eflomal | Symal) -> None:
-    _link(job, spec, job.scratch / _LINKS)
+def align(job: Job, spec: Embedded | Symal) -> None:
+    _link(job, spec, job.scratch / _LINKS, "whole")
     _write_by_batch(job, spec.data, read_lines(job.scratch / _LINKS))
 
 
@@ -117,35 +116,29 @@ def _or_whole(line: str, source: str, target: str) -> str:
     return " ".join(f"{i}-{j}" for i, j in every)
 
 
-def _link(job: Job, spec: Eflomal | Symal, file: Path) -> None:
+def _link(job: Job, spec: Embedded | Symal, file: Path, part: Part) -> None:
     if isinstance(spec, Symal):
         from freshmt.engines.phrase.align.mgiza import save_priors, symmetrize
 
         halves = job.input("source"), job.input("target")
         symmetrize(toolbox(job.environment), *halves, file)
         if spec.save_priors:
-            save_priors(*_text(job, spec.data), *halves, job.out / PRIORS)
+            sources, targets = (token_lines(job, spec.data, side) for side in SIDES)
+            save_priors(sources, targets, *halves, job.out / PRIORS)
     else:
-        from freshmt.engines.phrase.align import eflomal
+        from freshmt.engines.phrase.align import embedded
 
-        save = job.out / PRIORS if spec.save_priors else None
-        text = _text(job, spec.data, spec.context)
-        eflomal.align(*text, file, save_priors=save, **_eflomal_options(job, spec))
-
-
-def _text(job: Job, *parts: list[Slice]) -> tuple[Path, Path]:
-    source, target = (job.scratch / f"{side}.txt" for side in SIDES)
-    for side, path in zip(SIDES, (source, target), strict=True):
-        texts = (token_lines(job, data, side) for data in parts)
-        write_lines(path, chain(*texts))
-    return source, target
-
-
-def _eflomal_options(job: Job, spec: Eflomal) -> dict[str, Any]:
-    return {
-        "priors": priors_of(job),
-        "effort": spec.effort,
-        "shard_of": spec.shard_of,
-        "threads": job.threads,
-        "scratch": job.scratch,
-    }
+        sources, targets = (
+            chain(token_lines(job, spec.data, side), token_lines(job, spec.context, side))
+            for side in SIDES
+        )
+        embedded.align(
+            sources,
+            targets,
+            file,
+            priors=priors_of(job),
+            save_priors=job.out / PRIORS if spec.save_priors else None,
+            effort=spec.effort,
+            part=part,
+            threads=job.threads,
+        )

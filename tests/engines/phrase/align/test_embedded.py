@@ -1,24 +1,18 @@
-"""eflomal takes no seed, so each claim here holds by a wide margin."""
-
 import random
 
 import pytest
 
-from freshmt.engines.phrase.align import eflomal
+from freshmt.engines.phrase.align import embedded
 from freshmt.engines.phrase.align.priors import merge_priors
 from freshmt.errors import FreshmtError
-from freshmt.files import read_lines, write_lines
+from freshmt.files import read_lines
 
 
 @pytest.fixture
 def align(tmp_path):
-    def run(sources, targets, **options):
-        paths = [tmp_path / name for name in ("source", "target", "links")]
-        write_lines(paths[0], sources)
-        write_lines(paths[1], targets)
-        eflomal.align(*paths, threads=2, scratch=tmp_path / "scratch", **options)
-        assert not list((tmp_path / "scratch").iterdir())
-        return list(read_lines(paths[2]))
+    def run(sources, targets, threads=1, **options):
+        embedded.align(sources, targets, tmp_path / "links", threads=threads, **options)
+        return list(read_lines(tmp_path / "links"))
 
     return run
 
@@ -41,17 +35,21 @@ def share_right(found, expected):
     return sum(len(a & b) for a, b in pairs) / sum(len(a | b) for a, b in pairs)
 
 
-def test_cold_across_chunks(align, monkeypatch):
-    monkeypatch.setattr(eflomal, "_CHUNK", 70)
-    sources, targets, links = cipher(400, seed=1)
-    assert share_right(align(sources, targets), links) > 0.9
+def test_a_cold_start_is_right_and_the_same_on_any_threads(align, tmp_path):
+    sources, targets, links = cipher(3300, seed=1)
+    # Words that translate nothing leave close calls.
+    targets = [f"{line} x{number % 97}" for number, line in enumerate(targets)]
+    one, three = (align(sources, targets, n, save_priors=tmp_path / str(n)) for n in (1, 3))
+    assert share_right(one, links) > 0.9
+    assert one == three
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "3").read_bytes()
 
 
 def test_priors_align_a_tiny_batch_whatever_its_case(align, tmp_path):
     align(*cipher(600, seed=1)[:2], save_priors=tmp_path / "priors")
     sources, targets, links = cipher(5, seed=2)
     found = align(map(str.upper, sources), targets, priors=[tmp_path / "priors"])
-    assert share_right(found, links) > 0.7
+    assert share_right(found, links) > 0.9
 
 
 def test_words_seen_once_are_linked_to_their_copies(align, tmp_path):
@@ -71,15 +69,32 @@ def test_a_false_friend_keeps_its_translation(align):
 
 def test_a_shard_learns_from_the_others(align, tmp_path):
     shards = [cipher(600, seed=1), cipher(5, seed=2)]
-    files, surveys = [tmp_path / "source", tmp_path / "target"], [tmp_path / "0", tmp_path / "1"]
+    surveys = [tmp_path / "0", tmp_path / "1"]
     for (sources, targets, _), found in zip(shards, surveys, strict=True):
-        write_lines(files[0], sources)
-        write_lines(files[1], targets)
-        eflomal.survey(*files, found, shard_of=605, threads=2, scratch=tmp_path)
+        align(sources, targets, save_priors=found, part="survey")
     merge_priors(surveys, tmp_path / "pooled")
     sources, targets, links = shards[1]
-    found = align(sources, targets, priors=[tmp_path / "pooled"], shard_of=605)
-    assert share_right(found, links) > 0.7
+    found = align(sources, targets, priors=[tmp_path / "pooled"], part="last")
+    assert share_right(found, links) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ("| | | a", "| | | a", "0-0 1-1 2-2 3-3"),
+        ("- - = =", "= = - -", "0-2 1-3 2-0 3-1"),
+        ("* * a b * *", "* * b a * *", "0-0 1-1 2-3 3-2 4-4 5-5"),
+        ("= " * 60, "= " * 60, " ".join(f"{n}-{n}" for n in range(60))),
+    ],
+)
+def test_a_copied_run_is_linked_in_order(align, source, target, expected):
+    assert align([source], [target]) == [expected]
+
+
+def test_the_longest_pair_keeps_its_precision(align):
+    words = [f"w{number}" for number in range(1023)]
+    found = align([" ".join(words)], [" ".join(words[500:] + words[:500])])
+    assert found == [" ".join(f"{n}-{(n - 500) % 1023}" for n in range(1023))]
 
 
 @pytest.mark.parametrize(
