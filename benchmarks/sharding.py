@@ -1,7 +1,6 @@
-"""Test BLEU after a sharded slow update on a cluster, beside unsharded ones on this machine.
+"""Test BLEU after a sharded slow update on a cluster, beside an unsharded one on this machine.
 
-eflomal takes no seed, so there are two local runs, to show how far equal runs differ. Each system
-is also scored with every run's weights, which tells the models' share from tuning's.
+Each system is also scored with the other's weights, which tells the models' share from tuning's.
 """
 
 import argparse
@@ -27,7 +26,7 @@ def main() -> None:
     args = parser.parse_args()
     sharded = {"shard_pairs": -(-args.pairs // args.shards), "threads": args.threads}
     whole = {"shard_pairs": args.pairs}
-    runs = {"cluster": sharded | {"profile": args.profile}, "local": whole, "local again": whole}
+    runs = {"cluster": sharded | {"profile": args.profile}, "local": whole}
 
     with tempfile.TemporaryDirectory() as temporary:
         work = args.work or Path(temporary)

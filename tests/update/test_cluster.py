@@ -44,6 +44,15 @@ def test_shards_give_the_same_tokens_and_a_sound_system(project, cli):
     cli("quick", "--no-gate")
 
 
+def test_a_build_on_one_thread_repeats_byte_for_byte(project, cli):
+    first = outputs(project, "*")
+    for stage in ("tokenize", "casing", "align", "table", "lm", "tune", "online", "system"):
+        shutil.rmtree(project / "models" / stage)
+    toy.configure(project, threads=1)
+    cli("slow", "--full", "--no-gate")
+    assert first.items() <= outputs(project, "*").items()
+
+
 def test_jobs_go_through_an_executor_with_their_resources(project, cli):
     profile = {"executor": "cluster-generic", "cluster-generic-submit-cmd": SUBMIT, "jobs": 2}
     use_profile(project, profile | {"seconds-between-status-checks": 0}, updates=["quick"])

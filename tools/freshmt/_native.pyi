@@ -29,6 +29,12 @@ def align_corpus(
     links: Path,
     /,
 ) -> None: ...
+def run_mira(
+    sentences: list[tuple[NDArray[np.float32], NDArray[np.float32]]],
+    start: list[float],
+    orders: list[list[int]],
+    /,
+) -> list[tuple[list[float], list[float]]]: ...
 def build_table(
     source: Path,
     target: Path,

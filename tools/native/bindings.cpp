@@ -1,6 +1,7 @@
 // freshmt._native. Its callers in train/ and decode/ check the settings before they get here.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -20,6 +21,7 @@
 #include "table/join.hpp"
 #include "table/moses_text.hpp"
 #include "table/score.hpp"
+#include "tune/mira.hpp"
 
 namespace nb = nanobind;
 using namespace freshmt;
@@ -109,6 +111,22 @@ void align_texts(const Text& source, const Text& target,
                {span_of(sources), span_of(targets), span_of(counts)}, sweeps, threads, links);
 }
 
+using Matrix = nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
+std::vector<Epoch> mira(const std::vector<std::pair<Matrix, Matrix>>& lists,
+                        std::vector<double> start, const std::vector<std::vector<size_t>>& orders) {
+  std::vector<Hypotheses> sentences;
+  for (const auto& [features, statistics] : lists) {
+    const size_t count = features.shape(1);
+    if (!count || features.shape(0) != start.size() ||
+        statistics.size() != count * kBleuStatistics) {
+      throw Failure("An n-best list is empty, or does not fit the weights.");
+    }
+    sentences.push_back({count, features.data(), statistics.data()});
+  }
+  return run_mira(sentences, std::move(start), orders);
+}
+
 // The binding keeps the arrays alive.
 void make_tier(LiveTier* tier, const std::vector<std::vector<Integers>>& files) {
   std::vector<Priors> priors;
@@ -190,6 +208,7 @@ NB_MODULE(_native, module) {
       .value("REORDERING", ModelKind::kReorderingTable);
 
   module.def("align_corpus", &align_texts, WithoutGil());
+  module.def("run_mira", &mira, WithoutGil());
   module.def("build_table", &build_table, WithoutGil());
   module.def("join_tables", &join_tables, WithoutGil());
   module.def("pack_table", &pack_table, WithoutGil());

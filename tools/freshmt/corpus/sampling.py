@@ -28,7 +28,7 @@ def renew_sample(snapshot: Snapshot, limits: HeldOut, old: Sample) -> Sample:
     kept = {(piece.batch, piece.start) for piece in Selection(snapshot, old).held_out("gate")}
     carried = [pair for pair in old.gate if pair in kept]
     carried = carried[: min(gate_size, max(gate_size * 4 // 5, MIN_GATE))]
-    fresh = _draw(snapshot, in_domain, occasion, old)[: dev_size + gate_size - len(carried)]
+    fresh = _draw(snapshot, in_domain, old)[: dev_size + gate_size - len(carried)]
     return Sample(drawn_for=occasion, dev=fresh[:dev_size], gate=fresh[dev_size:] + carried)
 
 
@@ -39,7 +39,7 @@ def first_sample(
     dev_size, gate_size = _sizes(snapshot, limits, size_of(arrivals))
     if not dev_size:
         return old
-    fresh = _draw(snapshot, arrivals, content_name(arrivals), old)
+    fresh = _draw(snapshot, arrivals, old)
     return Sample(dev=fresh[:dev_size], gate=old.gate or fresh[dev_size : dev_size + gate_size])
 
 
@@ -53,9 +53,7 @@ def _sizes(snapshot: Snapshot, limits: HeldOut, pairs: int) -> tuple[int, int]:
     return min(dev_limit, budget - gate), gate
 
 
-def _draw(
-    snapshot: Snapshot, slices: Sequence[Slice], occasion: str, old: Sample
-) -> list[tuple[str, int]]:
+def _draw(snapshot: Snapshot, slices: Sequence[Slice], old: Sample) -> list[tuple[str, int]]:
     """Distinct pairs in a seeded order, those that occur once first."""
     pairs = [(piece.batch, row) for piece in slices for row in piece.rows()]
     keys = keys_in(snapshot, slices)
@@ -68,8 +66,8 @@ def _draw(
     _, first, count = np.unique(keys[:, PAIR_KEY], return_index=True, return_counts=True)
     taken = np.isin(keys[first, PAIR_KEY], keys_in(snapshot, elsewhere)[:, PAIR_KEY])
     taken |= np.isin(keys[first, TARGET_KEY], keys_in(snapshot, out_mono)[:, TARGET_KEY])
-    shuffled = (keys[first, PAIR_KEY] ^ np.uint64(int(occasion, 16))) * np.uint64(
-        0x9E3779B97F4A7C15
-    )
+    # By the text, since a batch of post-edits has a random id.
+    seed = np.bitwise_xor.reduce(keys[first, PAIR_KEY])
+    shuffled = (keys[first, PAIR_KEY] ^ seed) * np.uint64(0x9E3779B97F4A7C15)
     order = np.lexsort((shuffled, count > 1))
     return [pairs[first[index]] for index in order if not taken[index]]

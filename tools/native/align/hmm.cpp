@@ -1,7 +1,7 @@
 #include "align/hmm.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <cmath>
 #include <cstring>
 
 namespace freshmt {
@@ -12,7 +12,7 @@ constexpr float kFineSmoothing = 3, kSmoothing = 1;
 // Even a frequent word may be given a translation that it never had.
 constexpr float kNovelty = 0.01;
 constexpr float kSameSpelling = 0.2;
-constexpr float kLeastCount = 0.15;
+constexpr float kLeastCount = 0.1;
 
 // Sums run in four lanes on every processor, so that their order is the same.
 using Lanes = float __attribute__((vector_size(16)));
@@ -184,7 +184,7 @@ std::vector<ExpectedLink> Posteriors::expected() const {
   float pool = 0;
   for (size_t i = 0; i < words_[kSource]; ++i) {
     for (size_t j = 0; j < words_[kTarget]; ++j) {
-      float agreed = std::min(forward(i, j), reverse(i, j));
+      float agreed = std::sqrt(forward(i, j) * reverse(i, j));
       // So put that a NaN from damaged priors counts as nothing.
       if (!(agreed >= kLeastCount)) {
         if (!((pool += agreed) >= kLeastCount)) continue;

@@ -60,11 +60,8 @@ def test_a_small_night_under_cron(tmp_path, monkeypatch, pairs, links):
 def test_priors_count_the_links_of_the_pairs_before_the_context(tmp_path):
     pairs = [("the", ""), *PAIRS]
     align(tmp_path, pairs)
-    texts = tmp_path / "en", tmp_path / "fr"
-    for file, lines in zip(texts, zip(*pairs[:-1], strict=True), strict=True):
-        write_lines(file, lines)
     halves = (tmp_path / f"a folder/from {side}" for side in ("en", "fr"))
-    save_priors(*texts, *halves, tmp_path / "priors")
+    save_priors(*zip(*pairs[:-1], strict=True), *halves, tmp_path / "priors")
     counts = count_words([tmp_path / "priors"], ["the", "house", "big", "la", "maison", "grande"])
     assert counts.links == {"the": {"la": 2}, "house": {"maison": 2}}
 

@@ -41,6 +41,16 @@ def test_a_slow_update_renews_the_sample_and_is_judged_on_pairs_that_neither_rel
     assert judged_on(history) >= set(second.gate) - set(first.gate)
 
 
+def test_the_sample_follows_the_text_and_not_the_id_of_its_batch():
+    samples = []
+    for name in ("sent today", "sent again"):
+        history = History()
+        history.add(name, 700)
+        sample = history.run("slow").lineage.sample
+        samples.append([row for _, row in sample.dev + sample.gate])
+    assert samples[0] == samples[1]
+
+
 def test_training_pairs_equal_to_held_out_ones_are_left_out():
     history = History()
     history.add("test", 10, role="test")

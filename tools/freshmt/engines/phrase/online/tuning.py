@@ -1,5 +1,6 @@
 """Tunes the tier's weights on a replayed stream. The release's own weights stay as they are."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -36,7 +37,7 @@ def tune_tier(
     columns = decoder.nbest_lists([], {}, 1).columns
     release = np.array([value for name in columns for value in ini.weights[name]], np.float32)
     # As a unit vector, it moves as fast under the optimiser as its parts would.
-    scale = float(np.linalg.norm(release)) or 1.0
+    scale = math.hypot(*release.tolist()) or 1.0
 
     def of_tier(tried: Weights) -> list[float]:
         return [value * scale / max(tried[_RELEASE][0], 1e-3) for value in tried[LIVE]]
@@ -48,7 +49,8 @@ def tune_tier(
             {_RELEASE: 1, LIVE: len(start)},
             np.repeat(np.arange(len(lists), dtype=np.int32), [len(one.texts) for one in lists]),
             [text for one in lists for text in one.texts],
-            np.column_stack([own @ release / scale, live]),
+            # Not by `@`, whose last bits vary with the processor and the threads.
+            np.column_stack([(own * release).sum(axis=1) / scale, live]),
         )
 
     tuned = loop.tune(

@@ -13,13 +13,22 @@ from numpy.typing import NDArray
 
 from freshmt.engines.phrase.moses.process import run, workspace
 from freshmt.engines.phrase.moses.tools import Toolbox
-from freshmt.engines.phrase.tune.mira import EPOCHS, background_bleu
-from freshmt.engines.phrase.tune.pool import Optimizer, Pool, Vector
+from freshmt.engines.phrase.tune.mira import EPOCHS
+from freshmt.engines.phrase.tune.pool import (
+    HYPOTHESIS_LENGTH,
+    ORDER,
+    REFERENCE_LENGTH,
+    Optimizer,
+    Pool,
+    Vector,
+)
 from freshmt.errors import FreshmtError
 from freshmt.files import read_lines, write_lines
 
 _ROUNDS = 6
 _MOST_HYPOTHESES = 40
+# Times the logarithms of the statistics: log(mean precision * reference length).
+_LOG_BLEU = np.array([1 / ORDER, -1 / ORDER] * ORDER + [1], np.float32)
 
 
 def kbmira_optimizer(tools: Toolbox, scratch: Path) -> Optimizer:
@@ -57,10 +66,17 @@ def _most_telling(pool: Pool, found: list[Vector]) -> Iterator[list[int]]:
     background = 1000 * np.mean([statistics[0] for statistics in pool.statistics], axis=0) + 1
     for features, statistics in zip(pool.features, pool.statistics, strict=True):
         scores = weights.dot(features.T)
-        gains = background_bleu((statistics + background).T)
+        gains = _gains((statistics + background).T)
         rankings = np.argsort(-np.stack([scores + gains, scores - gains], axis=1))
         rows = rankings.transpose(2, 0, 1)[:_MOST_HYPOTHESES].ravel().tolist()
         yield list(dict.fromkeys(rows))[:_MOST_HYPOTHESES]
+
+
+def _gains(statistics: NDArray[np.float32]) -> NDArray[np.float32]:
+    """BLEU of each column, scaled by its reference length (Chiang et al. 2008)."""
+    brevity = np.minimum(1 - statistics[REFERENCE_LENGTH] / statistics[HYPOTHESIS_LENGTH], 0)
+    gains: NDArray[np.float32] = np.exp(_LOG_BLEU.dot(np.log(statistics)) + brevity)
+    return gains
 
 
 def _blocks(
