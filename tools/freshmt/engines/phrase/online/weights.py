@@ -67,6 +67,6 @@ def decoder_weights(ini: MosesIni, weights: list[float]) -> list[float]:
 def unit_of(ini: MosesIni) -> float:
     """The weight of the release's language models, and of one of its tables."""
 
-    sizes = [(f.kind, sum(map(abs, ini.weights[f.name]))) for f in ini.features]
+    sizes = [(f.kind, sum(map(abs, ini.weights.get(f.name, ())))) for f in ini.features]
     lms = sum(size for kind, size in sizes if kind == LM)
     return (lms + fmean(size for kind, size in sizes if kind in TABLE_KINDS)) or 1.0
