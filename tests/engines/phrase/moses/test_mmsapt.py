@@ -66,6 +66,14 @@ def test_a_phrase_may_be_the_last_before_an_update_and_the_first_after_it(server
 
 
 @pytest.mark.moses
+def test_its_phrases_get_the_other_features_too(server):
+    server.add(aligned_pair("zork", "quux bar", [(0, 0), (0, 1)]))
+    features = server.translate(["zork"])[0][0].features
+    assert (features["WordPenalty0"], features["PhrasePenalty0"]) == ([-2], [1])
+    assert len(features["Live"]) == len(MMSAPT_WEIGHTS)
+
+
+@pytest.mark.moses
 def test_text_stays_text_and_is_left_in_no_file(server, tmp_path):
     lessons = {"NULL": "UNK", "UNK": "NULL", "smile😀": "souris🙂", "a&#124;b": "a&#124;b"}
     markup = escape('<update name="Live" source="zork" target="quux" alignment="0-0"/>')

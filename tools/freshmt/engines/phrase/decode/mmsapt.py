@@ -118,14 +118,15 @@ class MmsaptServer(MosesServer):
 
 
 def _with_mmsapt(ini: MosesIni, weights: list[float], has_pairs: bool) -> MosesIni:
-    """`updater` takes the first table for Mmsapt, whatever it is."""
     options = {key: value for key, value in _OPTIONS.items() if has_pairs or key != "extra"}
-    features = [Feature("Mmsapt", LIVE, options)]
+    tables: list[Feature] = [Feature("Mmsapt", LIVE, options)]
+    others: list[Feature] = []
     for feature in ini.features:
         own = {k: str(Path("system", v)) if k == "path" else v for k, v in feature.options.items()}
-        features.append(replace(feature, options=own))
-    tables = 1 + sum(feature.kind in TABLE_KINDS for feature in ini.features)
-    mapping = {"mapping": [f"{table} T {table}" for table in range(tables)]}
+        (tables if feature.kind in TABLE_KINDS else others).append(replace(feature, options=own))
+    # `updater` takes the first table for Mmsapt, whose phrases get only the features before it.
+    features = others + tables
+    mapping = {"mapping": [f"{table} T {table}" for table in range(len(tables))]}
     return MosesIni(features, ini.weights | {LIVE: weights}, ini.sections | mapping)
 
 

@@ -22,7 +22,7 @@ DEFAULT_WEIGHTS = [
     *(0.14, 0.43, 0.73, 0.63, 0.38, 0.06, -0.19, 0.14, -0.33, 0.01, -0.12, -0.25, -0.04),
 ]
 # Mmsapt's, in the order of decode/mmsapt.py. They were tuned on the same manuals.
-MMSAPT_WEIGHTS = [0.0, 0.0, -0.2, -0.15, -0.15, 0.05, 0.1, 0.1, 0.0, 0.0]
+MMSAPT_WEIGHTS = [0.0, 0.0, 0.22, -0.41, -0.51, 0.29, 0.18, 0.17, -0.6, 0.39]
 
 _ABOUT = "live/live.json"
 
