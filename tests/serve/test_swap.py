@@ -7,6 +7,7 @@ import pytest
 import toy
 from freshmt.cli.main import main
 from freshmt.corpus.project import open_project
+from freshmt.engines.phrase.moses.tools import Toolbox
 from freshmt.engines.release import live_id, point
 from freshmt.errors import FreshmtError
 from freshmt.update import switching
@@ -77,7 +78,7 @@ def test_a_corrupt_release_leaves_the_old_one_serving(
         trained(toolchain) / "releases" / NEW, folder / "releases" / NEW, dirs_exist_ok=True
     )
     assert main(["-C", str(folder), "promote", NEW]) == 0
-    tier = 0 if toolchain == "embedded" else None
+    tier = None if toolchain == "moses" and Toolbox().lacks_mmsapt() else 0
     assert server.engine() == {"live": NEW, "serving": NEW, "failed": None, "tier_pairs": tier}
 
 
