@@ -1,4 +1,4 @@
-"""Test BLEU after a sharded slow update on a cluster, beside an unsharded one on this machine.
+"""Cost and test BLEU of a sharded slow update on a cluster, beside an unsharded one here.
 
 Each system is also scored with the other's weights, which tells the models' share from tuning's.
 """
@@ -9,7 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
-from sample_project import INI, Sample, add_data_arguments, freshmt
+from sample_project import INI, Sample, add_data_arguments, freshmt, megabytes
+from timed_project import TimedProject
 
 from freshmt.engines.phrase.decode.ini import read_ini
 
@@ -24,7 +25,8 @@ def main() -> None:
     parser.add_argument("--iterations", type=int, default=4)
     parser.add_argument("--work", type=Path, help="a new folder that the nodes share, to keep")
     args = parser.parse_args()
-    sharded = {"shard_pairs": -(-args.pairs // args.shards), "threads": args.threads}
+    shard = -(-args.pairs // args.shards)
+    sharded = {"shard_pairs": shard, "table_shard_pairs": shard, "threads": args.threads}
     whole = {"shard_pairs": args.pairs}
     runs = {"cluster": sharded | {"profile": args.profile}, "local": whole}
 
@@ -34,12 +36,19 @@ def main() -> None:
         for name, cluster in runs.items():
             tuning = {"iterations": args.iterations}
             project = sample.configure(
-                work / name, cluster=cluster, tuning=tuning, threads=args.threads
+                work / name,
+                cluster=cluster,
+                tuning=tuning,
+                live={"tuning_iterations": 0},
+                threads=args.threads,
             )
             freshmt(project, "add", *sample.files("out"), "--domain", "out")
             freshmt(project, "add", *sample.files("in1"))
             freshmt(project, "add", *sample.files("dev"), "--role", "dev")
-            print(f"{name}: {len(freshmt(project, 'slow')['steps'])} jobs", flush=True)
+            TimedProject(project, sample).update("slow", parts={}).show(name)
+            for stage in sorted((project / "models").iterdir()):
+                jobs = len(list(stage.iterdir()))
+                print(f"  {stage.name:12}{jobs:3} jobs {megabytes(stage):7.1f} MB of disk")
 
         inis = {name: read_ini(work / name / INI) for name in runs}
         print(f"BLEU with the weights of: {', '.join(runs)}; mean")

@@ -54,7 +54,7 @@ def show_sizes(name: str, folder: Path) -> None:
 
 
 def compact_copy(project: Path, text: Path, copy: Path) -> Path:
-    freshmt(project, "export", text)
+    timed(*FRESHMT, "-C", project, "export", text)
     for feature in read_ini(text / "moses.ini").features:
         if feature.kind in COMPACT:
             (copy / feature.name).mkdir(parents=True)

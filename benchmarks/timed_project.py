@@ -53,14 +53,14 @@ class TimedProject:
     def add(self, name: str, *flags: str) -> Usage:
         return timed(*FRESHMT, "-C", self.root, "add", *self.sample.files(name), *flags)
 
-    def update(self, *command: str) -> Timing:
+    def update(self, *command: str, parts: dict[str, str] = PART_OF) -> Timing:
         report = self.root.with_name("cycle.json")
         whole = timed(*FRESHMT, "-C", self.root, *command, "--json", stdout=report)
         stages = defaultdict(list)
         for step in read_json(report)["steps"]:
             built = read_built(Folder(self.root).output(step["output"]))
             used = Usage(built.seconds, built.cpu_seconds, built.peak_mb)
-            stages[PART_OF.get(step["stage"], step["stage"])].append(used)
+            stages[parts.get(step["stage"], step["stage"])].append(used)
         return Timing(whole, {stage: total(used) for stage, used in stages.items()})
 
     def build(self) -> Timing:
