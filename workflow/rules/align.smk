@@ -103,7 +103,7 @@ rule priors:
     conda:
         "../../envs/tools.yaml"
     resources:
-        mem_mb=megabytes(1000),
+        mem_mb=megabytes(400),
         runtime=minutes(5),
     shell:
         run_stage("engines.phrase.align.stages:priors")
@@ -141,7 +141,7 @@ rule join_links:
     conda:
         "../../envs/tools.yaml"
     resources:
-        mem_mb=megabytes(1000),
+        mem_mb=megabytes(400),
         runtime=minutes(10),
     shell:
         run_stage("engines.phrase.align.stages:join_links")

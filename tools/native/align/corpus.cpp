@@ -92,7 +92,7 @@ struct Worker {
   Evidence evidence;
   Posteriors posteriors;
   std::vector<uint32_t> columns;
-  std::vector<int64_t> keys[2], jumps[2];
+  std::vector<int64_t> jumps[2];
 };
 
 class CorpusAligner {
@@ -283,19 +283,24 @@ void CorpusAligner::compare_spellings(size_t pair, Worker& worker) const {
 }
 
 std::string CorpusAligner::link(size_t pair, Worker& worker) const {
+  std::vector<Token> tokens[2];
   for (const Side side : {kSource, kTarget}) {
     const Span<const int32_t> words = sentence(side, pair);
-    worker.keys[side].clear();
     for (size_t at = 0; at < words.size; ++at) {
-      worker.keys[side].push_back(spellings_[side][words[at]]);
+      tokens[side].push_back({spellings_[side][words[at]], sides_[side].words[words[at]].size()});
       if (const int origin = worker.posteriors.origin(Side(1 - side), at); origin >= 0) {
         sides_[side].origins[sides_[side].starts[pair] + at] =
             sides_[1 - side].starts[pair] + origin;
       }
     }
   }
+  const auto is_unusual = [&](Link link) {
+    const Evidence::Counts& counts = worker.evidence.fine;
+    return counts.together[link.first * tokens[kTarget].size() + link.second] <
+           kUnusual * counts.words[kSource][link.first].links;
+  };
   std::string line;
-  for (const auto& [i, j] : choose_links(worker.posteriors, worker.keys)) {
+  for (const auto& [i, j] : choose_links(worker.posteriors, worker.evidence, tokens, is_unusual)) {
     if (!line.empty()) line += ' ';
     line.append(std::to_string(i)).append("-").append(std::to_string(j));
   }

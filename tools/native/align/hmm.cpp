@@ -70,7 +70,7 @@ void Posteriors::emit(const Evidence& evidence, Side from) {
   const size_t givers = words_[from], steps = words_[1 - from];
   const size_t along = from == kSource ? steps : 1, down = from == kSource ? 1 : givers;
   const bool has_fine = !evidence.fine.together.empty();
-  const Evidence::Counts &coarse = evidence.coarse, &fine = has_fine ? evidence.fine : coarse;
+  const Evidence::Counts &coarse = evidence.coarse, &fine = evidence.by_word();
   emissions_.assign(steps * width(from), 0);
   nulls_.resize(steps);
   rows_.resize(2 * givers);

@@ -44,6 +44,8 @@ struct Evidence {
   // 1 for the same word, and otherwise likeness().
   std::vector<float> likeness;
   float all_tokens[2];
+
+  const Counts& by_word() const { return fine.together.empty() ? coarse : fine; }
 };
 
 // How much two different words look like translations: above 0 if they start alike.

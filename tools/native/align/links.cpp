@@ -11,13 +11,26 @@ namespace {
 constexpr float kAgreed = 0.3, kLeftOver = 0.1, kAttached = 0.5;
 constexpr size_t kLongestEntry = 4;
 
+// Of all tokens.
+constexpr float kFunctionWord = 0.004;
+// In little text, a word that has come a few times is not yet a common one.
+constexpr float kLeastCommon = 20;
+// Of the length of its two source words.
+constexpr float kLeastCompound = 0.8;
+
+// Whether a word has more than this share of all tokens.
+bool is_over(const Evidence& evidence, Side side, size_t at, float share) {
+  return evidence.by_word().words[side][at].tokens >
+         kLeastCommon + share * evidence.all_tokens[side];
+}
+
 // The first places of the runs of each word and length.
 std::map<std::pair<int64_t, size_t>, std::vector<size_t>> runs_in(
-    const std::vector<int64_t>& keys) {
-  decltype(runs_in(keys)) runs;
-  for (size_t start = 0, end = 0; start < keys.size(); start = end) {
-    while (end < keys.size() && keys[end] == keys[start]) ++end;
-    if (end - start > 1) runs[{keys[start], end - start}].push_back(start);
+    const std::vector<Token>& tokens) {
+  decltype(runs_in(tokens)) runs;
+  for (size_t start = 0, end = 0; start < tokens.size(); start = end) {
+    while (end < tokens.size() && tokens[end].key == tokens[start].key) ++end;
+    if (end - start > 1) runs[{tokens[start].key, end - start}].push_back(start);
   }
   return runs;
 }
@@ -25,9 +38,9 @@ std::map<std::pair<int64_t, size_t>, std::vector<size_t>> runs_in(
 // Token to token, the runs such as `= = =` that both sides have equally often. No word model can
 // tell their copies apart.
 template <class Visit>
-void for_each_copied(const std::vector<int64_t> (&keys)[2], Visit visit) {
-  auto target_runs = runs_in(keys[kTarget]);
-  for (const auto& [run, sources] : runs_in(keys[kSource])) {
+void for_each_copied(const std::vector<Token> (&tokens)[2], Visit visit) {
+  auto target_runs = runs_in(tokens[kTarget]);
+  for (const auto& [run, sources] : runs_in(tokens[kSource])) {
     const std::vector<size_t>& targets = target_runs[run];
     if (sources.size() != targets.size()) continue;
     for (size_t n = 0; n < sources.size(); ++n) {
@@ -38,16 +51,17 @@ void for_each_copied(const std::vector<int64_t> (&keys)[2], Visit visit) {
 
 }  // namespace
 
-std::vector<Link> choose_links(const Posteriors& posteriors,
-                               const std::vector<int64_t> (&keys)[2]) {
-  const size_t height = keys[kSource].size(), width = keys[kTarget].size();
+std::vector<Link> choose_links(const Posteriors& posteriors, const Evidence& evidence,
+                               const std::vector<Token> (&tokens)[2],
+                               const std::function<bool(Link)>& is_unusual) {
+  const size_t height = tokens[kSource].size(), width = tokens[kTarget].size();
   std::vector<Link> links;
   std::vector<bool> chosen(height * width), sources(height), targets(width);
   const auto link = [&](size_t i, size_t j) {
     chosen[i * width + j] = sources[i] = targets[j] = true;
     links.emplace_back(i, j);
   };
-  for_each_copied(keys, link);
+  for_each_copied(tokens, link);
   const std::vector<bool> copied[2] = {sources, targets};
 
   struct Cell {
@@ -92,6 +106,19 @@ std::vector<Link> choose_links(const Posteriors& posteriors,
   // A short pair with no link at all, such as a glossary entry, is one phrase.
   if (links.empty() && std::max(height, width) <= kLongestEntry) {
     for (size_t cell = 0; cell < chosen.size(); ++cell) link(cell / width, cell % width);
+  }
+  // The two directions seldom agree on both parts of a rare compound. So a content word with no
+  // link joins its neighbour's unusual translation, if that is rare, and long enough for the two.
+  for (size_t at = 0; at < links.size(); ++at) {
+    const auto [i, j] = links[at];
+    if (is_over(evidence, kTarget, j, 0) || !is_unusual({i, j})) continue;
+    for (const size_t next : {size_t(i) - 1, size_t(i) + 1}) {
+      if (next >= height || sources[next]) continue;
+      const size_t both = tokens[kSource][i].bytes + tokens[kSource][next].bytes;
+      if (tokens[kTarget][j].bytes >= kLeastCompound * both &&
+          !is_over(evidence, kSource, next, kFunctionWord))
+        link(next, j);
+    }
   }
   std::sort(links.begin(), links.end());
   return links;

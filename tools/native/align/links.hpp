@@ -1,12 +1,25 @@
 // From a pair's posteriors to its links.
 #pragma once
 
+#include <functional>
+
 #include "align/hmm.hpp"
 #include "table/pair_table.hpp"
 
 namespace freshmt {
 
-// Like grow-diag-final-and, but in order of confidence. The keys are equal for equal words.
-std::vector<Link> choose_links(const Posteriors& posteriors, const std::vector<int64_t> (&keys)[2]);
+struct Token {
+  int64_t key;  // equal for equal words
+  size_t bytes;
+};
+
+// Like grow-diag-final-and, but in order of confidence. is_unusual(link) says whether the counts
+// seldom or never had it.
+std::vector<Link> choose_links(const Posteriors& posteriors, const Evidence& evidence,
+                               const std::vector<Token> (&tokens)[2],
+                               const std::function<bool(Link)>& is_unusual);
+
+// Of a source word's links.
+inline constexpr float kUnusual = 0.05;
 
 }  // namespace freshmt

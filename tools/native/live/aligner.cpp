@@ -13,15 +13,6 @@ namespace {
 // A post-edit counts for this many pairs of the priors, most of which are from another domain.
 constexpr double kPairWeight = 2;
 
-// Of all tokens.
-constexpr double kFunctionWord = 0.004;
-// Of a word's links.
-constexpr double kUnusual = 0.05;
-// In little text, a word that has come a few times is not yet a common one.
-constexpr double kLeastCommon = 20;
-// Of the length of its two source words.
-constexpr double kLeastCompound = 0.8;
-
 uint64_t token_key(Side side, int64_t word) { return combine(combine(side, word), 0); }
 uint64_t link_key(Side side, int64_t word) { return combine(combine(side, word), 1); }
 uint64_t pair_key(int64_t source, int64_t target) { return combine(combine(2, source), target); }
@@ -56,9 +47,14 @@ void Aligner::learn(LivePair& pair) {
   const Evidence evidence = gather(pair);
   Posteriors posteriors;
   posteriors.compute(evidence, jumps_);
-  for (const auto& [i, j] : choose_links(posteriors, pair.keys)) add_link(pair, i, j);
-  join_compounds(evidence, pair);
-  std::sort(pair.links.begin(), pair.links.end());
+  std::vector<Token> tokens[2];
+  for (const Side side : {kSource, kTarget}) {
+    for (size_t at = 0; at < pair.words[side].size(); ++at)
+      tokens[side].push_back({pair.keys[side][at], pair.words[side][at].text.size()});
+  }
+  const auto unusual = [&](Link link) { return is_unusual(evidence, pair, link); };
+  for (const auto& [i, j] : choose_links(posteriors, evidence, tokens, unusual))
+    add_link(pair, i, j);
   weigh_words(evidence, pair);
   for (const auto& [i, j] : pair.links) {
     pair.words[kTarget][j].is_new = !evidence.coarse.words[kTarget][j].tokens;
@@ -140,34 +136,12 @@ void Aligner::add_priors(const Priors& priors, const LivePair& pair, Evidence& e
   }
 }
 
-bool Aligner::is_over(const Evidence& evidence, Side side, size_t at, double share) const {
-  return evidence.coarse.words[side][at].tokens > kLeastCommon + share * evidence.all_tokens[side];
-}
-
 // Whether the release seldom or never had this link.
 bool Aligner::is_unusual(const Evidence& evidence, const LivePair& pair, Link link) const {
   const auto [i, j] = link;
   const double together = evidence.coarse.together[i * pair.words[kTarget].size() + j];
   const double before = together - learnt(pair_key(pair.keys[kSource][i], pair.keys[kTarget][j]));
   return before < kUnusual * evidence.coarse.words[kSource][i].links;
-}
-
-// The two directions seldom agree on both parts of a new compound. So a content word with no link
-// joins its neighbour's unusual translation, if that is rare, and long enough for the two.
-void Aligner::join_compounds(const Evidence& evidence, LivePair& pair) const {
-  const std::vector<LiveWord>& sources = pair.words[kSource];
-  for (size_t link = 0; link < pair.links.size(); ++link) {
-    const auto [i, j] = pair.links[link];
-    if (!is_unusual(evidence, pair, {i, j}) || is_over(evidence, kTarget, j, 0)) continue;
-    for (const size_t next : {size_t(i) - 1, size_t(i) + 1}) {
-      if (next >= sources.size() || sources[next].is_linked()) continue;
-      const size_t both = sources[i].text.size() + sources[next].text.size();
-      if (pair.words[kTarget][j].text.size() >= kLeastCompound * both &&
-          !is_over(evidence, kSource, next, kFunctionWord)) {
-        add_link(pair, next, j);
-      }
-    }
-  }
 }
 
 // The pair's own links count, as they do in a table's lexical weights.

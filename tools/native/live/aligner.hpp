@@ -35,10 +35,7 @@ class Aligner {
  private:
   Evidence gather(const LivePair& pair) const;
   void add_priors(const Priors& priors, const LivePair& pair, Evidence& evidence) const;
-  // Whether a word has more than this share of all tokens.
-  bool is_over(const Evidence& evidence, Side side, size_t at, double share) const;
   bool is_unusual(const Evidence& evidence, const LivePair& pair, Link link) const;
-  void join_compounds(const Evidence& evidence, LivePair& pair) const;
   void weigh_words(const Evidence& evidence, LivePair& pair) const;
   float learnt(uint64_t key) const;
   void count(const LivePair& pair, int sign);

@@ -67,6 +67,14 @@ def test_a_false_friend_keeps_its_translation(align):
     assert share_right(align(sources, targets), links) > 0.9
 
 
+def test_both_words_of_a_rare_compound_are_linked_to_it(align):
+    sources, targets, _ = cipher(400, seed=1)
+    # As in real text, "script" is often left unlinked.
+    sources += ["é1 server é2"] * 40 + ["é3 é4 script é5"] * 20 + ["é1 server script é2"]
+    targets += ["t1 server t2"] * 40 + ["t3 t4 t5"] * 20 + ["t1 serverskript t2"]
+    assert align(sources, targets)[-1] == "0-0 1-1 2-1 3-2"
+
+
 def test_a_shard_learns_from_the_others(align, tmp_path):
     shards = [cipher(600, seed=1), cipher(5, seed=2)]
     surveys = [tmp_path / "0", tmp_path / "1"]

@@ -20,7 +20,7 @@ from freshmt.records import Record
 
 Slices = Sequence[Slice]
 
-_ALIGNER_REVISION = 1
+_ALIGNER_REVISION = 2
 _MOSES_TABLE_REVISION = 1
 
 
