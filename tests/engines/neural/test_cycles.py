@@ -11,6 +11,7 @@ import toy
 from freshmt.corpus.edits import seal_edits
 from freshmt.corpus.project import open_project
 from freshmt.engines.release import DefaultEngine, keep_best, read_manifest
+from freshmt.evaluate.effort.estimate import _releases
 from serve.harness import Server, until
 from toy import add, ask, freshmt, pairs
 
@@ -81,6 +82,8 @@ def test_a_new_engine_holds_out_the_others_pairs_and_every_door_asks_for_the_def
     assert "nmt: for this test" in freshmt(project, "status").stdout
     with closing(Server(project, ONE_THREAD)) as server:
         assert server.ready().translate(SOURCE).json()["release"] == "nmt-0002"
+        with server.project.ledger() as ledger:
+            assert _releases(server.project, ledger)[0][0].id == "nmt-0002"
         assert freshmt(project, "rollback").stdout.startswith("nmt-0001 is live again")
         keep_best(server.project, DefaultEngine("smt", ""))
         until(lambda: server.translate(SOURCE).json()["release"] == "smt-0002")

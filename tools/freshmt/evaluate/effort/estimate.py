@@ -10,7 +10,7 @@ from typing import Any
 from freshmt.corpus.ledger import Ledger
 from freshmt.corpus.pairs import source_key
 from freshmt.corpus.project import Project
-from freshmt.engines.release import Manifest, live_manifests, read_manifest, release_ids
+from freshmt.engines.release import Manifest, default_engine, live_id, read_manifest, release_ids
 from freshmt.evaluate.effort.segments import Score, Segment, Track, untracked
 from freshmt.evaluate.effort.ter import ter_counts
 from freshmt.evaluate.metrics import ter_metric
@@ -69,8 +69,8 @@ def estimate(
 
 
 def _releases(project: Project, ledger: Ledger) -> list[tuple[Manifest[Any], float, set[str]]]:
-    """The main engine's live one and those that led to it, with their times and batches."""
-    name = next((live.id for live in live_manifests(project)), None)
+    """The default engine's live one and those that led to it, with their times and batches."""
+    name = live_id(project, default_engine(project).engine)
     kept, own = release_ids(project), dict[str, Manifest[Any]]()
     while name in kept and name not in own and len(own) < _MOST_RELEASES:
         own[name] = read_manifest(project, name)
