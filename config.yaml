@@ -228,8 +228,9 @@ moses:
 
 # The neural engine. It needs the extra freshmt[nmt].
 neural:
-  # Hugging Face name or folder of an encoder-decoder, such as Helsinki-NLP/opus-mt-en-de. Without
-  # one, the neural engine is off.
+  # Hugging Face name or folder of an encoder-decoder, such as Helsinki-NLP/opus-mt-en-de; or
+  # new:tiny, new:small or new:base, to train one from nothing. Without one, the neural engine is
+  # off.
   model: null
   # Text put before every source, such as '>>deu<< '. T5's is found by itself.
   prefix: null
@@ -255,6 +256,8 @@ neural:
   relative_rate: 0.0005
   # Adam's first beta in online learning. At 0, a post-edit takes its whole effect at once.
   momentum: 0.0
+  # With adam, damp each layer's gradient along its commonest inputs. A pair teaches more.
+  whitening: true
   # Steps taken on each pair.
   epochs: 1
   # Longest gradient allowed; 0 turns clipping off.
@@ -273,17 +276,19 @@ neural:
   # Pairs in a step of a quick or slow update, on average: fewer if they are long.
   batch_size: 16
   # Multiplies the peak rate in a quick or slow update.
-  batch_rate_factor: 4.0
+  batch_rate_factor: 6.0
   # Passes of a quick update over the new pairs.
   quick_epochs: 2
   # Older pairs that a quick update mixes in, for each new one.
   quick_replay: 0.5
   # Passes of a slow update over the in-domain pairs. The rate falls to nothing over them.
-  max_epochs: 2
+  max_epochs: 4
+  # Passes that train a new model from nothing, before it is fine-tuned.
+  new_model_epochs: 20
   # A slow update stops after this many passes without a better result on dev.
   patience: 2
   # Out-of-domain pairs that a slow update mixes in for each in-domain one, so that the model
   # keeps its general knowledge.
-  general_replay: 0.1
+  general_replay: 0.15
   # The server undoes an update that raises the probe set's loss by more than this share.
   probe_tolerance: 0.05

@@ -254,8 +254,9 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: Hugging Face name or folder of an encoder-decoder, such as Helsinki-NLP/opus-mt-en-de.
-          Without one, the neural engine is off.
+        description: Hugging Face name or folder of an encoder-decoder, such as Helsinki-NLP/opus-mt-en-de;
+          or new:tiny, new:small or new:base, to train one from nothing. Without one, the neural engine
+          is off.
         title: Model
       prefix:
         anyOf:
@@ -345,6 +346,12 @@ $defs:
         minimum: 0
         title: Momentum
         type: number
+      whitening:
+        default: true
+        description: With adam, damp each layer's gradient along its commonest inputs. A pair teaches
+          more.
+        title: Whitening
+        type: boolean
       epochs:
         default: 1
         description: Steps taken on each pair.
@@ -404,7 +411,7 @@ $defs:
         title: Batch Size
         type: integer
       batch_rate_factor:
-        default: 4.0
+        default: 6.0
         description: Multiplies the peak rate in a quick or slow update.
         exclusiveMinimum: 0
         maximum: 100
@@ -423,11 +430,17 @@ $defs:
         title: Quick Replay
         type: number
       max_epochs:
-        default: 2
+        default: 4
         description: Passes of a slow update over the in-domain pairs. The rate falls to nothing over
           them.
         minimum: 1
         title: Max Epochs
+        type: integer
+      new_model_epochs:
+        default: 20
+        description: Passes that train a new model from nothing, before it is fine-tuned.
+        minimum: 1
+        title: New Model Epochs
         type: integer
       patience:
         default: 2
@@ -436,7 +449,7 @@ $defs:
         title: Patience
         type: integer
       general_replay:
-        default: 0.1
+        default: 0.15
         description: Out-of-domain pairs that a slow update mixes in for each in-domain one, so that
           the model keeps its general knowledge.
         minimum: 0
@@ -984,6 +997,7 @@ properties:
       learning_rate: null
       relative_rate: 0.0005
       momentum: 0.0
+      whitening: true
       epochs: 1
       clip_norm: 1.0
       layers: body
@@ -992,12 +1006,13 @@ properties:
       min_similarity: 0.0
       scale_by_similarity: false
       batch_size: 16
-      batch_rate_factor: 4.0
+      batch_rate_factor: 6.0
       quick_epochs: 2
       quick_replay: 0.5
-      max_epochs: 2
+      max_epochs: 4
+      new_model_epochs: 20
       patience: 2
-      general_replay: 0.1
+      general_replay: 0.15
       probe_tolerance: 0.05
     description: The neural engine. It needs the extra freshmt[nmt].
 required:

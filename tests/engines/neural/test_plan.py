@@ -63,3 +63,17 @@ def test_new_weights_in_the_same_folder_are_another_model(names, tmp_path):
     before = names()
     (tmp_path / "base/model.safetensors").write_text("second")
     assert names()[0] != before[0]
+
+
+@pytest.mark.parametrize(("general", "is_kept"), [(50_000, True), (500, False)])
+def test_a_new_model_starts_again_only_if_in_domain_pairs_are_much_of_its_data(
+    tmp_path, general, is_kept
+):
+    history = History("nmt", tmp_path, neural={"model": "new:small", "general_replay": 0})
+    history.add("general", general, domain="out")
+    history.add("in", 3000)
+    first = history.run("slow").candidate.lineage
+    history.add("night", 10)
+    assert history.run("quick").candidate.lineage.steps() == first.steps() != []
+    assert (history.run("slow").candidate.lineage.steps() == first.steps()) == is_kept
+    assert first.forgotten_by(None, [Slice("general", 7, 8)]) == {"slow"}

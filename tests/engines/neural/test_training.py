@@ -12,6 +12,7 @@ from freshmt.engines.neural.model import Example, Model  # noqa: E402
 from freshmt.engines.neural.strategies import Learner  # noqa: E402
 from freshmt.engines.neural.trainer import Trainer, known_pairs, rate_share  # noqa: E402
 from freshmt.engines.neural.training import Data, Resuming, schedule, train  # noqa: E402
+from freshmt.engines.neural.whitening import Whitening  # noqa: E402
 from freshmt.errors import FreshmtError  # noqa: E402
 
 LANGUAGES = ("en", "de")
@@ -75,6 +76,19 @@ def test_sparse_products_give_the_dense_gradient(tiny, family):
     assert (gradient(sparse.install) - dense).norm() < 1e-3 * dense.norm()
 
 
+def test_whitening_damps_a_common_input():
+    torch.manual_seed(1)
+    weights, common = torch.zeros(8, 64, requires_grad=True), torch.eye(64)[0]
+    whitening, shares = Whitening(None, weights), []
+    for _ in range(60):
+        inputs = torch.randn(100, 64) + 20 * common
+        whitening.note(None, (inputs,))
+        weights.grad = torch.randn(8, 100) @ inputs
+        whitening.apply()
+        shares.append((weights.grad @ common).norm() / weights.grad.norm())
+    assert shares[0] > 0.8 and sum(shares[-10:]) / 10 < 0.3
+
+
 def test_the_rate_rises_then_falls_and_no_step_is_wasted():
     assert [schedule(0, 1), schedule(0, 2), schedule(1, 2)] == [1, 1, 0.5]
     shares = [schedule(step, 50) for step in range(50)]
@@ -113,10 +127,11 @@ def test_a_diverging_update_leaves_no_folder(tiny, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_killed_update_goes_on_to_the_same_model(tiny, tmp_path, monkeypatch):
+@pytest.mark.parametrize("from_nothing", [False, True])
+def test_a_killed_update_goes_on_to_the_same_model(tiny, tmp_path, monkeypatch, from_nothing):
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(training, "REPORT_SECONDS", 0)
-    data, lines = Data([OLD, NEW, LONG], 3, [OLD, NEW], 0.3, [LONG]), []
+    data, lines = Data([OLD, NEW, LONG], 3, [OLD, NEW], 0.3, [LONG], 0, from_nothing), []
 
     def run(name, report, resuming=None):
         done = train(
@@ -147,7 +162,9 @@ def test_a_stream_and_a_quick_update_go_by_the_pairs_that_the_folder_records(
     tiny, tmp_path, monkeypatch
 ):
     factors, default = [], NeuralSettings(batch_rate_factor=1)
-    monkeypatch.setattr(Trainer, "step", lambda _, batch, factor: not factors.append(factor))
+    monkeypatch.setattr(
+        Trainer, "step", lambda _, batch, factor, **rest: not factors.append(factor)
+    )
     train(tiny(), tmp_path / "a", default, LANGUAGES, Data([OLD], 1, known=999))
     train(tmp_path / "a", tmp_path / "b", default, LANGUAGES, Data([OLD, NEW], 1))
     Learner(load(tmp_path / "a"), default, tmp_path).learn(NEW)

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from freshmt.cli.common import HERE, Json, Where, print_records, warn
+from freshmt.config.neural import NEW_MODELS
 from freshmt.config.settings import Casing, Layout, Toolchain
 from freshmt.config.yaml_file import validate_settings
 from freshmt.corpus.ledger import read_refusals
@@ -55,10 +56,10 @@ def model_name(given: str) -> str:
     """A folder is given its whole path, since a project reads a relative one from its own."""
     if given and (folder := Path(os.path.expanduser(given))).is_dir():  # noqa: PTH111
         return str(folder.resolve())
-    if not _HUB_NAME.fullmatch(given):
+    if given not in NEW_MODELS and not _HUB_NAME.fullmatch(given):
         raise InputError(
             f"--neural {given}: there is no such folder, and it is no Hugging Face name "
-            "such as Helsinki-NLP/opus-mt-en-de."
+            f"such as Helsinki-NLP/opus-mt-en-de. To train one: {', '.join(NEW_MODELS)}."
         )
     return given
 

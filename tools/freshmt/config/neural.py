@@ -1,6 +1,8 @@
 """Settings of the neural engine. Nothing here needs PyTorch."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+from pydantic import field_validator
 
 from freshmt.config.section import Section, setting
 
@@ -21,6 +23,7 @@ PAPER_PRESET: dict[str, Any] = {
     "optimizer": "sgd",
     "learning_rate": 0.1,
     "momentum": 0.9,
+    "whitening": False,
     "layers": "all",
     "replay": 0,
     "matches": 1,
@@ -29,11 +32,30 @@ PAPER_PRESET: dict[str, Any] = {
 }
 
 
+class Architecture(NamedTuple):
+    """Of a new model, and how it is first trained."""
+
+    width: int
+    # In the encoder, and as many in the decoder.
+    layers: int
+    subwords: int
+    batch_size: int
+    learning_rate: float
+
+
+NEW_MODELS = {
+    "new:tiny": Architecture(128, 2, 2000, 32, 0.002),
+    "new:small": Architecture(256, 3, 8000, 128, 0.001),
+    "new:base": Architecture(512, 6, 32_000, 256, 0.0005),
+}
+
+
 class NeuralSettings(Section):
     model: str | None = setting(
         None,
         "Hugging Face name or folder of an encoder-decoder, such as "
-        "Helsinki-NLP/opus-mt-en-de. Without one, the neural engine is off.",
+        "Helsinki-NLP/opus-mt-en-de; or new:tiny, new:small or new:base, to train one from "
+        "nothing. Without one, the neural engine is off.",
         min_length=1,
     )
     prefix: str | None = setting(
@@ -79,6 +101,10 @@ class NeuralSettings(Section):
         ge=0,
         lt=1,
     )
+    whitening: bool = setting(
+        True,
+        "With adam, damp each layer's gradient along its commonest inputs. A pair teaches more.",
+    )
     epochs: int = setting(1, "Steps taken on each pair.", ge=1, le=100)
     clip_norm: float = setting(1.0, "Longest gradient allowed; 0 turns clipping off.", ge=0)
     layers: Literal["all", "body", "encoder", "decoder", "attention"] = setting(
@@ -103,22 +129,25 @@ class NeuralSettings(Section):
         16, "Pairs in a step of a quick or slow update, on average: fewer if they are long.", ge=1
     )
     batch_rate_factor: float = setting(
-        4.0, "Multiplies the peak rate in a quick or slow update.", gt=0, le=100
+        6.0, "Multiplies the peak rate in a quick or slow update.", gt=0, le=100
     )
     quick_epochs: int = setting(2, "Passes of a quick update over the new pairs.", ge=1)
     quick_replay: float = setting(
         0.5, "Older pairs that a quick update mixes in, for each new one.", ge=0
     )
     max_epochs: int = setting(
-        2,
+        4,
         "Passes of a slow update over the in-domain pairs. The rate falls to nothing over them.",
         ge=1,
+    )
+    new_model_epochs: int = setting(
+        20, "Passes that train a new model from nothing, before it is fine-tuned.", ge=1
     )
     patience: int = setting(
         2, "A slow update stops after this many passes without a better result on dev.", ge=1
     )
     general_replay: float = setting(
-        0.1,
+        0.15,
         "Out-of-domain pairs that a slow update mixes in for each in-domain one, so that the "
         "model keeps its general knowledge.",
         ge=0,
@@ -128,3 +157,10 @@ class NeuralSettings(Section):
         "The server undoes an update that raises the probe set's loss by more than this share.",
         ge=0,
     )
+
+    @field_validator("model")
+    @classmethod
+    def _known_size(cls, model: str | None) -> str | None:
+        if model and model.startswith("new:") and model not in NEW_MODELS:
+            raise ValueError(f"a new model is one of {', '.join(NEW_MODELS)}")
+        return model

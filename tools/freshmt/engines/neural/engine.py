@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from freshmt.corpus.slices import Slice
 from freshmt.engines.interface import Candidate, Engine, Lineage, Model, Planning
 from freshmt.engines.release import Manifest
-from freshmt.engines.steps import Environment
+from freshmt.engines.steps import Environment, Ref
 from freshmt.errors import InputError
 from freshmt.records import Record
 
@@ -33,12 +33,17 @@ class NeuralLineage(Lineage, frozen=True):
     fixed: ModelChoice
     trained: list[Slice]
     general: list[Slice] = []
+    # The step that trained its base model from nothing.
+    base: Ref | None = None
 
     def slices(self) -> list[Slice]:
         return self.trained
 
     def replayed(self) -> list[Slice]:
         return self.general
+
+    def steps(self) -> list[Ref]:
+        return [self.base] if self.base else []
 
 
 class NeuralEngine(Engine[NeuralLineage]):

@@ -11,6 +11,7 @@ from torch import Tensor
 from freshmt.engines.neural.model import Example, Model
 
 _PADDING = -100  # The label that the loss ignores.
+_SMOOTHING = 0.1
 
 
 class Fit(NamedTuple):
@@ -49,8 +50,18 @@ def _tokens(example: Example) -> int:
     return len(example.source) + len(example.target)
 
 
-def batch_loss(model: Model, batch: Sequence[Example]) -> Tensor:
-    return torch.nn.functional.cross_entropy(*_predict(model, batch), ignore_index=_PADDING)
+def batch_loss(model: Model, batch: Sequence[Example], regularize: bool = False) -> Tensor:
+    """To `regularize` is to drop units, as the model's config says, and to smooth the labels."""
+    if regularize:
+        model.network.train()
+    try:
+        logits, targets = _predict(model, batch)
+    finally:
+        if regularize:
+            model.network.eval()
+    return torch.nn.functional.cross_entropy(
+        logits, targets, ignore_index=_PADDING, label_smoothing=_SMOOTHING * regularize
+    )
 
 
 @torch.no_grad()

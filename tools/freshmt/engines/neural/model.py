@@ -32,6 +32,8 @@ FAMILIES = {
     "mbart": "MBartLoader",
     "bart": "BartLoader",
 }
+# Marian's tokenizer asks for it, but does not use it to encode or decode.
+UNUSED_LIBRARY = "Recommended: pip install sacremoses"
 # transformers changes settings of the whole process while it loads a model.
 _LOADING = threading.Lock()
 
@@ -42,7 +44,7 @@ class Example(NamedTuple):
 
 
 class Model:
-    """Always in evaluation mode: there is no dropout, even while learning."""
+    """It stays in evaluation mode: there is no dropout, even while it is tuned."""
 
     def __init__(self, name: str | Path, settings: NeuralSettings, languages: Languages) -> None:
         self.device = _device(settings.device)
@@ -149,8 +151,7 @@ def _device(choice: str) -> torch.device:
 def _load(name: str) -> tuple[Any, Any]:
     library: Any = transformers
     library.logging.disable_progress_bar()
-    # Marian's tokenizer asks for sacremoses, but does not use it to encode or decode.
-    warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
+    warnings.filterwarnings("ignore", UNUSED_LIBRARY)
     try:
         # Plain attention is the faster on sentences, and UMT5's other kind sees what is to come.
         network, found = library.AutoModelForSeq2SeqLM.from_pretrained(

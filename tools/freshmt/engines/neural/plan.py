@@ -9,15 +9,27 @@ from msgspec.structs import replace
 
 from freshmt.checksums import file_digest
 from freshmt.config.folder import Folder
+from freshmt.config.neural import NEW_MODELS
 from freshmt.corpus.sampling import renew_sample
 from freshmt.corpus.selection import Selection, whole
 from freshmt.corpus.slices import Slice, size_of
 from freshmt.engines.interface import Candidate, Planning
 from freshmt.engines.neural.engine import ModelChoice, NeuralLineage, require_extra
-from freshmt.engines.neural.stages import FineTuning, Optimizing, Training, adapt, finetune
+from freshmt.engines.neural.stages import (
+    FineTuning,
+    Optimizing,
+    Pretraining,
+    Training,
+    adapt,
+    finetune,
+    pretrain,
+)
 from freshmt.engines.release import Manifest
+from freshmt.engines.steps import Ref
 from freshmt.errors import InputError
 from freshmt.records import content_name
+
+_GENERAL_TIMES = 10
 
 
 def plan_neural(
@@ -65,19 +77,39 @@ def plan_neural(
         data = selection.trainable(whole(batches))
         dev = selection.unlike(selection.held_out("dev"), selection.held_out("test"))
         replay, epochs = neural.general_replay, neural.max_epochs if dev else neural.quick_epochs
-        general = snapshot.active("train", domain="out") if replay and data else []
-        older = selection.trainable(whole(general))
-        lineage = NeuralLineage(sample, ModelChoice(**choice), data, older)
+        general = selection.trainable(whole(snapshot.active("train", domain="out")))
+        older = general if replay and data else []
+        new_model = _plan_new_model(planning, general, data) if neural.model in NEW_MODELS else None
+        seen = general if new_model else older
+        lineage = NeuralLineage(sample, ModelChoice(**choice), data, seen, new_model)
         tuning = FineTuning(
             training(lineage.fixed, data, epochs, older, replay),
-            _revision(graph.folder, neural.model),
+            None if new_model else _revision(graph.folder, neural.model),
             dev,
             patience=neural.patience if dev else 1,
         )
         stored = (piece.batch for piece in data + older + dev)
-        system = graph.add(finetune, tuning, {}, "neural", size_of(data), stored=stored)
+        needs = {"base": new_model} if new_model else {}
+        system = graph.add(finetune, tuning, needs, "neural", size_of(data), stored=stored)
     components = {"Neural": size_of(lineage.trained)}
     return Candidate(system, lineage, components, request.kind == "slow", warnings=warnings)
+
+
+def _plan_new_model(planning: Planning, general: list[Slice], own: list[Slice]) -> Ref:
+    """A few in-domain pairs are left to fine-tuning, or each week's would start it again."""
+    settings = planning.settings
+    data = general if size_of(general) >= _GENERAL_TIMES * size_of(own) else general + own
+    if not data:
+        raise InputError("A new neural model needs pairs to learn. Add some with `freshmt add`.")
+    spec = Pretraining(
+        NEW_MODELS[str(settings.neural.model)],
+        (settings.source, settings.target),
+        data,
+        settings.neural.new_model_epochs,
+        settings.protected,
+    )
+    stored = (piece.batch for piece in data)
+    return planning.graph.add(pretrain, spec, {}, "neural", size_of(data), stored=stored)
 
 
 def _revision(project: Folder, model: str) -> str | None:

@@ -23,10 +23,14 @@ def install(network: Any) -> None:
     if type(output) is torch.nn.Linear and not any(w.requires_grad for w in output.parameters()):
         output.forward = partial(_output_layer, output)
     for block in network.modules():
-        if type(block).__name__ == "T5DenseActDense" and type(block.act) is torch.nn.ReLU:
+        if is_relu_block(block):
             # A unit's outgoing weights must lie side by side.
             block.wo.weight.data = block.wo.weight.data.T.contiguous().T
             block.forward = partial(_feed_forward, block)
+
+
+def is_relu_block(block: Any) -> bool:
+    return type(block).__name__ == "T5DenseActDense" and type(block.act) is torch.nn.ReLU
 
 
 def _output_layer(layer: Any, states: Tensor) -> Any:

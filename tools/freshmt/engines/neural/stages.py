@@ -1,4 +1,4 @@
-"""The neural engine's slow and quick stages. Each makes a whole system.
+"""The neural engine's stages. `pretrain` makes a base model, and each other a whole system.
 
 A system is a Hugging Face model folder and its quantised form, with a `system.json` beside them.
 A spec holds the settings that shape the model, and no others.
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import to_builtins
 
-from freshmt.config.neural import NeuralSettings
+from freshmt.config.neural import Architecture, NeuralSettings
 from freshmt.corpus.slices import Slice, pairs_in, size_of
 from freshmt.engines.neural.engine import ModelChoice, NeuralEngine
 from freshmt.engines.release import ABOUT, About
@@ -21,7 +21,7 @@ from freshmt.formats.units import Pair
 from freshmt.records import Record, read_record, write_record
 
 if TYPE_CHECKING:
-    from freshmt.engines.neural.training import Progress
+    from freshmt.engines.neural.training import Progress, Resuming
 
 MODEL, QUANTIZED = "model", "quantized"
 # Of a large corpus to replay, only this many times what will be drawn is prepared.
@@ -36,6 +36,7 @@ class Optimizing(Record, frozen=True):
     optimizer: str
     learning_rate: float | None
     relative_rate: float
+    whitening: bool
     clip_norm: float
     layers: str
     batch_size: int
@@ -64,8 +65,36 @@ class FineTuning(Record, frozen=True):
     patience: int
 
 
+class Pretraining(Record, frozen=True):
+    architecture: Architecture
+    languages: tuple[str, str]
+    data: list[Slice]
+    epochs: int
+    patterns: list[str]
+
+
+def pretrain(job: Job, spec: Pretraining) -> "Progress":
+    from freshmt.engines.neural.new_model import create_model
+    from freshmt.engines.neural.training import Data, train
+
+    pairs, untrained = _read(job, spec.data, spec.patterns), job.scratch / "untrained"
+    create_model(untrained, spec.architecture, pairs)
+    settings = NeuralSettings(
+        layers="all",
+        learning_rate=spec.architecture.learning_rate,
+        batch_size=spec.architecture.batch_size,
+        batch_rate_factor=1,
+        device=job.environment.device,
+    )
+    data = Data(pairs, spec.epochs, from_nothing=True)
+    return train(
+        untrained, job.out / MODEL, settings, spec.languages, data, job.report, _resuming(job)
+    )
+
+
 def finetune(job: Job, spec: FineTuning) -> "Progress":
-    base = os.path.expanduser(spec.training.fixed.model)  # noqa: PTH111 (it may be a hub name)
+    named = os.path.expanduser(spec.training.fixed.model)  # noqa: PTH111 (it may be a hub name)
+    base = job.input("base") / MODEL if job.needs else named
     return _train(job, spec.training, base, spec.dev, spec.patience)
 
 
@@ -76,27 +105,36 @@ def adapt(job: Job, spec: Training) -> "Progress":
 def _train(
     job: Job, spec: Training, start: str | Path, dev: list[Slice], patience: int
 ) -> "Progress":
-    from freshmt.engines.neural.training import Data, Resuming, train
-    from freshmt.text.plain import training_pairs
-    from freshmt.text.spans import SpanFinder
-
-    def read(data: list[Slice], enough: float = math.inf) -> list[Pair]:
-        stride = max(1, int(size_of(data) / enough))
-        pairs = islice(pairs_in(job.folder.store, data), 0, None, stride)
-        return list(training_pairs(pairs, SpanFinder(spec.patterns)))
+    from freshmt.engines.neural.training import Data, train
 
     about = NeuralAbout(NeuralEngine.name, *spec.languages, neural=spec.fixed)
     write_record(job.out / ABOUT, about)
     given = to_builtins(spec.fixed) | to_builtins(spec.optimizing)
     settings = NeuralSettings(**given, patience=patience, device=job.environment.device)
-    pairs = read(spec.data)
-    older = read(spec.older, 1 + _CHOICE * spec.replay * len(pairs) * spec.epochs)
-    data = Data(pairs, spec.epochs, older, spec.replay, read(dev), spec.known)
-    resuming = Resuming(job.checkpoint, job.scratch) if job.checkpoint else None
-    done = train(start, job.out / MODEL, settings, spec.languages, data, job.report, resuming)
-    earlier = job.input("start") / QUANTIZED if job.needs else None
+    pairs = _read(job, spec.data, spec.patterns)
+    older = _read(
+        job, spec.older, spec.patterns, 1 + _CHOICE * spec.replay * len(pairs) * spec.epochs
+    )
+    data = Data(pairs, spec.epochs, older, spec.replay, _read(job, dev, spec.patterns), spec.known)
+    done = train(start, job.out / MODEL, settings, spec.languages, data, job.report, _resuming(job))
+    earlier = job.input("start") / QUANTIZED if "start" in job.needs else None
     quantize_system(job.out, job.out / QUANTIZED, pairs, earlier)
     return done
+
+
+def _resuming(job: Job) -> "Resuming | None":
+    from freshmt.engines.neural.training import Resuming
+
+    return Resuming(job.checkpoint, job.scratch) if job.checkpoint else None
+
+
+def _read(job: Job, data: list[Slice], patterns: list[str], enough: float = math.inf) -> list[Pair]:
+    from freshmt.text.plain import training_pairs
+    from freshmt.text.spans import SpanFinder
+
+    stride = max(1, int(size_of(data) / enough))
+    pairs = islice(pairs_in(job.folder.store, data), 0, None, stride)
+    return list(training_pairs(pairs, SpanFinder(patterns)))
 
 
 def quantize_system(

@@ -15,6 +15,7 @@ from freshmt.config.neural import NeuralSettings
 from freshmt.engines.neural import sparse
 from freshmt.engines.neural.loss import batch_loss
 from freshmt.engines.neural.model import Example, Model
+from freshmt.engines.neural.whitening import Whitening, noting_inputs
 
 # Every tuned weight and all of the optimiser's state, by name.
 State = dict[str, Tensor]
@@ -43,6 +44,8 @@ class Trainer:
         if model.device.type == "cpu":
             sparse.install(model.network)
             _keep_freed_memory()
+        whitens = settings.whitening and settings.optimizer == "adam"
+        self._whitenings = _whitenings(model.network, self._tuned) if whitens else {}
         optimizers: dict[str, Any] = {
             "sgd": torch.optim.SGD,
             "adam": partial(torch.optim.Adam, betas=(settings.momentum, 0.999), fused=True),
@@ -52,11 +55,14 @@ class Trainer:
         groups = [{"params": members, "rate": rate} for rate, members in by_rate.items()]
         self._optimizer: torch.optim.Optimizer = optimizers[settings.optimizer](groups)
 
-    def step(self, examples: Sequence[Example], rate_factor: float = 1.0) -> bool:
+    def step(
+        self, examples: Sequence[Example], rate_factor: float = 1.0, regularize: bool = False
+    ) -> bool:
         """One step on the mean loss. If that or its gradient is not finite: no step, and False."""
         self._is_as_saved = False
         try:
-            loss = batch_loss(self._model, examples)
+            with noting_inputs(self._whitenings.values()):
+                loss = batch_loss(self._model, examples, regularize)
             torch.autograd.backward(loss)
             gradients = [_flat(w.grad) for w in self._tuned if w.grad is not None]
             length = torch.stack([torch.dot(one, one) for one in gradients]).sum().sqrt().item()
@@ -64,6 +70,8 @@ class Trainer:
                 return False
             if 0 < self._settings.clip_norm < length:
                 torch._foreach_mul_(gradients, self._settings.clip_norm / length)
+            for whitening in self._whitenings.values():
+                whitening.apply()
             for group in self._optimizer.param_groups:
                 group["lr"] = rate_factor * group["rate"]
             self._optimizer.step()
@@ -77,6 +85,7 @@ class Trainer:
     def state(self) -> State:
         """The live tensors, not copies."""
         state = self.weights()
+        state |= {f"{number}.directions": w.directions for number, w in self._whitenings.items()}
         for number, weights in enumerate(self._tuned):
             moments = self._optimizer.state.get(weights, {})
             state |= {f"{number}.{name}": value for name, value in moments.items()}
@@ -92,7 +101,7 @@ class Trainer:
                 like = weights if value.shape == weights.shape else value
                 live[key] = torch.empty_like(like, device=weights.device)
             live[key].copy_(value)
-            if name != "weights":
+            if name not in ("weights", "directions"):
                 self._optimizer.state[weights][name] = live[key]
 
     def remember(self) -> None:
@@ -131,6 +140,21 @@ def rate_share(settings: NeuralSettings, known: int) -> float:
     if settings.learning_rate or settings.optimizer != "adam":
         return 1.0
     return max(_LEAST_RATE_SHARE, _HALF_RATE_PAIRS / (_HALF_RATE_PAIRS + known))
+
+
+def _whitenings(network: Any, tuned: list[Tensor]) -> dict[int, Whitening]:
+    """By the place of their weights in `tuned`.
+
+    Not for a layer that narrows, whose inputs are sparse, nor for the output layer.
+    """
+    readers = {}
+    for block in network.modules():
+        for layer in block.children():
+            if isinstance(layer, torch.nn.Linear) and layer.in_features <= layer.out_features:
+                # A sparse block does not call its first layer.
+                readers[id(layer.weight)] = block if sparse.is_relu_block(block) else layer
+    readers.pop(id(network.get_output_embeddings().weight), None)
+    return {n: Whitening(readers[id(w)], w) for n, w in enumerate(tuned) if id(w) in readers}
 
 
 def _flat(dense: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+import torch
 
 from freshmt.config.neural import NeuralSettings
 from freshmt.engines.neural import checkpoint
@@ -22,9 +23,9 @@ from freshmt.records import Record, content_name
 
 CHECKPOINT_SECONDS = 300
 REPORT_SECONDS = 15
-_MOMENTUM = 0.9
+_MOMENTUM = 0.7
 # The rate rises over this share of the steps, and then falls to nothing.
-_WARM_UP, _MOST_WARM_UP_STEPS = 0.1, 100
+_WARM_UP, _WARM_UP_STEPS, _NEW_WARM_UP_STEPS = 0.1, 100, 4000
 _MOST_DEV_PAIRS = 300
 _BEST = "best."
 
@@ -49,6 +50,8 @@ class Data(NamedTuple):
     dev: Sequence[Pair] = ()
     # The in-domain pairs that the model is known to have had, though it may not say so itself.
     known: int = 0
+    # Such a model needs dropout, smoothed labels and a longer warm-up. It has no domain yet.
+    from_nothing: bool = False
 
 
 class Resuming(NamedTuple):
@@ -89,15 +92,16 @@ def train(
         raise InputError("Every dev pair is empty or too long for the model. Add other dev pairs.")
     set_known_pairs(model, max(data.known, known_pairs(model)))
     at = _Run(model, settings, data, report, resuming).complete(examples, dev)
-    set_known_pairs(model, known_pairs(model) + len(examples) * bool(at.best))
+    if at.best and not data.from_nothing:
+        set_known_pairs(model, known_pairs(model) + len(examples))
     model.save(output)
     skipped = len(data.pairs) - len(examples)
     return Progress(len(examples), skipped, at.best, at.dev_losses, at.dev_accuracies)
 
 
-def schedule(step: int, steps: int) -> float:
+def schedule(step: int, steps: int, longest_rise: int = _WARM_UP_STEPS) -> float:
     """The share of the full rate for a step, counted from 0."""
-    rising = min(math.ceil(_WARM_UP * steps), _MOST_WARM_UP_STEPS)
+    rising = min(math.ceil(_WARM_UP * steps), longest_rise)
     return min((step + 1) / rising, (steps - step) / (steps - rising + 1))
 
 
@@ -150,9 +154,12 @@ class _Run:
         mixed = examples + self._model.examples(older)
         cut = batches(mixed, self._settings.batch_size, at.epoch)
         steps = data.epochs * len(cut)
+        longest_rise = _NEW_WARM_UP_STEPS if data.from_nothing else _WARM_UP_STEPS
         for batch in cut[at.step :]:
             step = at.epoch * len(cut) + at.step
-            if not self._trainer.step(batch, self._rate * schedule(step, steps)):
+            rate = self._rate * schedule(step, steps, longest_rise)
+            torch.manual_seed(step)  # So that a resumed run drops the same units.
+            if not self._trainer.step(batch, rate, regularize=data.from_nothing):
                 raise FreshmtError(
                     "The neural model's loss is no longer finite. "
                     "Lower the setting batch_rate_factor."
