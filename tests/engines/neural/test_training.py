@@ -6,7 +6,7 @@ import pytest
 torch = pytest.importorskip("torch", reason="needs the extra freshmt[nmt]")
 
 from freshmt.config.neural import NeuralSettings  # noqa: E402
-from freshmt.engines.neural import sparse, training  # noqa: E402
+from freshmt.engines.neural import loss, sparse, training  # noqa: E402
 from freshmt.engines.neural.loss import batch_loss, batches, fit  # noqa: E402
 from freshmt.engines.neural.model import Example, Model  # noqa: E402
 from freshmt.engines.neural.strategies import Learner  # noqa: E402
@@ -50,7 +50,8 @@ def test_batches_hold_each_example_once_with_equal_tokens_and_little_padding():
 
 
 @pytest.mark.parametrize("family", ["t5", "marian"])
-def test_the_loss_is_the_librarys_whatever_the_padding(tiny, family):
+def test_the_loss_is_the_librarys_whatever_the_padding(tiny, family, monkeypatch):
+    monkeypatch.setattr(loss, "_HAS_BFLOAT16", False)
     model = load(tiny(family))
     examples = model.examples([OLD, LONG])
     total = sum(
@@ -63,8 +64,9 @@ def test_the_loss_is_the_librarys_whatever_the_padding(tiny, family):
 
 
 @pytest.mark.parametrize("family", ["t5", "marian"])
-def test_sparse_products_give_the_dense_gradient(tiny, family):
-    def gradient(prepare):
+def test_sparse_products_and_16_bits_give_the_dense_gradient(tiny, family, monkeypatch):
+    def gradient(prepare, bfloat16=False):
+        monkeypatch.setattr(loss, "_HAS_BFLOAT16", bfloat16)
         model = load(tiny(family))
         model.network.get_output_embeddings().requires_grad_(False)
         prepare(model.network)
@@ -74,6 +76,24 @@ def test_sparse_products_give_the_dense_gradient(tiny, family):
 
     dense = gradient(lambda network: None)
     assert (gradient(sparse.install) - dense).norm() < 1e-3 * dense.norm()
+    assert torch.cosine_similarity(gradient(sparse.install, True), dense, 0) > 0.98
+
+
+def test_units_are_dropped_only_once_a_pair_comes_again(tiny, tmp_path, monkeypatch):
+    dropped, step = [], Trainer.step
+
+    def noted(self, examples, rate, dropout):
+        dropped.append(dropout)
+        return step(self, examples, rate, dropout)
+
+    monkeypatch.setattr(Trainer, "step", noted)
+    train(tiny(), tmp_path / "model", settings(), LANGUAGES, Data([NEW], 3))
+    assert dropped == [False, True, True]
+    model = load(tiny())
+    model.network.get_decoder().dropout.p = 0.5
+    plain = batch_loss(model, model.examples([LONG]))
+    assert batch_loss(model, model.examples([LONG]), dropout=True) != plain
+    assert batch_loss(model, model.examples([LONG])) == plain
 
 
 def test_whitening_damps_a_common_input():

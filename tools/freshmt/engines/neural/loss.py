@@ -11,7 +11,8 @@ from torch import Tensor
 from freshmt.engines.neural.model import Example, Model
 
 _PADDING = -100  # The label that the loss ignores.
-_SMOOTHING = 0.1
+# Such a CPU multiplies at twice the speed in 16 bits. The weights themselves keep their 32.
+_HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class Fit(NamedTuple):
@@ -50,18 +51,17 @@ def _tokens(example: Example) -> int:
     return len(example.source) + len(example.target)
 
 
-def batch_loss(model: Model, batch: Sequence[Example], regularize: bool = False) -> Tensor:
-    """To `regularize` is to drop units, as the model's config says, and to smooth the labels."""
-    if regularize:
+def batch_loss(model: Model, batch: Sequence[Example], dropout: bool = False) -> Tensor:
+    """The model's config says how many units `dropout` drops."""
+    if dropout:
         model.network.train()
     try:
-        logits, targets = _predict(model, batch)
+        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
+            logits, targets = _predict(model, batch)
     finally:
-        if regularize:
+        if dropout:
             model.network.eval()
-    return torch.nn.functional.cross_entropy(
-        logits, targets, ignore_index=_PADDING, label_smoothing=_SMOOTHING * regularize
-    )
+    return torch.nn.functional.cross_entropy(logits, targets, ignore_index=_PADDING)
 
 
 @torch.no_grad()

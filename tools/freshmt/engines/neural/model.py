@@ -44,7 +44,7 @@ class Example(NamedTuple):
 
 
 class Model:
-    """It stays in evaluation mode: there is no dropout, even while it is tuned."""
+    """It is in evaluation mode, but for a step of training that asks for dropout."""
 
     def __init__(self, name: str | Path, settings: NeuralSettings, languages: Languages) -> None:
         self.device = _device(settings.device)

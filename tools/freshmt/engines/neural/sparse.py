@@ -54,7 +54,7 @@ class _OutputLayer(torch.autograd.Function):  # type: ignore[misc]
         rows = gradient.flatten(0, -2)
         sizes = torch.maximum(rows.amax(0), -rows.amin(0))
         words = (sizes > _LEAST_SHARE * sizes.max()).nonzero().flatten()
-        product = rows.index_select(1, words) @ weights.index_select(0, words)
+        product = rows.index_select(1, words) @ weights.index_select(0, words).to(rows.dtype)
         return product.view(*gradient.shape[:-1], -1), None, None
 
 
@@ -63,7 +63,7 @@ class _FeedForward(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def forward(context: Any, states: Tensor, into: Tensor, out_of: Tensor) -> Tensor:
-        hidden = linear(states, into).flatten()
+        hidden = linear(states, into).flatten().float()
         # NumPy finds them several times faster. A NaN is kept, so that the loss shows it.
         places = torch.from_numpy((~(hidden.numpy() <= 0)).nonzero()[0])
         tokens, units, values = places // len(into), places % len(into), hidden[places]

@@ -56,13 +56,13 @@ class Trainer:
         self._optimizer: torch.optim.Optimizer = optimizers[settings.optimizer](groups)
 
     def step(
-        self, examples: Sequence[Example], rate_factor: float = 1.0, regularize: bool = False
+        self, examples: Sequence[Example], rate_factor: float = 1.0, dropout: bool = False
     ) -> bool:
         """One step on the mean loss. If that or its gradient is not finite: no step, and False."""
         self._is_as_saved = False
         try:
             with noting_inputs(self._whitenings.values()):
-                loss = batch_loss(self._model, examples, regularize)
+                loss = batch_loss(self._model, examples, dropout)
             torch.autograd.backward(loss)
             gradients = [_flat(w.grad) for w in self._tuned if w.grad is not None]
             length = torch.stack([torch.dot(one, one) for one in gradients]).sum().sqrt().item()

@@ -50,7 +50,7 @@ class Data(NamedTuple):
     dev: Sequence[Pair] = ()
     # The in-domain pairs that the model is known to have had, though it may not say so itself.
     known: int = 0
-    # Such a model needs dropout, smoothed labels and a longer warm-up. It has no domain yet.
+    # Such a model needs a longer warm-up, and has no domain yet.
     from_nothing: bool = False
 
 
@@ -159,7 +159,8 @@ class _Run:
             step = at.epoch * len(cut) + at.step
             rate = self._rate * schedule(step, steps, longest_rise)
             torch.manual_seed(step)  # So that a resumed run drops the same units.
-            if not self._trainer.step(batch, rate, regularize=data.from_nothing):
+            # Dropout only slows the first pass, which has no pair that could be learnt by heart.
+            if not self._trainer.step(batch, rate, dropout=at.epoch > 0):
                 raise FreshmtError(
                     "The neural model's loss is no longer finite. "
                     "Lower the setting batch_rate_factor."

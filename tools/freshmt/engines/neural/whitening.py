@@ -29,7 +29,7 @@ class Whitening:
         self._inputs: Tensor | None = None
 
     def note(self, _: torch.nn.Module, arguments: tuple[Tensor, ...]) -> None:
-        self._inputs = arguments[0].detach().flatten(0, -2)
+        self._inputs = arguments[0].detach().flatten(0, -2).float()
 
     def apply(self) -> None:
         gradient, inputs, self._inputs = self._weights.grad, self._inputs, None
