@@ -47,10 +47,11 @@ class Selection:
         rows = defaultdict(set)
         for batch, row in getattr(self.sample, role, []):
             rows[batch].add(row)
+        # Oldest first, not by id: tuning depends on the order, and some ids are random.
         return [
             Slice(batch, row, row + 1)
-            for batch in sorted(rows)
-            if self._batches[batch].state == "active"
+            for batch in self._batches
+            if batch in rows and self._batches[batch].state == "active"
             for row in sorted(rows[batch].difference(self.snapshot.retracted.get(batch, ())))
         ]
 

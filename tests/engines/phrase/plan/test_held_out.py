@@ -41,13 +41,15 @@ def test_a_slow_update_renews_the_sample_and_is_judged_on_pairs_that_neither_rel
     assert judged_on(history) >= set(second.gate) - set(first.gate)
 
 
-def test_the_sample_follows_the_text_and_not_the_id_of_its_batch():
+def test_the_sample_and_its_order_follow_the_text_and_not_the_ids_of_its_batches():
     samples = []
-    for name in ("sent today", "sent again"):
+    for names in ("ab", "dc"):
         history = History()
-        history.add(name, 700)
-        sample = history.run("slow").lineage.sample
-        samples.append([row for _, row in sample.dev + sample.gate])
+        for name in names:
+            history.add(name, 350)
+        lineage = history.run("slow").lineage
+        pairs = [(piece.batch, piece.start) for piece in lineage.dev()] + lineage.sample.gate
+        samples.append([(names.index(batch), row) for batch, row in pairs])
     assert samples[0] == samples[1]
 
 
