@@ -196,3 +196,13 @@ def test_only_out_of_domain_pairs_may_be_pruned(layout, prune):
     specs = [step.spec for step in history.run("slow").ran if step.stage in ("table", "lm")]
     pruned = [(spec.data[0].batch, spec.prunable) for spec in specs if spec.prunable]
     assert pruned == [("news", 5000)] * 2 * prune
+
+
+def test_a_setting_that_is_newer_than_the_release_is_taken_from_the_config():
+    history = system(layout="batch", table={"prune": False}, lm={"prune": False}).run("slow")
+    for model in ("table", "lm"):
+        del history.lineage.settings[model]["prune"]
+    history.add("night", 10)
+    ran = history.run("quick").ran
+    assert [step.spec.prunable for step in ran if step.stage in ("table", "lm")] == [0, 0]
+    assert history.warnings == []

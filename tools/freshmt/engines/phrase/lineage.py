@@ -133,7 +133,10 @@ class PhraseLineage(Lineage, frozen=True):
         return self.imported
 
     def settings_in_force(self, settings: "Settings") -> "Settings":
-        merged = settings.model_dump() | self.settings
+        merged = settings.model_dump()
+        for key, fixed in self.settings.items():
+            # A section may have gained a setting since, which the release then cannot have fixed.
+            merged[key] = merged[key] | fixed if isinstance(fixed, dict) else fixed
         if self.decoder != "embedded":
             merged["moses"]["decoder"] = self.decoder
         return settings.model_validate(merged)

@@ -191,7 +191,7 @@ def _why_no_dev(selection: Selection, settings: Settings) -> str:
 
 def _waiting_settings(settings: Settings, base: PhraseLineage) -> list[str]:
     given = {k: v for k, v in fixed_settings(settings).items() if k in settings.model_fields_set}
-    built = fixed_settings(base.settings_in_force(settings))  # with the defaults of newer settings
+    built = fixed_settings(base.settings_in_force(settings))
     changed = [key for key, value in given.items() if built[key] != value]
     if not changed:
         return []
