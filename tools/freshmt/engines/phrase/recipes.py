@@ -45,7 +45,7 @@ class Recipes:
     def alignment(
         self, label: str, data: Slices, priors: list[Ref], context: Slices = (), save: bool = True
     ) -> Ref:
-        """`context` is aligned too, but not kept. MGIZA has no `priors` to read or `save`."""
+        """`context` is aligned too, but not kept. MGIZA may `save` priors, but reads none."""
         settings, add, pairs = self._settings, self._graph.add, size_of(data)
         cluster, embedded = settings.cluster, settings.toolchain_of("align") == "embedded"
         shards = shards_of(data, cluster.shard_pairs if embedded else cluster.mgiza_shard_pairs)

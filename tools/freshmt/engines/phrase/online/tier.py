@@ -7,7 +7,7 @@ from pathlib import Path
 from freshmt import _native
 from freshmt.engines.phrase.align.priors import map_priors, word_hashes
 
-# Aligning takes the cube of the length.
+# Aligning takes the square of the length.
 MAX_TOKENS = 250
 
 
