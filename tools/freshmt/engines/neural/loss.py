@@ -1,6 +1,7 @@
 """Batches of examples, and a model's loss on them."""
 
 import math
+import os
 import random
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,6 +14,9 @@ from freshmt.engines.neural.model import Example, Model
 _PADDING = -100  # The label that the loss ignores.
 # Such a CPU multiplies at twice the speed in 16 bits. The weights themselves keep their 32.
 _HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+# oneDNN, which does it, would keep its plans for a thousand shapes of batch: gigabytes.
+os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
 
 
 class Fit(NamedTuple):
