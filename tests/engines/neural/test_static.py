@@ -8,13 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 pytest.importorskip("ctranslate2", reason="needs the extra freshmt[nmt]")
 
 import toy
 from freshmt.config.neural import NeuralSettings
 from freshmt.corpus.project import open_project
-from freshmt.engines.neural import static
+from freshmt.engines.neural import search, static
 from freshmt.engines.neural.model import Model
 from freshmt.engines.neural.quantize import quantize
 from freshmt.engines.neural.shortlist import Shortlist
@@ -68,6 +69,21 @@ def test_the_search_keeps_to_the_shortlist_and_the_source_until_it_learns(model,
     quantize(model, tmp_path / "next", [learnt], folder)
     translator.switch(tmp_path / "next")
     assert wanted & unlisted("open the image")
+
+
+@pytest.mark.parametrize("family", ["t5", "marian"])
+def test_one_huge_state_does_not_take_the_others_bits(tiny, family, tmp_path):
+    model = Model(tiny(family), NeuralSettings(), ("en", "de"))
+    decoder = model.network.get_decoder()
+    norm = (decoder if family == "t5" else decoder.layers[-1]).final_layer_norm
+    norm.weight.data[0] = 200
+    model.network.get_output_embeddings().weight.data[:, 0] = 0
+    quantize(model, tmp_path / "quantized", [])
+    sources = [source for source, _ in toy.pairs(40, 1)]
+    with closing(static.Translator(tmp_path / "quantized", replace(CPU, beam=1))) as translator:
+        both = zip(translator.translate(sources), search.translate(model, sources), strict=True)
+    same = sum(ours.text[:4] == exact[:4] for ours, exact in both)
+    assert same >= 25  # Of 40: a random model has many near ties.
 
 
 def test_attention_has_a_row_and_a_column_for_each_subword_of_a_long_segment(folder):

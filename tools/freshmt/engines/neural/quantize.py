@@ -23,7 +23,7 @@ from freshmt.records import write_record
 # A pair whose links are known in any two languages.
 _NUMBERS = "59 63 15 43 75 72 61 48 71 55 84 37 74 27 46 22"
 _SHUFFLED = "75 55 27 74 63 22 37 48 71 43 72 61 46 59 84 15"
-# With no training pairs, the model's own translations of these show how it attends.
+# A text to watch the model on, where it has no pairs.
 _SENTENCES = [
     "If you have saved the new file, you can close the small window.",
     "The old man said that he had never seen such a beautiful garden.",
@@ -76,6 +76,7 @@ def _spec(model: Model, controls: list[int]) -> Any:
             )
 
     visit_spec(spec, copy_tensor)
+    _balance_output_layer(model, spec.decoder)
     # CTranslate2 remembers a token's place in the first shortlist that had it. So those that it
     # looks up come first, where they never move.
     (source,), target = spec.encoder.embeddings, spec.decoder
@@ -93,6 +94,29 @@ def _spec(model: Model, controls: list[int]) -> Any:
     spec.config.eos_token, spec.config.unk_token = str(model.end), str(model.unknown)
     spec.config.bos_token = spec.config.decoder_start_token = str(model.opening[0])
     return spec
+
+
+def _balance_output_layer(model: Model, decoder: Any) -> None:
+    """A few of the last states are huge, which would leave the others hardly a bit of their 8.
+
+    So each is divided by a factor, and its weights multiplied (Xiao et al. 2023, SmoothQuant). The
+    same few are huge for any text. The other layers lose nothing that shows.
+    """
+    text, room = " ".join(_SENTENCES), model.max_tokens - len(model.opening)
+    sides = model.subwords.source(text)[:room], model.opening + model.subwords.target(text)[:room]
+    sources, targets = (torch.tensor([side], device=model.device) for side in sides)
+    states = model.network.get_decoder()(
+        input_ids=targets, encoder_hidden_states=model.encode(sources), use_cache=False
+    )[0][0]
+    powers = states.square().mean(0).cpu(), decoder.projection.weight.square().mean(0)
+    # A state that is silent on this text need not be so on every one.
+    ours, theirs = (power + power.median() for power in powers)
+    factors = (ours / theirs) ** 0.25
+    norm = decoder.layer_norm if decoder.pre_norm else decoder.layer[-1].ffn.layer_norm
+    norm.gamma /= factors
+    if isinstance(getattr(norm, "beta", None), Tensor):
+        norm.beta /= factors
+    decoder.projection.weight *= factors
 
 
 @torch.no_grad()
