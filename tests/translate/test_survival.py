@@ -111,7 +111,7 @@ def test_each_kind_of_span_survives_in_any_place(translator):
 def test_the_manuals_examples(translator):
     page = (HERE.parents[1] / "docs/text.md").read_text()
     rows = re.findall(r"^\| [^|`]+ \| ((?:`[^`]+`,? ?)+) \|$", page, re.MULTILINE)
-    examples = [example for row in rows for example in re.findall("`([^`]+)`", row)]
+    examples = [one for row in rows for one in re.findall("`([^`]+)`", row.replace(r"\|", "|"))]
     assert len(examples) > 40
     outputs = translator.translate([f"Open {example} now." for example in examples])
     assert [one for one, text in zip(examples, outputs, strict=True) if one not in text] == []

@@ -40,7 +40,7 @@ def taught(request, tiny, tmp_path_factory):
     tokens = sum(len(example.target) for example in examples)
     for _ in range(100):
         assert all(trainer.step(examples) for _ in range(5))
-        if fit(model, examples).loss * tokens < 0.6:  # Then every token is likelier than not.
+        if fit(model, examples).loss * tokens < 0.2:  # Then every token wins by far.
             break
     model.save(folder := tmp_path_factory.mktemp("taught") / "model")
     return request.param, model, folder
@@ -264,8 +264,9 @@ def test_only_the_chosen_layers_move(tiny, family, layers, moved, kept):
 
 
 @pytest.fixture
-def double_precision():
+def double_precision(monkeypatch):
     """Adam and Adagrad magnify the rounding in gradients that are nearly zero."""
+    monkeypatch.setattr("freshmt.engines.neural.loss._HAS_BFLOAT16", False)
     torch.set_default_dtype(torch.float64)
     yield
     torch.set_default_dtype(torch.float32)
@@ -274,7 +275,7 @@ def double_precision():
 @pytest.mark.parametrize("optimizer", ["SGD", "Adam", "Adagrad", "Adadelta"])
 def test_steps_are_those_of_the_plain_loop_without_dropout(tiny, optimizer, double_precision):
     chosen = {"optimizer": optimizer.lower(), "learning_rate": 0.01, "momentum": 0.9}
-    model, settings = load(tiny, layers="all", **chosen)
+    model, settings = load(tiny, layers="all", whitening=False, **chosen)
     plain = load(tiny)[0].network.double()
     trainer = Trainer(model, settings)
     reference = getattr(torch.optim, optimizer)(plain.parameters(), lr=0.01)

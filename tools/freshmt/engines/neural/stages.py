@@ -116,8 +116,9 @@ def _train(
         job, spec.older, spec.patterns, 1 + _CHOICE * spec.replay * len(pairs) * spec.epochs
     )
     data = Data(pairs, spec.epochs, older, spec.replay, _read(job, dev, spec.patterns), spec.known)
-    done = train(start, job.out / MODEL, settings, spec.languages, data, job.report, _resuming(job))
     earlier = job.input("start") / QUANTIZED if "start" in job.needs else None
+    data = data._replace(dropout=not earlier)  # A night's corrections are meant to be kept.
+    done = train(start, job.out / MODEL, settings, spec.languages, data, job.report, _resuming(job))
     quantize_system(job.out, job.out / QUANTIZED, pairs, earlier)
     return done
 

@@ -168,6 +168,8 @@ class Translator:
                 [list(map(str, tokens)) for tokens in own.values()],
                 target_prefix=[forced] * len(own) if forced else None,
                 beam_size=self._beam,
+                # With any, it stops once a beam's worth have ended, though a better one has not.
+                length_penalty=0,
                 use_vmap=is_shortlisted,
                 batch_type="tokens",
                 max_batch_size=_BATCH_TOKENS[self._device],

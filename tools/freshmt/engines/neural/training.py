@@ -52,6 +52,8 @@ class Data(NamedTuple):
     known: int = 0
     # Such a model needs a longer warm-up, and has no domain yet.
     from_nothing: bool = False
+    # From the second pass on: the first has no pair that could be learnt by heart.
+    dropout: bool = True
 
 
 class Resuming(NamedTuple):
@@ -159,8 +161,7 @@ class _Run:
             step = at.epoch * len(cut) + at.step
             rate = self._rate * schedule(step, steps, longest_rise)
             torch.manual_seed(step)  # So that a resumed run drops the same units.
-            # Dropout only slows the first pass, which has no pair that could be learnt by heart.
-            if not self._trainer.step(batch, rate, dropout=at.epoch > 0):
+            if not self._trainer.step(batch, rate, dropout=data.dropout and at.epoch > 0):
                 raise FreshmtError(
                     "The neural model's loss is no longer finite. "
                     "Lower the setting batch_rate_factor."
