@@ -23,7 +23,7 @@ from freshmt.records import write_record
 # A pair whose links are known in any two languages.
 _NUMBERS = "59 63 15 43 75 72 61 48 71 55 84 37 74 27 46 22"
 _SHUFFLED = "75 55 27 74 63 22 37 48 71 43 72 61 46 59 84 15"
-# A text to watch the model on, where it has no pairs.
+# These show the sizes of a model's states and, where it has no pairs, how it attends.
 _SENTENCES = [
     "If you have saved the new file, you can close the small window.",
     "The old man said that he had never seen such a beautiful garden.",
@@ -103,11 +103,8 @@ def _balance_output_layer(model: Model, decoder: Any) -> None:
     same few are huge for any text. The other layers lose nothing that shows.
     """
     text, room = " ".join(_SENTENCES), model.max_tokens - len(model.opening)
-    sides = model.subwords.source(text)[:room], model.opening + model.subwords.target(text)[:room]
-    sources, targets = (torch.tensor([side], device=model.device) for side in sides)
-    states = model.network.get_decoder()(
-        input_ids=targets, encoder_hidden_states=model.encode(sources), use_cache=False
-    )[0][0]
+    sources, targets = model.subwords.source(text)[:room], model.subwords.target(text)[:room]
+    states = _decoded(model, sources, targets).last_hidden_state[0]
     powers = states.square().mean(0).cpu(), decoder.projection.weight.square().mean(0)
     # A state that is silent on this text need not be so on every one.
     ours, theirs = (power + power.median() for power in powers)
@@ -167,11 +164,16 @@ def _readings(model: Model, source: str, target: str) -> Tensor:
 
     theirs, ours = words(sources[prefix:-1], source, False), words(targets, target, True)
     ours /= ours.sum(1, keepdim=True).clamp(min=1)
-    layers = model.network.get_decoder()(
+    layers = _decoded(model, sources, targets).cross_attentions
+    heads = torch.cat(layers)[:, :, len(model.opening) - 1 :, prefix:-1].cpu() @ theirs.T
+    return torch.stack([ours @ heads[:, :, :-1], ours @ heads[:, :, 1:]])
+
+
+def _decoded(model: Model, sources: list[int], targets: list[int]) -> Any:
+    """The decoder's states and attention, when it is made to write `targets`."""
+    return model.network.get_decoder()(
         input_ids=torch.tensor([model.opening + targets], device=model.device),
         encoder_hidden_states=model.encode(torch.tensor([sources], device=model.device)),
         use_cache=False,
         output_attentions=True,
-    ).cross_attentions
-    heads = torch.cat(layers)[:, :, len(model.opening) - 1 :, prefix:-1].cpu() @ theirs.T
-    return torch.stack([ours @ heads[:, :, :-1], ours @ heads[:, :, 1:]])
+    )

@@ -115,9 +115,10 @@ def _train(
     older = _read(
         job, spec.older, spec.patterns, 1 + _CHOICE * spec.replay * len(pairs) * spec.epochs
     )
-    data = Data(pairs, spec.epochs, older, spec.replay, _read(job, dev, spec.patterns), spec.known)
     earlier = job.input("start") / QUANTIZED if "start" in job.needs else None
-    data = data._replace(dropout=not earlier)  # A night's corrections are meant to be kept.
+    held_out = _read(job, dev, spec.patterns)
+    # A quick update has no dropout: a night's corrections are meant to be kept.
+    data = Data(pairs, spec.epochs, older, spec.replay, held_out, spec.known, dropout=not earlier)
     done = train(start, job.out / MODEL, settings, spec.languages, data, job.report, _resuming(job))
     quantize_system(job.out, job.out / QUANTIZED, pairs, earlier)
     return done
