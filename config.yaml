@@ -254,7 +254,7 @@ neural:
   # and models, of different scales. A model that updates have tuned takes less, down to a fifth
   # from 4,000 pairs on.
   relative_rate: 0.0005
-  # Adam's first beta in online learning. At 0, a post-edit takes its whole effect at once.
+  # Adam's first beta. At 0, a pair takes its whole effect at once.
   momentum: 0.0
   # With adam, damp each layer's gradient along its commonest inputs. A pair teaches more.
   whitening: true
@@ -290,5 +290,8 @@ neural:
   # Out-of-domain pairs that a slow update mixes in for each in-domain one, so that the model
   # keeps its general knowledge.
   general_replay: 0.15
+  # Share of the base model's weights in those that a slow update releases. More of it keeps more
+  # general knowledge.
+  base_share: 0.15
   # The server undoes an update that raises the probe set's loss by more than this share.
   probe_tolerance: 0.05

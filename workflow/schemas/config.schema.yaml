@@ -340,8 +340,7 @@ $defs:
         type: number
       momentum:
         default: 0.0
-        description: Adam's first beta in online learning. At 0, a post-edit takes its whole effect
-          at once.
+        description: Adam's first beta. At 0, a pair takes its whole effect at once.
         exclusiveMaximum: 1
         minimum: 0
         title: Momentum
@@ -454,6 +453,14 @@ $defs:
           the model keeps its general knowledge.
         minimum: 0
         title: General Replay
+        type: number
+      base_share:
+        default: 0.15
+        description: Share of the base model's weights in those that a slow update releases. More
+          of it keeps more general knowledge.
+        exclusiveMaximum: 1
+        minimum: 0
+        title: Base Share
         type: number
       probe_tolerance:
         default: 0.05
@@ -1013,6 +1020,7 @@ properties:
       new_model_epochs: 20
       patience: 2
       general_replay: 0.15
+      base_share: 0.15
       probe_tolerance: 0.05
     description: The neural engine. It needs the extra freshmt[nmt].
 required:

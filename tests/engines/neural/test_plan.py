@@ -29,14 +29,22 @@ def names(tmp_path):
         {"matches": 2},
         {"probe_tolerance": 1},
         {"device": "cpu"},
-        {"momentum": 0.5},
     ],
 )
 def test_what_only_the_server_or_a_stream_uses_rebuilds_nothing(names, setting):
     assert names(**setting) == names()
 
 
-@pytest.mark.parametrize("setting", [{"layers": "all"}, {"max_epochs": 3}, {"prefix": "de: "}])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"layers": "all"},
+        {"max_epochs": 3},
+        {"prefix": "de: "},
+        {"momentum": 0.5},
+        {"base_share": 0},
+    ],
+)
 def test_what_shapes_training_does(names, setting):
     assert names(**setting)[0] != names()[0]
 

@@ -10,7 +10,7 @@ from freshmt.engines.neural import loss, sparse, training  # noqa: E402
 from freshmt.engines.neural.loss import batch_loss, batches, fit  # noqa: E402
 from freshmt.engines.neural.model import Example, Model  # noqa: E402
 from freshmt.engines.neural.strategies import Learner  # noqa: E402
-from freshmt.engines.neural.trainer import Trainer, known_pairs, rate_share  # noqa: E402
+from freshmt.engines.neural.trainer import Trainer, known_pairs, rate_share, rates  # noqa: E402
 from freshmt.engines.neural.training import Data, Resuming, schedule, train  # noqa: E402
 from freshmt.engines.neural.whitening import Whitening  # noqa: E402
 from freshmt.errors import FreshmtError  # noqa: E402
@@ -136,6 +136,32 @@ def test_an_update_stops_on_dev_and_keeps_the_best(tiny, tmp_path):
     assert kept == pytest.approx((done.dev_losses[done.epochs], max(done.dev_accuracies)), rel=1e-3)
 
 
+def test_the_saved_weights_have_their_share_of_the_base_models(tiny, tmp_path):
+    for name, share in ("tuned", 0), ("mixed", 0.25):
+        train(tiny(), tmp_path / name, settings(), LANGUAGES, Data([NEW], 3, base_share=share))
+    base, tuned, mixed = (
+        torch.nn.utils.parameters_to_vector(load(folder).network.parameters())
+        for folder in (tiny(), tmp_path / "tuned", tmp_path / "mixed")
+    )
+    assert not torch.allclose(tuned, base, atol=1e-3)
+    assert torch.allclose(mixed, 0.25 * base + 0.75 * tuned, atol=1e-6)
+
+
+@pytest.mark.parametrize(("family", "second"), [("t5", "wo"), ("marian", "fc2")])
+def test_the_encoder_and_second_feed_forward_layers_learn_faster(tiny, family, second):
+    network = load(tiny(family)).network
+    for weights in network.parameters():
+        weights.data.fill_(1)
+    names = {id(weights): name.split(".") for name, weights in network.named_parameters()}
+    found = {
+        ("encoder" in names[id(weights)], second in names[id(weights)], rate)
+        for rate, members in rates(network, NeuralSettings(relative_rate=1)).items()
+        for weights in members
+    }
+    assert found == {(False, False, 1), (True, False, 1.5), (False, True, 2), (True, True, 3)}
+    assert list(rates(network, NeuralSettings(learning_rate=0.1))) == [0.1]
+
+
 def test_no_pairs_leave_the_model_as_it_was(tiny, tmp_path):
     done = train(tiny(), tmp_path / "out", settings(), LANGUAGES, Data([], 2, [OLD], 1, [OLD]))
     assert done.epochs == 0 and load(tmp_path / "out").fingerprint() == load(tiny()).fingerprint()
@@ -152,6 +178,7 @@ def test_a_killed_update_goes_on_to_the_same_model(tiny, tmp_path, monkeypatch, 
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(training, "REPORT_SECONDS", 0)
     data, lines = Data([OLD, NEW, LONG], 3, [OLD, NEW], 0.3, [LONG], 0, from_nothing), []
+    data = data._replace(base_share=0.2)
 
     def run(name, report, resuming=None):
         done = train(

@@ -96,10 +96,7 @@ class NeuralSettings(Section):
         le=1,
     )
     momentum: float = setting(
-        0.0,
-        "Adam's first beta in online learning. At 0, a post-edit takes its whole effect at once.",
-        ge=0,
-        lt=1,
+        0.0, "Adam's first beta. At 0, a pair takes its whole effect at once.", ge=0, lt=1
     )
     whitening: bool = setting(
         True,
@@ -151,6 +148,13 @@ class NeuralSettings(Section):
         "Out-of-domain pairs that a slow update mixes in for each in-domain one, so that the "
         "model keeps its general knowledge.",
         ge=0,
+    )
+    base_share: float = setting(
+        0.15,
+        "Share of the base model's weights in those that a slow update releases. More of it keeps "
+        "more general knowledge.",
+        ge=0,
+        lt=1,
     )
     probe_tolerance: float = setting(
         0.05,

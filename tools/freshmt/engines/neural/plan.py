@@ -87,6 +87,7 @@ def plan_neural(
             None if new_model else _revision(graph.folder, neural.model),
             dev,
             patience=neural.patience if dev else 1,
+            base_share=neural.base_share,
         )
         stored = (piece.batch for piece in data + older + dev)
         needs = {"base": new_model} if new_model else {}

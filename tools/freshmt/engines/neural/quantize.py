@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,7 @@ _SAMPLE_PAIRS = 6
 _ROUNDS = 3
 
 
-def quantize(model: Model, folder: Path, pairs: list[Pair], start: Path | None = None) -> None:
+def quantize(model: Model, folder: Path, pairs: Sequence[Pair], start: Path | None = None) -> None:
     """`start` is the converted form of the model that this one was tuned from, on `pairs`."""
     if start and start.is_dir():
         before = read_description(start)

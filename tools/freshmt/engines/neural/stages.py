@@ -6,6 +6,7 @@ A spec holds the settings that shape the model, and no others.
 
 import math
 import os
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,11 +22,12 @@ from freshmt.formats.units import Pair
 from freshmt.records import Record, read_record, write_record
 
 if TYPE_CHECKING:
-    from freshmt.engines.neural.training import Progress, Resuming
+    from freshmt.engines.neural.training import Data, Progress, Resuming
 
 MODEL, QUANTIZED = "model", "quantized"
 # Of a large corpus to replay, only this many times what will be drawn is prepared.
 _CHOICE = 20
+_NEW_MOMENTUM = 0.7
 
 
 class NeuralAbout(About, frozen=True, kw_only=True):
@@ -36,6 +38,7 @@ class Optimizing(Record, frozen=True):
     optimizer: str
     learning_rate: float | None
     relative_rate: float
+    momentum: float
     whitening: bool
     clip_norm: float
     layers: str
@@ -63,6 +66,7 @@ class FineTuning(Record, frozen=True):
     revision: str | None
     dev: list[Slice]
     patience: int
+    base_share: float
 
 
 class Pretraining(Record, frozen=True):
@@ -82,6 +86,7 @@ def pretrain(job: Job, spec: Pretraining) -> "Progress":
     settings = NeuralSettings(
         layers="all",
         learning_rate=spec.architecture.learning_rate,
+        momentum=_NEW_MOMENTUM,
         batch_size=spec.architecture.batch_size,
         batch_rate_factor=1,
         device=job.environment.device,
@@ -95,33 +100,41 @@ def pretrain(job: Job, spec: Pretraining) -> "Progress":
 def finetune(job: Job, spec: FineTuning) -> "Progress":
     named = os.path.expanduser(spec.training.fixed.model)  # noqa: PTH111 (it may be a hub name)
     base = job.input("base") / MODEL if job.needs else named
-    return _train(job, spec.training, base, spec.dev, spec.patience)
+    data = _data(job, spec.training)._replace(
+        dev=_read(job, spec.dev, spec.training.patterns), base_share=spec.base_share
+    )
+    done = _train(job, spec.training, base, data, spec.patience)
+    quantize_system(job.out, job.out / QUANTIZED, data.pairs)
+    return done
 
 
 def adapt(job: Job, spec: Training) -> "Progress":
-    return _train(job, spec, job.input("start") / MODEL, [], 1)
+    # With no dropout: a night's corrections are meant to be kept.
+    start, data = job.input("start"), _data(job, spec)._replace(dropout=False)
+    done = _train(job, spec, start / MODEL, data)
+    quantize_system(job.out, job.out / QUANTIZED, data.pairs, start / QUANTIZED)
+    return done
+
+
+def _data(job: Job, spec: Training) -> "Data":
+    from freshmt.engines.neural.training import Data
+
+    pairs = _read(job, spec.data, spec.patterns)
+    enough = 1 + _CHOICE * spec.replay * len(pairs) * spec.epochs
+    older = _read(job, spec.older, spec.patterns, enough)
+    return Data(pairs, spec.epochs, older, spec.replay, known=spec.known)
 
 
 def _train(
-    job: Job, spec: Training, start: str | Path, dev: list[Slice], patience: int
+    job: Job, spec: Training, start: str | Path, data: "Data", patience: int = 1
 ) -> "Progress":
-    from freshmt.engines.neural.training import Data, train
+    from freshmt.engines.neural.training import train
 
     about = NeuralAbout(NeuralEngine.name, *spec.languages, neural=spec.fixed)
     write_record(job.out / ABOUT, about)
     given = to_builtins(spec.fixed) | to_builtins(spec.optimizing)
     settings = NeuralSettings(**given, patience=patience, device=job.environment.device)
-    pairs = _read(job, spec.data, spec.patterns)
-    older = _read(
-        job, spec.older, spec.patterns, 1 + _CHOICE * spec.replay * len(pairs) * spec.epochs
-    )
-    earlier = job.input("start") / QUANTIZED if "start" in job.needs else None
-    held_out = _read(job, dev, spec.patterns)
-    # A quick update has no dropout: a night's corrections are meant to be kept.
-    data = Data(pairs, spec.epochs, older, spec.replay, held_out, spec.known, dropout=not earlier)
-    done = train(start, job.out / MODEL, settings, spec.languages, data, job.report, _resuming(job))
-    quantize_system(job.out, job.out / QUANTIZED, pairs, earlier)
-    return done
+    return train(start, job.out / MODEL, settings, spec.languages, data, job.report, _resuming(job))
 
 
 def _resuming(job: Job) -> "Resuming | None":
@@ -140,7 +153,7 @@ def _read(job: Job, data: list[Slice], patterns: list[str], enough: float = math
 
 
 def quantize_system(
-    system: Path, folder: Path, pairs: list[Pair], start: Path | None = None
+    system: Path, folder: Path, pairs: Sequence[Pair], start: Path | None = None
 ) -> None:
     from freshmt.engines.neural.model import Model
     from freshmt.engines.neural.quantize import quantize

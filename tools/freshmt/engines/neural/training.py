@@ -23,7 +23,6 @@ from freshmt.records import Record, content_name
 
 CHECKPOINT_SECONDS = 300
 REPORT_SECONDS = 15
-_MOMENTUM = 0.7
 # The rate rises over this share of the steps, and then falls to nothing.
 _WARM_UP, _WARM_UP_STEPS, _NEW_WARM_UP_STEPS = 0.1, 100, 4000
 _MOST_DEV_PAIRS = 300
@@ -54,6 +53,8 @@ class Data(NamedTuple):
     from_nothing: bool = False
     # From the second pass on: the first has no pair that could be learnt by heart.
     dropout: bool = True
+    # The saved weights have this share of those that training started from.
+    base_share: float = 0
 
 
 class Resuming(NamedTuple):
@@ -118,10 +119,11 @@ class _Run:
     ) -> None:
         self._model, self._settings, self._data = model, settings, data
         self._report, self._resuming = report, resuming
-        self._trainer = Trainer(model, settings.model_copy(update={"momentum": _MOMENTUM}))
+        self._trainer = Trainer(model, settings)
         self._rate = settings.batch_rate_factor * rate_share(settings, known_pairs(model))
         self._at = _Position()
         self._best: State = {}
+        self._base = self._copied_weights() if data.base_share else {}
         self._name = content_name([settings.model_dump(exclude={"device"}), data.pairs])
         if resuming and (saved := checkpoint.progress(resuming.file, self._name)):
             self._at, state = msgspec.convert(saved, _Position), checkpoint.load(resuming.file)
@@ -148,6 +150,9 @@ class _Run:
                     break
         if at.best != at.epoch:
             self._trainer.load(self._best)
+        weights = self._trainer.weights()
+        for key, base in self._base.items():
+            weights[key].lerp_(base, self._data.base_share)
         return at
 
     def _pass(self, examples: list[Example]) -> None:
@@ -184,9 +189,12 @@ class _Run:
         at.dev_losses.append(loss)
         at.dev_accuracies.append(accuracy)
         if at.best == at.epoch:
-            self._best = {key: value.clone() for key, value in self._trainer.weights().items()}
+            self._best = self._copied_weights()
         when = f"after pass {at.epoch}" if at.epoch else "before training"
         self._report(f"{when}: loss {loss:.3f} on dev, {accuracy:.1%} of tokens right")
+
+    def _copied_weights(self) -> State:
+        return {key: value.clone() for key, value in self._trainer.weights().items()}
 
     def _save(self) -> None:
         if self._resuming:
