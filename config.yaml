@@ -278,7 +278,7 @@ neural:
   # Multiplies the peak rate in a quick or slow update.
   batch_rate_factor: 6.0
   # Passes of a quick update over the new pairs.
-  quick_epochs: 2
+  quick_epochs: 1
   # Older pairs that a quick update mixes in, for each new one.
   quick_replay: 0.5
   # Passes of a slow update over the in-domain pairs. The rate falls to nothing over them.

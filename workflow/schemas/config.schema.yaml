@@ -417,7 +417,7 @@ $defs:
         title: Batch Rate Factor
         type: number
       quick_epochs:
-        default: 2
+        default: 1
         description: Passes of a quick update over the new pairs.
         minimum: 1
         title: Quick Epochs
@@ -1014,7 +1014,7 @@ properties:
       scale_by_similarity: false
       batch_size: 16
       batch_rate_factor: 6.0
-      quick_epochs: 2
+      quick_epochs: 1
       quick_replay: 0.5
       max_epochs: 4
       new_model_epochs: 20

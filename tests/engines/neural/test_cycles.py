@@ -10,7 +10,9 @@ import pytest
 import toy
 from freshmt.corpus.edits import seal_edits
 from freshmt.corpus.project import open_project
-from freshmt.engines.release import DefaultEngine, keep_best, read_manifest
+from freshmt.engines import engine_named
+from freshmt.engines.interface import Learner
+from freshmt.engines.release import DefaultEngine, keep_best, point, read_manifest
 from freshmt.evaluate.effort.estimate import _releases
 from serve.harness import Server, until
 from toy import add, ask, freshmt, pairs
@@ -125,13 +127,41 @@ def test_a_post_edit_adapts_the_served_model_survives_a_kill_and_can_be_withdraw
         until(lambda: translation(server) == static)
 
 
-def test_the_server_learns_at_its_releases_share_of_the_rate(both_engines, tmp_path):
+@pytest.mark.parametrize(("recorded", "share"), [(0, 1000 / 1016), (50_000, 0.2)])
+def test_the_server_learns_at_the_rate_for_what_its_release_knows(
+    both_engines, tmp_path, monkeypatch, recorded, share
+):
     from freshmt.engines.neural import online
 
     folder = toy.copy_project(both_engines, tmp_path / "project")
-    toy.configure(folder, neural={})
+    toy.configure(folder, neural={"device": "cuda"})
+    project, used = open_project(folder), []
+    monkeypatch.setattr(online, "known_pairs", lambda model: recorded)
+    monkeypatch.setattr(online.Trainer, "step", lambda _, batch, rate: not used.append(rate))
+    learner = online.open_learner(project, read_manifest(project, "nmt-0001"), tmp_path / "s", [])
+    learner.learn(1, SOURCE, POST_EDIT)
+    assert used == [pytest.approx(share)]
+
+
+@pytest.mark.parametrize("change", [None, "withdrawn", "release"])
+def test_what_was_learnt_is_saved_only_while_its_release_and_edits_stand(
+    both_engines, tmp_path, change
+):
+    from freshmt.engines.neural.online import open_learner
+
+    project = open_project(toy.copy_project(both_engines, tmp_path / "project"))
+    release, withdrawn = read_manifest(project, "nmt-0001"), [1] * (change == "withdrawn")
+    learner = open_learner(project, release, tmp_path / "state", withdrawn)
+    learner.learn(1, SOURCE, POST_EDIT)
+    if change == "release":
+        point(project, "nmt", None)
+    learner.close()
+    assert (tmp_path / "state").exists() == (change is None)
+
+
+def test_an_engine_that_is_switched_off_learns_nothing(both_engines, tmp_path):
+    folder = toy.copy_project(both_engines, tmp_path / "project")
+    toy.configure(folder, neural={"model": None})
     project = open_project(folder)
-    used = online.open_learner(
-        project, read_manifest(project, "nmt-0001"), tmp_path / "s"
-    )._settings
-    assert used.relative_rate == pytest.approx(0.0005 * 1000 / 1016)
+    with closing(engine_named("nmt").serve(project, read_manifest(project, "nmt-0001"))) as model:
+        assert not isinstance(model, Learner)

@@ -109,10 +109,9 @@ def test_a_marian_model_with_several_target_languages_needs_a_prefix(tiny, tmp_p
     names = [*json.loads((folder / "vocab.json").read_text())]
     names[2:4] = ">>deu<<", ">>nld<<"
     (folder / "vocab.json").write_text(json.dumps({name: n for n, name in enumerate(names)}))
-    with pytest.raises(InputError, match=r"2 target languages\. Name one in the setting prefix"):
-        load(tiny, "marian", folder)
-    with pytest.raises(InputError, match="cannot read the prefix"):
-        load(tiny, "marian", folder, prefix=">>ger<< ")
+    for prefix in None, "", "deu", ">deu< ", ">>ger<< ":
+        with pytest.raises(InputError, match=r"2 target languages\. Name one.*: >>deu<< >>nld<<"):
+            load(tiny, "marian", folder, prefix=prefix)
     assert load(tiny, "marian", folder, prefix=">>nld<< ")[0].subwords.source("a")[0] == 3
 
 
@@ -124,6 +123,13 @@ def test_a_checkpoint_with_missing_weights_is_refused(tiny, tmp_path, family):
     save_file({k: w.clone() for k, w in load_file(file).items() if "decoder" not in k}, file)
     with pytest.raises(InputError, match=r"lacks \d+ of the model's tensors.*Download it again"):
         load(tiny, family, file.parent)
+
+
+def test_an_untied_t5_with_no_output_layer_is_refused(tiny, tmp_path):
+    file = shutil.copytree(tiny("t5"), tmp_path / "model") / "config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"tie_word_embeddings": False}))
+    with pytest.raises(InputError, match=r"such as lm_head\.weight"):
+        load(tiny, "t5", file.parent)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

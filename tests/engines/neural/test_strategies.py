@@ -127,7 +127,7 @@ def test_no_post_edit_is_seen_before_its_translation_is_written(
 
 @pytest.mark.parametrize("seconds", [0, 300], ids=["from-checkpoint", "by-learning-again"])
 def test_an_interrupted_run_ends_as_an_unbroken_one(tiny, tmp_path, monkeypatch, seconds):
-    monkeypatch.setattr(stream, "CHECKPOINT_SECONDS", seconds)
+    monkeypatch.setattr(stream.checkpoint, "SECONDS_APART", seconds)
     pairs = [FIRST, ("", ""), SECOND, THIRD, FOURTH]
     options = {"strategy": "double-update-general", "replay": 1}
     unbroken = run(tiny, pairs, tmp_path / "whole", **options)

@@ -175,7 +175,7 @@ def test_a_diverging_update_leaves_no_folder(tiny, tmp_path):
 
 @pytest.mark.parametrize("from_nothing", [False, True])
 def test_a_killed_update_goes_on_to_the_same_model(tiny, tmp_path, monkeypatch, from_nothing):
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(training.checkpoint, "SECONDS_APART", 0)
     monkeypatch.setattr(training, "REPORT_SECONDS", 0)
     data, lines = Data([OLD, NEW, LONG], 3, [OLD, NEW], 0.3, [LONG], 0, from_nothing), []
     data = data._replace(base_share=0.2)

@@ -27,9 +27,9 @@ def live(tiny, tmp_path_factory):
     return folder
 
 
-def online(folder, tmp_path, probe=(), **changes):
-    chosen = settings(**{"epochs": 20} | changes)
-    return OnlineLearner(folder, chosen, LANGUAGES, state=tmp_path / "state", probe=probe)
+def online(folder, tmp_path, probe=(), is_current=lambda: True, **changes):
+    chosen, state = settings(**{"epochs": 20} | changes), tmp_path / "state"
+    return OnlineLearner(folder, chosen, LANGUAGES, state=state, probe=probe, is_current=is_current)
 
 
 def test_the_server_learns_and_survives_a_restart(tiny, tmp_path):
@@ -40,21 +40,41 @@ def test_the_server_learns_and_survives_a_restart(tiny, tmp_path):
     assert translate(learner.model, [NEW[0]]) == [NEW[1]] != untaught
     learner.close()
     restarted = online(tiny(), tmp_path)
-    assert (restarted.last_number, translate(restarted.model, [NEW[0]])) == (8, [NEW[1]])
-    assert online(tiny("marian"), tmp_path).last_number == 0
+    assert restarted.learn(7, *NEW) == "learned"
+    assert restarted.model.fingerprint() == learner.model.fingerprint()
+    other = online(tiny("marian"), tmp_path).model.fingerprint()
+    assert other == online(tiny("marian"), tmp_path / "fresh").model.fingerprint()
     (tmp_path / "state").write_bytes(b"damaged")
     assert translate(online(tiny(), tmp_path).model, [NEW[0]]) == untaught
 
 
+@pytest.mark.parametrize("number", [17, 18], ids=["readmitted", "restored ledger"])
+def test_a_post_edit_is_learnt_whatever_its_number(tiny, tmp_path, number):
+    learner = online(tiny(), tmp_path)
+    learner.learn(18, *OLD)
+    learner.close()
+    restarted = online(tiny(), tmp_path)
+    restarted.learn(number, *NEW)
+    assert translate(restarted.model, [NEW[0]]) == [NEW[1]]
+
+
+@pytest.mark.parametrize("answers", [[False], [True, False]], ids=["before", "while"])
+def test_no_state_is_left_after_an_erasure_before_or_while_it_is_saved(tiny, tmp_path, answers):
+    learner = online(tiny(), tmp_path, is_current=iter(answers).__next__, epochs=1)
+    learner.learn(1, *NEW)
+    learner.close()
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_the_server_goes_on_learning_when_it_cannot_save(tiny, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("freshmt.engines.neural.online.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("freshmt.engines.neural.checkpoint.SECONDS_APART", 0)
     learner = online(tiny(), tmp_path, epochs=1)
     (tmp_path / "state").mkdir()
     assert learner.learn(1, *NEW) == "learned"
     assert "state: cannot be written" in caplog.text
     (tmp_path / "state").rmdir()
     learner.close()
-    assert online(tiny(), tmp_path, epochs=1).last_number == 1
+    assert online(tiny(), tmp_path, epochs=1).model.fingerprint() == learner.model.fingerprint()
 
 
 def out_of_memory(learner):

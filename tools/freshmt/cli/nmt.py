@@ -193,8 +193,10 @@ def _running(total: int) -> Iterator[Callable[[int], None]]:
 
     try:
         with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as progress:
-            task = progress.add_task("Sentences", total=total)
-            yield lambda done: progress.update(task, completed=done)
+            task = progress.add_task("Translating with the static model", total=None)
+            yield lambda done: progress.update(
+                task, description="Sentences", total=total, completed=done
+            )
     except OSError as error:
         raise FreshmtError(f"Cannot write the results: {error}. Check path and disk.") from error
     except torch.OutOfMemoryError as error:

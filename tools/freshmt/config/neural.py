@@ -128,7 +128,7 @@ class NeuralSettings(Section):
     batch_rate_factor: float = setting(
         6.0, "Multiplies the peak rate in a quick or slow update.", gt=0, le=100
     )
-    quick_epochs: int = setting(2, "Passes of a quick update over the new pairs.", ge=1)
+    quick_epochs: int = setting(1, "Passes of a quick update over the new pairs.", ge=1)
     quick_replay: float = setting(
         0.5, "Older pairs that a quick update mixes in, for each new one.", ge=0
     )

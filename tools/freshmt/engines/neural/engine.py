@@ -72,7 +72,7 @@ class NeuralEngine(Engine[NeuralLineage]):
         return StaticModel(system, environment)
 
     def serve(self, project: Project, release: Manifest[NeuralLineage]) -> Model:
-        if project.settings.neural.strategy == "static":
+        if project.settings.neural.strategy == "static" or not self.is_on(project.settings):
             return super().serve(project, release)
         require_extra()
         from freshmt.engines.neural.serving import NeuralLearner

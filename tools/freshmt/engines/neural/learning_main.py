@@ -13,6 +13,7 @@ from freshmt.corpus.project import Project
 from freshmt.engines.neural.stages import QUANTIZED
 from freshmt.engines.release import read_manifest
 from freshmt.errors import FreshmtError
+from freshmt.files import remove
 from freshmt.formats.units import Pair
 from freshmt.text.plain import training_pairs
 from freshmt.text.spans import SpanFinder
@@ -22,13 +23,16 @@ _NICENESS = 5
 
 
 class _Learning:
-    def __init__(self, project: Project, release: str, state: Path) -> None:
+    def __init__(
+        self, project: Project, release: str, state: Path, withdrawn: list[int], handover: Path
+    ) -> None:
         import torch
 
         from freshmt.engines.neural.online import open_learner
 
         torch.set_num_threads(max(1, project.threads // 2))
-        self._learner = open_learner(project, read_manifest(project, release), state)
+        self._learner = open_learner(project, read_manifest(project, release), state, withdrawn)
+        self._handover = handover
         self._start = project.releases / release / QUANTIZED
         self._finder = SpanFinder(project.settings.protected)
         self._pairs: list[Pair] = []
@@ -36,20 +40,19 @@ class _Learning:
     def learn(self, number: int, pair: Pair) -> str:
         (plain,) = training_pairs([pair], self._finder)
         self._pairs.append(plain)
-        if number <= self._learner.last_number:
-            return "learned"
         try:
             return self._learner.learn(number, *plain)
         except Exception as error:  # Or every new process would end at the same post-edit.
             return repr(error)
 
-    def quantize(self, folder: Path) -> None:
+    def quantize(self) -> None:
         from freshmt.engines.neural.quantize import quantize
 
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        quantize(self._learner.model, folder, self._pairs, self._start)
+        self._handover.parent.mkdir(parents=True, exist_ok=True)
+        quantize(self._learner.model, self._handover, self._pairs, self._start)
 
     def close(self) -> None:
+        remove(self._handover)  # Its caller may have gone without taking it.
         self._learner.close()
 
 

@@ -162,6 +162,7 @@ def _load(name: str) -> tuple[Any, Any]:
             output_loading_info=True,
         )
         tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        saved_config, _ = library.PreTrainedConfig.get_config_dict(name)
     except Exception as error:  # A damaged file can raise any kind, even a bare Exception.
         raise InputError(
             f"{name}: cannot be loaded as a translation model: {_cause(error)}. "
@@ -171,7 +172,12 @@ def _load(name: str) -> tuple[Any, Any]:
         raise InputError(
             f"{name}: freshmt cannot run this {family} model. Choose a Marian, T5, NLLB or M2M one."
         )
-    if missing := sorted(found["missing_keys"]):  # transformers fills them with random numbers.
+    # transformers fills them with random numbers, or a T5's output layer with its embeddings.
+    missing = sorted(found["missing_keys"])
+    is_tied = network.get_output_embeddings().weight is network.get_input_embeddings().weight
+    if is_tied and saved_config.get("tie_word_embeddings") is False:
+        missing.append("lm_head.weight")
+    if missing:
         raise InputError(
             f"{name}: its checkpoint lacks {len(missing)} of the model's tensors, such as "
             f"{missing[0]}. Download it again, or save the whole model with `save_pretrained`."

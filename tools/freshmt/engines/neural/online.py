@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -12,6 +12,7 @@ import torch
 from msgspec import to_builtins
 
 from freshmt.config.neural import NeuralSettings
+from freshmt.corpus.pairs import withdrawn_edits
 from freshmt.corpus.project import Project
 from freshmt.corpus.selection import Selection
 from freshmt.corpus.slices import pairs_in, size_of
@@ -23,9 +24,10 @@ from freshmt.engines.neural.model import Model
 from freshmt.engines.neural.stages import MODEL
 from freshmt.engines.neural.strategies import replayed
 from freshmt.engines.neural.subwords import Languages
-from freshmt.engines.neural.trainer import Trainer, rate_share
-from freshmt.engines.release import Manifest
+from freshmt.engines.neural.trainer import Trainer, known_pairs, rate_share
+from freshmt.engines.release import Manifest, live_id
 from freshmt.errors import FreshmtError
+from freshmt.files import remove
 from freshmt.formats.units import Pair
 from freshmt.records import content_name
 from freshmt.text.plain import training_pairs
@@ -33,7 +35,6 @@ from freshmt.text.spans import SpanFinder
 
 Outcome = Literal["learned", "unusable", "not-finite", "probe-fell", "out-of-memory"]
 
-CHECKPOINT_SECONDS = 300
 _PROBE_PAIRS = 16
 _REPLAY_PAIRS = 5000
 
@@ -52,35 +53,40 @@ class OnlineLearner:
         state: Path,
         probe: Sequence[Pair],
         older: Sequence[Pair] = (),
+        known: int = 0,
+        is_current: Callable[[], bool] = lambda: True,
     ) -> None:
-        """`probe` is a few held-out pairs, and `older` is what replay draws from.
+        """`probe` is a few held-out pairs, and `older` is what replay draws from. The model has
+        had at least `known` in-domain pairs.
 
-        The file `state` keeps what was learned. It is ignored if the model or settings have
-        changed. After a restart, send again every post-edit numbered above `last_number`.
+        The file `state` keeps what was learned, while `is_current`. It is ignored if the model or
+        settings have changed. After a restart, send every post-edit again.
         """
         self._settings, self._state, self._older = settings, state, older
+        self._is_current = is_current
         self.model = model = Model(name, settings, languages)
+        self._rate_share = rate_share(settings, max(known, known_pairs(model)))
         self._probe = model.examples(probe)
         self._first_loss = self._probe_loss()
         self._run = content_name([model.fingerprint(), settings.model_dump(), languages])
         self._trainer = Trainer(model, settings)
-        # The highest number among the post-edits dealt with, whatever their outcome.
-        self.last_number: int = checkpoint.progress(state, self._run) or 0
-        if self.last_number:
+        # By number and text: a readmitted one comes late, and a restored ledger reuses numbers.
+        self._outcomes: dict[str, Outcome] = checkpoint.progress(state, self._run) or {}
+        if self._outcomes:
             self._trainer.load(checkpoint.load(state))
-        self._loss = self._probe_loss() if self.last_number else self._first_loss
-        self._saved_number, self._saved_at = self.last_number, time.monotonic()
+        self._loss = self._probe_loss() if self._outcomes else self._first_loss
+        self._saved_count, self._saved_at = len(self._outcomes), time.monotonic()
 
     def close(self) -> None:
         self._save()
 
     def learn(self, number: int, source: str, post_edit: str) -> Outcome:
-        """Numbers start above 0 and rise."""
-        outcome = self._update(number, (source, post_edit))
-        self.last_number = max(self.last_number, number)
-        if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
+        """One that it has had already changes nothing."""
+        if (key := content_name([number, source, post_edit])) not in self._outcomes:
+            self._outcomes[key] = self._update(number, (source, post_edit))
+        if time.monotonic() - self._saved_at >= checkpoint.SECONDS_APART:
             self._save()
-        return outcome
+        return self._outcomes[key]
 
     def _update(self, number: int, pair: Pair) -> Outcome:
         settings = self._settings
@@ -90,7 +96,9 @@ class OnlineLearner:
         self._trainer.remember()
         accepted = False
         try:
-            if not all(self._trainer.step(examples) for _ in range(settings.epochs)):
+            if not all(
+                self._trainer.step(examples, self._rate_share) for _ in range(settings.epochs)
+            ):
                 return "not-finite"
             # The last step may itself have ruined the weights.
             if not fit(self.model, examples).loss < float("inf"):
@@ -113,28 +121,42 @@ class OnlineLearner:
 
     def _save(self) -> None:
         try:
-            if self.last_number != self._saved_number:
-                checkpoint.save(self._state, self._trainer.state(), self._run, self.last_number)
-                self._saved_number = self.last_number
+            if len(self._outcomes) != self._saved_count and self._is_current():
+                checkpoint.save(self._state, self._trainer.state(), self._run, self._outcomes)
+                self._saved_count = len(self._outcomes)
+                if not self._is_current():  # An erasure has cleared the folder meanwhile.
+                    remove(self._state)
         except FreshmtError as error:  # It only spares a restart from learning again.
             _log.warning("%s", error)
         self._saved_at = time.monotonic()
 
 
-def open_learner(project: Project, release: Manifest[NeuralLineage], state: Path) -> OnlineLearner:
+def open_learner(
+    project: Project, release: Manifest[NeuralLineage], state: Path, withdrawn: list[int]
+) -> OnlineLearner:
+    """`withdrawn` are the post-edits that are known to be so. It will be sent none of them."""
     lineage, settings = release.lineage, project.settings
     with project.ledger() as ledger:
         snapshot = take_snapshot(project, ledger, with_unsealed=False)
+
+    def is_current() -> bool:
+        with project.ledger() as ledger:
+            is_live = live_id(project, release.engine) == release.id
+            return is_live and withdrawn_edits(ledger) == withdrawn
+
     selection = Selection(snapshot, lineage.sample)
-    rate = settings.neural.relative_rate * rate_share(settings.neural, size_of(lineage.trained))
     older = pairs_in(project.store, selection.trainable(lineage.trained))
     dev = pairs_in(project.store, selection.held_out("dev"))
     plain = partial(training_pairs, finder=SpanFinder(settings.protected))
+    # The machine that serves need not have the GPU of the one that trains.
+    device = "cpu" if settings.neural.device == "cpu" else "auto"
     return OnlineLearner(
         project.releases / release.id / MODEL,
-        settings.neural.model_copy(update=to_builtins(lineage.fixed) | {"relative_rate": rate}),
+        settings.neural.model_copy(update=to_builtins(lineage.fixed) | {"device": device}),
         (settings.source, settings.target),
         state=state,
         probe=list(plain(islice(dev, _PROBE_PAIRS))),
         older=list(plain(islice(older, _REPLAY_PAIRS * bool(settings.neural.replay)))),
+        known=size_of(lineage.trained),
+        is_current=is_current,
     )

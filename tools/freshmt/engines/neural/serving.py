@@ -3,6 +3,7 @@
 The ledger is the truth. What was learnt is saved only to spare a restart from learning it again.
 """
 
+import os
 import pickle
 import subprocess
 import sys
@@ -77,8 +78,8 @@ class NeuralLearner(StaticModel, Learner):
         with project.ledger() as ledger:
             self.withdrawn = withdrawn_edits(ledger)
         self._state = project.state / "learned" / content_name([release.id, self.withdrawn])
-        self._handover = self._state.with_suffix(".quantized")
-        for stale in set(self._state.parent.glob("[!.]*")) - {self._state}:
+        self._handover = self._state.with_name(f".{os.urandom(4).hex()}.draft")
+        for stale in set(self._state.parent.glob("*")) - {self._state}:
             remove(stale)
         self._edits: dict[int, Pair] = {}
         self.numbers = self._edits.keys()
@@ -116,7 +117,7 @@ class NeuralLearner(StaticModel, Learner):
                     if (outcome := self._ask("learn", *edit)) != "learned":
                         _tell(f"did not keep post-edit {edit[0]}: {outcome}")
                 if not self._is_closing:
-                    self._ask("quantize", self._handover)
+                    self._ask("quantize")
                     self._translator.switch(self._handover)
                     remove(self._handover)
         except (OSError, EOFError, pickle.UnpicklingError, FreshmtError) as error:
@@ -132,7 +133,7 @@ class NeuralLearner(StaticModel, Learner):
         if self._process is None:
             command = [sys.executable, "-P", "-m", "freshmt.engines.neural.learning_main"]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-            self._ask(self._project, self._release.id, self._state)
+            self._ask(self._project, self._release.id, self._state, self.withdrawn, self._handover)
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(pickle.dumps(call))
         self._process.stdin.flush()

@@ -15,7 +15,6 @@ from freshmt.files import read_json, read_lines, remove, write_json
 from freshmt.formats.units import Pair
 from freshmt.records import content_name
 
-CHECKPOINT_SECONDS = 300
 # This many sources are drafted together by the model as it then is. No post-edit is looked at.
 _DRAFTED_AHEAD = {"cpu": 32, "cuda": 250}
 
@@ -82,7 +81,7 @@ def run_stream(
                 print(translations[-1], file=file, flush=True)
             if not learner.learn(pairs[number]):
                 skipped.append(number + 1)
-            if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+            if time.monotonic() - saved_at >= checkpoint.SECONDS_APART:
                 progress = {"learned": number + 1, "skipped": skipped}
                 checkpoint.save(saved, learner.trainer.state(), run, progress)
                 saved_at = time.monotonic()

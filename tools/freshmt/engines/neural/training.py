@@ -21,7 +21,6 @@ from freshmt.errors import FreshmtError, InputError, counted
 from freshmt.formats.units import Pair
 from freshmt.records import Record, content_name
 
-CHECKPOINT_SECONDS = 300
 REPORT_SECONDS = 15
 # The rate rises over this share of the steps, and then falls to nothing.
 _WARM_UP, _WARM_UP_STEPS, _NEW_WARM_UP_STEPS = 0.1, 100, 4000
@@ -181,7 +180,7 @@ class _Run:
                     f"{timedelta(seconds=round(left))} left"
                 )
                 self._reported_at = now
-            if now - self._saved_at >= CHECKPOINT_SECONDS:
+            if now - self._saved_at >= checkpoint.SECONDS_APART:
                 self._save()
 
     def _judge(self, dev: list[Example]) -> None:

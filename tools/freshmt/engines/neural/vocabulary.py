@@ -114,10 +114,10 @@ def vocabulary_of(
 def require_target_language(tokenizer: Any, settings: NeuralSettings) -> None:
     """Untold, a Marian model with several target languages writes a mixture of them."""
     codes = sorted(getattr(tokenizer, "supported_language_codes", ()))
-    if len(codes) > 1 and settings.prefix is None:
+    if len(codes) > 1 and not (settings.prefix or "").strip().startswith(tuple(codes)):
         raise InputError(
             f"this model has {len(codes)} target languages. Name one in the setting prefix, "
-            f"such as '{codes[0]} '. It knows: {' '.join(code.strip('<>') for code in codes)}."
+            f"such as '{codes[0]} '. It knows: {' '.join(codes)}."
         )
 
 
