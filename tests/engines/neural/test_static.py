@@ -6,6 +6,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -84,6 +85,16 @@ def test_one_huge_state_does_not_take_the_others_bits(tiny, family, tmp_path):
         both = zip(translator.translate(sources), search.translate(model, sources), strict=True)
     same = sum(ours.text[:4] == exact[:4] for ours, exact in both)
     assert same >= 25  # Of 40: a random model has many near ties.
+
+
+@pytest.mark.parametrize(
+    ("rival", "score", "best"),
+    [("a b c .", -1.5, 1), ("a b c .", -3, 0), ("a b b b b b b b", -1.5, 0)],
+    ids=["longer and nearly as likely", "longer and unlikely", "cut off"],
+)
+def test_a_whole_translation_is_rewarded_for_its_length(rival, score, best):
+    result = SimpleNamespace(hypotheses=[["a", "."], rival.split()], scores=[-1, score])
+    assert static.best_hypothesis(result, ".") == best
 
 
 def test_attention_has_a_row_and_a_column_for_each_subword_of_a_long_segment(folder):

@@ -27,6 +27,8 @@ DESCRIPTION = "freshmt.json"
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 8192}
 # One sentence's products are too small to gain from more.
 _MOST_THREADS_A_BATCH = 4
+# Added to a translation's log probability for each subword: the likeliest is often too short.
+_LENGTH_REWARD = 0.4
 _MADV_COLLAPSE = 25
 _THREAD_STACK = 8 << 20
 _ANONYMOUS_MEMORY = re.compile(r"^(\w+)-(\w+) rw-p \w+ 00:00 0 *(?:\[heap\])?$", re.MULTILINE)
@@ -69,6 +71,15 @@ class _Found(NamedTuple):
 
 def read_description(folder: Path) -> Description:
     return read_record(folder / DESCRIPTION, Description)
+
+
+def best_hypothesis(result: Any, end: str) -> int:
+    """One that was cut off has no reward: it is mostly a loop, whose subwords cost nothing."""
+    scores = [
+        score + _LENGTH_REWARD * len(tokens) * (tokens[-1:] == [end])
+        for tokens, score in zip(result.hypotheses, result.scores, strict=True)
+    ]
+    return scores.index(max(scores))
 
 
 def _use_huge_pages() -> None:
@@ -168,6 +179,8 @@ class Translator:
                 [list(map(str, tokens)) for tokens in own.values()],
                 target_prefix=[forced] * len(own) if forced else None,
                 beam_size=self._beam,
+                num_hypotheses=self._beam,
+                return_scores=True,
                 # With any, it stops once a beam's worth have ended, though a better one has not.
                 length_penalty=0,
                 use_vmap=is_shortlisted,
@@ -184,10 +197,11 @@ class Translator:
         found = []
         for n, (source, _) in enumerate(rows):
             result = started.pop(n).result()
-            tokens = list(map(int, result.hypotheses[0][len(forced) :]))
+            best = best_hypothesis(result, str(description.vocabulary.end))
+            tokens = list(map(int, result.hypotheses[best][len(forced) :]))
             tokens = [one for one in tokens if one != description.vocabulary.end]
             tokens = tokens[: self._limit(source)]
-            steps = np.array(result.attention[0], np.float32).reshape(-1, len(source))
+            steps = np.array(result.attention[best], np.float32).reshape(-1, len(source))
             steps = steps[len(forced) + description.reading.step :]
             found.append(_Found(tokens, steps[: len(tokens)]))
         return found
