@@ -289,7 +289,7 @@ neural:
   patience: 2
   # Out-of-domain pairs that a slow update mixes in for each in-domain one, so that the model
   # keeps its general knowledge.
-  general_replay: 0.15
+  general_replay: 0.25
   # Share of the base model's weights in those that a slow update releases. More of it keeps more
   # general knowledge.
   base_share: 0.15

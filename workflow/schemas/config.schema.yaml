@@ -448,7 +448,7 @@ $defs:
         title: Patience
         type: integer
       general_replay:
-        default: 0.15
+        default: 0.25
         description: Out-of-domain pairs that a slow update mixes in for each in-domain one, so that
           the model keeps its general knowledge.
         minimum: 0
@@ -1019,7 +1019,7 @@ properties:
       max_epochs: 4
       new_model_epochs: 20
       patience: 2
-      general_replay: 0.15
+      general_replay: 0.25
       base_share: 0.15
       probe_tolerance: 0.05
     description: The neural engine. It needs the extra freshmt[nmt].

@@ -10,7 +10,7 @@ from freshmt.engines.neural import loss, sparse, training  # noqa: E402
 from freshmt.engines.neural.loss import batch_loss, batches, fit  # noqa: E402
 from freshmt.engines.neural.model import Example, Model  # noqa: E402
 from freshmt.engines.neural.strategies import Learner  # noqa: E402
-from freshmt.engines.neural.trainer import Trainer, known_pairs, rate_share, rates  # noqa: E402
+from freshmt.engines.neural.trainer import Trainer, known_pairs, rate_share  # noqa: E402
 from freshmt.engines.neural.training import Data, Resuming, schedule, train  # noqa: E402
 from freshmt.engines.neural.whitening import Whitening  # noqa: E402
 from freshmt.errors import FreshmtError  # noqa: E402
@@ -145,21 +145,6 @@ def test_the_saved_weights_have_their_share_of_the_base_models(tiny, tmp_path):
     )
     assert not torch.allclose(tuned, base, atol=1e-3)
     assert torch.allclose(mixed, 0.25 * base + 0.75 * tuned, atol=1e-6)
-
-
-@pytest.mark.parametrize(("family", "second"), [("t5", "wo"), ("marian", "fc2")])
-def test_the_encoder_and_second_feed_forward_layers_learn_faster(tiny, family, second):
-    network = load(tiny(family)).network
-    for weights in network.parameters():
-        weights.data.fill_(1)
-    names = {id(weights): name.split(".") for name, weights in network.named_parameters()}
-    found = {
-        ("encoder" in names[id(weights)], second in names[id(weights)], rate)
-        for rate, members in rates(network, NeuralSettings(relative_rate=1)).items()
-        for weights in members
-    }
-    assert found == {(False, False, 1), (True, False, 1.5), (False, True, 2), (True, True, 3)}
-    assert list(rates(network, NeuralSettings(learning_rate=0.1))) == [0.1]
 
 
 def test_no_pairs_leave_the_model_as_it_was(tiny, tmp_path):

@@ -144,7 +144,7 @@ class NeuralSettings(Section):
         2, "A slow update stops after this many passes without a better result on dev.", ge=1
     )
     general_replay: float = setting(
-        0.15,
+        0.25,
         "Out-of-domain pairs that a slow update mixes in for each in-domain one, so that the "
         "model keeps its general knowledge.",
         ge=0,

@@ -23,8 +23,6 @@ State = dict[str, Tensor]
 _USUAL_RATES = {"sgd": 0.1, "adadelta": 0.1, "adagrad": 0.001}
 # Tensors that start at zero, such as biases, must still be able to move.
 _SMALLEST_SCALE = 2**-7
-# These gain from a higher rate than the rest: the encoder, and a feed-forward block's second layer.
-_RATE_FACTORS = {"encoder.": 1.5, ".wo.": 2, ".fc2.": 2}
 _HALF_RATE_PAIRS = 1000
 _LEAST_RATE_SHARE = 0.2
 # From glibc's malloc.h.
@@ -123,9 +121,8 @@ def rates(network: Any, settings: NeuralSettings) -> dict[float, list[Tensor]]:
     """The tuned tensors, by learning rate."""
     fixed = settings.learning_rate or _USUAL_RATES.get(settings.optimizer)
     by_rate = defaultdict(list)
-    for name, weights in _tuned(network, settings.layers).items():
-        factor = math.prod(times for mark, times in _RATE_FACTORS.items() if mark in name)
-        by_rate[fixed or settings.relative_rate * factor * _scale(weights)].append(weights)
+    for weights in _tuned(network, settings.layers):
+        by_rate[fixed or settings.relative_rate * _scale(weights)].append(weights)
     return by_rate
 
 
@@ -181,7 +178,7 @@ def _scale(weights: Tensor) -> float:
     return 2.0 ** round(math.log2(size))
 
 
-def _tuned(network: Any, layers: str) -> dict[str, Tensor]:
+def _tuned(network: Any, layers: str) -> list[Tensor]:
     # Marian's table of positions is computed, and is not saved with the model.
     computed = [module for module in network.modules() if "Sinusoidal" in type(module).__name__]
     fixed = [weights for module in computed for weights in module.parameters()]
@@ -194,8 +191,8 @@ def _tuned(network: Any, layers: str) -> dict[str, Tensor]:
         "decoder": ("decoder.",),
         "attention": ("attention.", "attn."),
     }.get(layers, ("",))
-    return {
-        name: weights
+    return [
+        weights
         for name, weights in network.named_parameters()
         if any(mark in name.lower() for mark in marks) and not any(weights is w for w in fixed)
-    }
+    ]
