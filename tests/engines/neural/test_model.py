@@ -143,6 +143,12 @@ def test_no_character_is_lost_or_taken_for_a_control_token(tiny, family):
     assert model.subwords.target("o\u0308ffnen") == model.subwords.target("öffnen")
 
 
+@pytest.mark.parametrize("hyphen", "\u2010\u2011")
+def test_a_typographic_hyphen_is_read_as_a_plain_one(tiny, hyphen):
+    subwords = load(tiny, "t5")[0].subwords
+    assert subwords.source(f"plug{hyphen}in") == subwords.source("plug-in")
+
+
 def test_prefix_and_language_codes(tiny):
     def pieces(family, **changes):
         model = load(tiny, family, **changes)[0]

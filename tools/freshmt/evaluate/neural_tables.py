@@ -11,7 +11,7 @@ from freshmt.engines.neural import search
 from freshmt.engines.neural.model import Model
 from freshmt.engines.neural.pool import Pool
 from freshmt.engines.neural.stream import run_stream
-from freshmt.engines.neural.subwords import Languages
+from freshmt.engines.neural.vocabulary import Languages
 from freshmt.evaluate.bootstrap import compare
 from freshmt.files import write_lines
 from freshmt.formats.units import Pair

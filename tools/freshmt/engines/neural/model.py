@@ -14,8 +14,8 @@ import transformers
 from torch import Tensor
 
 from freshmt.config.neural import NeuralSettings
-from freshmt.engines.neural.subwords import Languages, Subwords
-from freshmt.engines.neural.vocabulary import require_target_language, vocabulary_of
+from freshmt.engines.neural.subwords import Subwords
+from freshmt.engines.neural.vocabulary import Languages, require_target_language, vocabulary_of
 from freshmt.engines.release import ABOUT
 from freshmt.errors import InputError
 from freshmt.files import atomically

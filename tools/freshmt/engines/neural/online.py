@@ -23,8 +23,8 @@ from freshmt.engines.neural.loss import fit
 from freshmt.engines.neural.model import Model
 from freshmt.engines.neural.stages import MODEL
 from freshmt.engines.neural.strategies import replayed
-from freshmt.engines.neural.subwords import Languages
 from freshmt.engines.neural.trainer import Trainer, known_pairs, rate_share
+from freshmt.engines.neural.vocabulary import Languages
 from freshmt.engines.release import Manifest, live_id
 from freshmt.errors import FreshmtError
 from freshmt.files import remove

@@ -9,8 +9,8 @@ from freshmt.config.neural import NeuralSettings
 from freshmt.engines.neural import checkpoint, search
 from freshmt.engines.neural.model import Model
 from freshmt.engines.neural.strategies import Learner
-from freshmt.engines.neural.subwords import Languages
 from freshmt.engines.neural.trainer import known_pairs
+from freshmt.engines.neural.vocabulary import Languages
 from freshmt.files import read_json, read_lines, remove, write_json
 from freshmt.formats.units import Pair
 from freshmt.records import content_name

@@ -11,7 +11,6 @@ from functools import lru_cache
 from html.entities import codepoint2name, name2codepoint
 
 from freshmt.config.neural import MAX_SEGMENT_CHARACTERS
-from freshmt.engines.neural.vocabulary import Languages as Languages
 from freshmt.engines.neural.vocabulary import Splitter, Vocabulary
 from freshmt.errors import InputError
 from freshmt.text.segmenter import WIDE_MARKS, is_unspaced
@@ -20,7 +19,7 @@ _REMEMBERED_WORDS = 10_000
 _PLAIN_MARKS = {
     **dict.fromkeys("„“”«»「」", '"'),
     **dict.fromkeys("‚‘’‹›『』", "'"),
-    **dict.fromkeys("–—‑", "-"),
+    **dict.fromkeys("–—\u2010", "-"),
     **dict.fromkeys("\xad\u200b\u200c\u200d", ""),
     **{"、": ",", "。": "."},
 }

@@ -15,8 +15,8 @@ from freshmt.engines.neural import checkpoint
 from freshmt.engines.neural.loss import batches, fit
 from freshmt.engines.neural.model import Example, Model
 from freshmt.engines.neural.strategies import replayed
-from freshmt.engines.neural.subwords import Languages
 from freshmt.engines.neural.trainer import State, Trainer, known_pairs, rate_share, set_known_pairs
+from freshmt.engines.neural.vocabulary import Languages
 from freshmt.errors import FreshmtError, InputError, counted
 from freshmt.formats.units import Pair
 from freshmt.records import Record, content_name
