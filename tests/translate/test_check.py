@@ -64,6 +64,16 @@ def test_what_still_fails_is_repaired_and_told(source, answer, text, note):
     assert translate(source, answer)[:2] == (text, [note])
 
 
+@pytest.mark.parametrize("dash", "-\u2010\u2011–−")
+@pytest.mark.parametrize("number", ["555-1234", "X-200", "-5", "+49 30-1234-567", "2024-01-05"])
+def test_a_number_keeps_its_dash_though_the_engine_writes_a_hyphen(number, dash):
+    written = number.replace("-", dash)
+    assert translate(f"Use {written} now", f"Nimm {number} jetzt")[:2] == (
+        f"Nimm {written} jetzt",
+        [],
+    )
+
+
 def test_the_users_patterns_are_kept_from_the_engine():
     found = translate("Buy Open House", "Kaufe X1", patterns=["Open House"])
     assert found == ("Kaufe Open House", [], ["Buy X1"])

@@ -31,13 +31,16 @@ _UNIT = (
 _WITH_DIGIT = r"(?=[A-Za-z]{0,40}+\d)[A-Za-z\d]++"
 _PART = rf"(?:{_WITH_DIGIT}|[A-Z]++(?![a-z]))"
 _MEASURE = rf"""(?:{_SPACE}?(?:{_UNIT})|['"′″])(?!{_W})"""
+# A hyphen, as it is typed or typeset; an en dash; a minus sign.
+_DASHES = "-\u2010\u2011–−"
+_AS_HYPHEN = str.maketrans(dict.fromkeys(_DASHES, "-"))
 _NUMBER = rf"""
-    (?: [<>≤≥≈]=?\ ?(?=-?\d++(?!{_W})) )?
-    (?: (?<![^\s(=\[>])[-+−±](?=\d) )? (?: [$€£¥](?=\d) | \# )?
-    (?: (?<=\+)\d++(?:[ -](?:\(\d++\)\d*+|\d++))+ | 0\d++(?:\ \d++)+  # telephone numbers
+    (?: [<>≤≥≈]=?\ ?(?=[{_DASHES}]?\d++(?!{_W})) )?
+    (?: (?<![^\s(=\[>])[{_DASHES}+±](?=\d) )? (?: [$€£¥](?=\d) | \# )?
+    (?: (?<=\+)\d++(?:[{_DASHES} ](?:\(\d++\)\d*+|\d++))+ | 0\d++(?:\ \d++)+  # telephone numbers
       | (?<![^\s(>])\.\d++(?![.,]\d) (?:{_MEASURE})?
       | \d{{1,3}}(?:{_SPACE}\d{{3}}(?!\d))+(?:[.,]\d++)? (?:{_MEASURE})?
-      | (?: {_PART}(?:[-–./:×]|(?<=\d),(?=\d)) ){{0,12}}
+      | (?: {_PART}(?:[{_DASHES}./:×]|(?<=\d),(?=\d)) ){{0,12}}
         (?: \d++{_RAISED}*+{_MEASURE} | {_WITH_DIGIT}{_RAISED}*+ ) )
 """
 # Bounded, since a scan can start again after each dot or mark.
@@ -146,7 +149,7 @@ def span_key(text: str) -> str:
         return text.lower()
     if ordinal := _ORDINAL.fullmatch(text):
         return ordinal[1]
-    return _SEPARATOR.sub("", text).replace("–", "-").replace("−", "-").lower()
+    return _SEPARATOR.sub("", text).translate(_AS_HYPHEN).lower()
 
 
 def is_ordinal(text: str) -> bool:
