@@ -13,7 +13,7 @@ from freshmt.errors import FreshmtError
 from freshmt.files import atomically
 
 SECONDS_APART = 300
-_FORMAT = "3"
+_FORMAT = "4"
 
 
 def save(path: Path, state: State, run: str, progress: Any, drafts: Path | None = None) -> None:
