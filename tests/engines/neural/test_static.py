@@ -42,7 +42,7 @@ def folder(model, tmp_path_factory):
 
 def test_the_shortlist_serves_only_what_it_has_seen_and_can_write(model):
     subwords = model.subwords
-    shortlist = Shortlist().with_pairs(PAIRS, subwords)
+    shortlist = Shortlist.of(PAIRS, subwords)
 
     def serves(shortlist, text, *terms):
         return shortlist.serves(subwords.source(text), text, terms, subwords)
@@ -52,8 +52,8 @@ def test_the_shortlist_serves_only_what_it_has_seen_and_can_write(model):
     assert not serves(shortlist, "open the window", "Bild")
     assert not serves(shortlist, "open the image")
     assert not serves(shortlist, "open 7")
-    assert not serves(Shortlist().with_pairs(PAIRS[:100], subwords), "open the file")
-    assert serves(shortlist.with_pairs([("image", "Bild")], subwords), "open the image", "Bild")
+    assert not serves(Shortlist.of(PAIRS[:100], subwords), "open the file")
+    assert serves(shortlist + Shortlist.of([("image", "Bild")], subwords), "open the image", "Bild")
 
 
 def test_the_search_keeps_to_the_shortlist_and_the_source_until_it_learns(model, folder, tmp_path):
@@ -70,6 +70,30 @@ def test_the_search_keeps_to_the_shortlist_and_the_source_until_it_learns(model,
     quantize(model, tmp_path / "next", [learnt], folder)
     translator.switch(tmp_path / "next")
     assert wanted & unlisted("open the image")
+
+
+def test_a_sentence_outside_the_domain_has_the_general_shortlist(model, folder, tmp_path):
+    quantize(model, tmp_path / "first", PAIRS, None, [("image", "Bild")])
+    quantize(model, tmp_path / "next", [], tmp_path / "first")
+    narrow, wide = static.Translator(folder, CPU), static.Translator(tmp_path / "next", CPU)
+
+    def written(translator, source):
+        return translator.translate([source])[0].attention.target_pieces
+
+    text = f"open the image Bild {PAIRS[0][1]} {PAIRS[1][1]}"
+    listed = {*model.subwords.pieces(model.subwords.target(text), True)}
+    assert {*written(narrow, "open the image")} - listed
+    assert {*written(wide, "open the image")} <= listed
+    for source in "open the window", "save the image":
+        assert written(wide, source) == written(narrow, source)
+
+
+def test_the_token_that_selects_it_is_read_as_the_end_token(model, folder):
+    engine = static.ctranslate2.Translator(str(folder))
+    *tokens, end = map(str, model.subwords.source("open"))
+    ends = end, static.GENERAL_END, str(model.unknown)
+    plain, general, other = engine.score_batch([[*tokens, one] for one in ends], [tokens] * 3)
+    assert plain.log_probs == general.log_probs != other.log_probs
 
 
 @pytest.mark.parametrize("family", ["t5", "marian"])

@@ -1,6 +1,7 @@
 """Converts a model for CTranslate2, with 8-bit weights. That is the form that translates."""
 
 import copy
+import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,7 +16,13 @@ from freshmt.engines.neural import search
 from freshmt.engines.neural.links import membership
 from freshmt.engines.neural.model import FAMILIES, Model
 from freshmt.engines.neural.shortlist import Shortlist
-from freshmt.engines.neural.static import DESCRIPTION, Description, Reading, read_description
+from freshmt.engines.neural.static import (
+    DESCRIPTION,
+    GENERAL_END,
+    Description,
+    Reading,
+    read_description,
+)
 from freshmt.files import write_lines
 from freshmt.formats.units import Pair
 from freshmt.records import write_record
@@ -31,16 +38,25 @@ _SENTENCES = [
 ]
 _SAMPLE_PAIRS = 6
 _ROUNDS = 3
+_MOST_GENERAL_PAIRS = 50_000
 
 
-def quantize(model: Model, folder: Path, pairs: Sequence[Pair], start: Path | None = None) -> None:
+def quantize(
+    model: Model,
+    folder: Path,
+    pairs: Sequence[Pair],
+    start: Path | None = None,
+    out_of_domain: Sequence[Pair] = (),
+) -> None:
     """`start` is the converted form of the model that this one was tuned from, on `pairs`."""
     if start and start.is_dir():
         before = read_description(start)
-        reading, shortlist = before.reading, before.shortlist
+        reading, shortlist, general = before.reading, before.shortlist, before.general
     else:
-        reading, shortlist = _best_reading(model, pairs), Shortlist()
-    shortlist = shortlist.with_pairs(pairs, model.subwords)
+        reading, shortlist, general = _best_reading(model, pairs), Shortlist(), Shortlist()
+    new = Shortlist.of(pairs, model.subwords)
+    sample = out_of_domain[:: math.ceil(len(out_of_domain) / _MOST_GENERAL_PAIRS) or 1]
+    shortlist, general = shortlist + new, general + new + Shortlist.of(sample, model.subwords)
     vocabulary = model.subwords.vocabulary
     controls = list(dict.fromkeys([model.end, model.unknown, *model.opening]))
     spec = _spec(model, controls)
@@ -50,11 +66,13 @@ def quantize(model: Model, folder: Path, pairs: Sequence[Pair], start: Path | No
     spec.optimize(quantization="int8")
     folder.mkdir()
     spec.save(str(folder))
-    always = " ".join(map(str, sorted({*controls, *shortlist.targets})))
-    copied = shortlist.sources - {*model.banned} if vocabulary.is_shared else ()
-    write_lines(folder / "vmap.txt", [f"\t{always}", *(f"{n}\t{n}" for n in sorted(copied))])
+    candidates = {"": {*controls, *shortlist.targets}, GENERAL_END: {*general.targets}}
+    if vocabulary.is_shared:
+        candidates |= {str(n): {n} for n in (shortlist + general).sources - {*model.banned}}
+    lines = (f"{key}\t{' '.join(map(str, sorted(own)))}" for key, own in candidates.items())
+    write_lines(folder / "vmap.txt", sorted(lines))
     banned = sorted({*model.banned} - {*vocabulary.forced})
-    description = Description(vocabulary, model.max_tokens, banned, reading, shortlist)
+    description = Description(vocabulary, model.max_tokens, banned, reading, shortlist, general)
     write_record(folder / DESCRIPTION, description)
 
 
@@ -91,7 +109,8 @@ def _spec(model: Model, controls: list[int]) -> Any:
             layer.weight = layer.weight[order]
             if isinstance(getattr(layer, "bias", None), Tensor):
                 layer.bias = layer.bias[order]
-    spec.config.eos_token, spec.config.unk_token = str(model.end), str(model.unknown)
+    # The only name that it will not know is GENERAL_END.
+    spec.config.eos_token = spec.config.unk_token = str(model.end)
     spec.config.bos_token = spec.config.decoder_start_token = str(model.opening[0])
     return spec
 

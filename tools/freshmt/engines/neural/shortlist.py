@@ -16,14 +16,16 @@ class Shortlist(Record, frozen=True):
     sources: frozenset[int] = frozenset()
     targets: frozenset[int] = frozenset()
 
-    def with_pairs(self, pairs: Iterable[Pair], subwords: Subwords) -> "Shortlist":
-        count, sources, targets = self.pairs, set(self.sources), set(self.targets)
-        for source, target in pairs:
-            if source and target:
-                count += 1
-                sources.update(subwords.source(source))
-                targets.update(subwords.target(target))
-        return Shortlist(count, frozenset(sources), frozenset(targets))
+    @classmethod
+    def of(cls, pairs: Iterable[Pair], subwords: Subwords) -> "Shortlist":
+        whole = [pair for pair in pairs if all(pair)]
+        sources = frozenset(token for source, _ in whole for token in subwords.source(source))
+        targets = frozenset(token for _, target in whole for token in subwords.target(target))
+        return cls(len(whole), sources, targets)
+
+    def __add__(self, other: "Shortlist") -> "Shortlist":
+        sources, targets = self.sources | other.sources, self.targets | other.targets
+        return Shortlist(self.pairs + other.pairs, sources, targets)
 
     def serves(
         self, tokens: list[int], text: str, terms: Sequence[str], subwords: Subwords

@@ -104,7 +104,7 @@ def finetune(job: Job, spec: FineTuning) -> "Progress":
         dev=_read(job, spec.dev, spec.training.patterns), base_share=spec.base_share
     )
     done = _train(job, spec.training, base, data, spec.patience)
-    quantize_system(job.out, job.out / QUANTIZED, data.pairs)
+    quantize_system(job.out, job.out / QUANTIZED, data.pairs, out_of_domain=data.older)
     return done
 
 
@@ -153,11 +153,16 @@ def _read(job: Job, data: list[Slice], patterns: list[str], enough: float = math
 
 
 def quantize_system(
-    system: Path, folder: Path, pairs: Sequence[Pair], start: Path | None = None
+    system: Path,
+    folder: Path,
+    pairs: Sequence[Pair],
+    start: Path | None = None,
+    out_of_domain: Sequence[Pair] = (),
 ) -> None:
     from freshmt.engines.neural.model import Model
     from freshmt.engines.neural.quantize import quantize
 
     about = read_record(system / ABOUT, NeuralAbout)
     settings = NeuralSettings(**to_builtins(about.neural), device="cpu")
-    quantize(Model(system / MODEL, settings, (about.source, about.target)), folder, pairs, start)
+    model = Model(system / MODEL, settings, (about.source, about.target))
+    quantize(model, folder, pairs, start, out_of_domain)

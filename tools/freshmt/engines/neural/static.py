@@ -23,6 +23,8 @@ from freshmt.errors import FreshmtError
 from freshmt.records import Record, read_record
 
 DESCRIPTION = "freshmt.json"
+# CTranslate2 picks the candidates by the source's tokens. This one is read as the end token.
+GENERAL_END = "general"
 
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 8192}
 # One sentence's products are too small to gain from more.
@@ -50,7 +52,9 @@ class Description(Record, frozen=True):
     max_tokens: int
     banned: list[int]
     reading: Reading
+    # Of the in-domain pairs, and of those with the out-of-domain ones.
     shortlist: Shortlist
+    general: Shortlist = Shortlist()
 
 
 class Output(NamedTuple):
@@ -60,7 +64,8 @@ class Output(NamedTuple):
 
 class _Row(NamedTuple):
     tokens: list[int]
-    is_shortlisted: bool
+    # The last token's name, which selects a shortlist; None for the whole vocabulary.
+    end: str | None
 
 
 class _Found(NamedTuple):
@@ -120,11 +125,10 @@ class Translator:
         self, segments: Sequence[str], terms: Sequence[Sequence[str]] | None = None
     ) -> list[Output]:
         """`terms` are, for each segment, words that its translation should have."""
-        subwords, shortlist = self.subwords, self._weights[1].shortlist
         parts = [
             [
-                _Row(tokens, shortlist.serves(tokens, segment, terms[n] if terms else (), subwords))
-                for tokens in subwords.source_parts(segment, self._max_tokens)
+                self._row(tokens, segment, terms[n] if terms else ())
+                for tokens in self.subwords.source_parts(segment, self._max_tokens)
             ]
             for n, segment in enumerate(segments)
         ]
@@ -158,6 +162,14 @@ class Translator:
         _use_huge_pages()
         return engine
 
+    def _row(self, tokens: list[int], text: str, terms: Sequence[str]) -> _Row:
+        description = self._weights[1]
+        shortlists = {str(tokens[-1]): description.shortlist, GENERAL_END: description.general}
+        for end, shortlist in shortlists.items():
+            if shortlist.serves(tokens, text, terms, self.subwords):
+                return _Row(tokens, end)
+        return _Row(tokens, None)
+
     def _answer_waiting(self) -> None:
         with self._lock:
             waiting, self._waiting = self._waiting, []
@@ -173,17 +185,17 @@ class Translator:
     def _search(self, rows: list[_Row]) -> list[_Found]:
         (engine, description), forced = self._weights, list(map(str, self.subwords.forced))
         started: dict[int, Any] = {}
-        for is_shortlisted in {row.is_shortlisted for row in rows}:
-            own = {n: r.tokens for n, r in enumerate(rows) if r.is_shortlisted == is_shortlisted}
+        for end in {row.end for row in rows}:
+            own = {n: row.tokens for n, row in enumerate(rows) if row.end == end}
             results = engine.translate_batch(
-                [list(map(str, tokens)) for tokens in own.values()],
+                [[*map(str, tokens[:-1]), end or str(tokens[-1])] for tokens in own.values()],
                 target_prefix=[forced] * len(own) if forced else None,
                 beam_size=self._beam,
                 num_hypotheses=self._beam,
                 return_scores=True,
                 # With any, it stops once a beam's worth have ended, though a better one has not.
                 length_penalty=0,
-                use_vmap=is_shortlisted,
+                use_vmap=end is not None,
                 batch_type="tokens",
                 max_batch_size=_BATCH_TOKENS[self._device],
                 min_decoding_length=len(forced) + 1,
