@@ -125,6 +125,7 @@ def test_a_post_edit_adapts_the_served_model_survives_a_kill_and_can_be_withdraw
             (batch,) = ledger.db.execute("SELECT id FROM batches WHERE sent").fetchone()
         toy.freshmt(project, "retract", batch)
         until(lambda: translation(server) == static)
+        assert "Loading nmt-0001 again" in server.log and "Restarting" not in server.log
 
 
 @pytest.mark.parametrize(("recorded", "share"), [(0, 1000 / 1016), (50_000, 0.2)])

@@ -204,7 +204,9 @@ class Instance:
             await self._watch(worker)
         finally:
             await worker.stop()
-        if self._worker:
+        if worker.is_outdated:
+            _log.info("Loading %s again, without the post-edits that were withdrawn.", self.release)
+        elif self._worker:
             _log.warning("Restarting %s: %s.", self.release, worker.cause)
             self._metrics.restarts.labels(self._engine).inc()
 

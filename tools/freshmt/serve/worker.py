@@ -16,6 +16,8 @@ import psutil
 from freshmt.engines.phrase.moses.process import ending, start
 from freshmt.errors import FreshmtError
 
+# The exit status of a worker whose model may know a withdrawn post-edit.
+OUTDATED = 75
 LENGTH = struct.Struct("!Q")
 
 
@@ -61,6 +63,10 @@ class Worker:
         self.lost = asyncio.Event()
         self.cause = ""
         self._listening = asyncio.create_task(self._listen(reader))
+
+    @property
+    def is_outdated(self) -> bool:
+        return self._process.returncode == OUTDATED
 
     @classmethod
     async def spawn(cls, threads: int) -> Self:

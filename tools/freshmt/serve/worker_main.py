@@ -23,7 +23,7 @@ from freshmt.engines.interface import Learner
 from freshmt.engines.release import ABOUT, About, read_manifest
 from freshmt.errors import FreshmtError, InputError
 from freshmt.records import read_record
-from freshmt.serve.worker import LENGTH, Call, Reply, framed
+from freshmt.serve.worker import LENGTH, OUTDATED, Call, Reply, framed
 from freshmt.translate.online import OnlineLearning
 from freshmt.translate.pipeline import Translator
 
@@ -41,19 +41,15 @@ class LoadedRelease:
         if project.settings.live.memory:
             translator.recall = partial(recall_in, project)
         self._online = OnlineLearning(project, model) if isinstance(model, Learner) else None
-        self.translate, self.probe, self.decode = (
-            translator.translations,
-            translator.probe,
-            model.decode,
-        )
+        self.translate, self.probe = translator.translations, translator.probe
+        self.decode, self.alive = model.decode, model.alive
 
     def catch_up(self) -> int | None:
         """How many post-edits it has learnt online, or None if it learns none."""
         return self._online.catch_up() if self._online else None
 
-    def alive(self) -> bool:
-        """Once false, the server starts another worker."""
-        return self._model.alive() and not (self._online and self._online.outdated)
+    def is_outdated(self) -> bool:
+        return bool(self._online and self._online.outdated)
 
     def close(self) -> None:
         if self._online:
@@ -92,8 +88,10 @@ def _answer(release: LoadedRelease, call: Call, channel: _Channel) -> None:
     try:
         reply = Reply(call.number, getattr(release, call.method)(*call.arguments))
     except Exception as error:
+        # After either exit the server starts another worker, and sends the call there.
+        if release.is_outdated():
+            os._exit(OUTDATED)
         if not release.alive():
-            # The server starts another worker, and sends the call there.
             print(error, file=sys.stderr, flush=True)
             os._exit(1)
         reply = Reply(call.number, error=_worded(error))
