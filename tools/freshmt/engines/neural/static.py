@@ -7,6 +7,8 @@ import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, distribution
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -100,6 +102,13 @@ def _use_huge_pages() -> None:
                 madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_COLLAPSE)
 
 
+def load_cublas() -> None:
+    """CTranslate2 needs CUDA 12's, and does not look where pip puts it. PyTorch brings 13's."""
+    with suppress(PackageNotFoundError):
+        file = distribution("nvidia-cublas-cu12").locate_file("nvidia/cublas/lib/libcublas.so.12")
+        ctypes.CDLL(str(file))
+
+
 class Translator:
     """Any number of threads may translate. Those that have to wait are served in one batch."""
 
@@ -145,13 +154,17 @@ class Translator:
     def _open(self, folder: Path) -> Any:
         try:
             if self._device == "cuda":
+                load_cublas()
                 engine = ctranslate2.Translator(str(folder), "cuda")
-                # It looks for CUDA's libraries only now, and PyTorch may have brought others.
+                # It looks for cuBLAS only now.
                 trial = list(map(str, self.subwords.source("1")))
                 engine.translate_batch([trial], max_decoding_length=2)
                 return engine
-        except (RuntimeError, ValueError) as error:
-            _log.warning("Translating on the CPU, as CTranslate2 cannot use the GPU: %s", error)
+        except (RuntimeError, ValueError, OSError) as error:
+            cure = " Install the extra freshmt[cuda]." if "libcublas" in str(error) else ""
+            _log.warning(
+                "Translating on the CPU, as CTranslate2 cannot use the GPU: %s.%s", error, cure
+            )
             self._device = "cpu"
         try:
             engine = ctranslate2.Translator(
