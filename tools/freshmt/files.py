@@ -37,11 +37,16 @@ def write_json(path: Path, value: object) -> None:
         draft.write_text(text + "\n", encoding="utf-8")
 
 
+def draft_of(path: Path, drafts: Path | None = None) -> Path:
+    """A new name, of the kind that is cleared away after a kill."""
+    return (drafts or path.parent) / f".{path.name}.{os.urandom(4).hex()}.draft"
+
+
 @contextmanager
 def atomically(path: Path, drafts: Path | None = None) -> Iterator[Path]:
     """Yield a draft path. The file, folder or link made there appears at `path` whole, or never."""
     _make_folder(path.parent)
-    draft = (drafts or path.parent) / f".{path.name}.{os.urandom(4).hex()}.draft"
+    draft = draft_of(path, drafts)
     try:
         yield draft
         if not draft.is_symlink():

@@ -1,7 +1,5 @@
 """`freshmt`: parses the command line, runs one command, and words any failure."""
 
-import atexit
-import gc
 import io
 import os
 import signal
@@ -13,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from freshmt import __version__
 from freshmt.errors import FreshmtError, InputError, as_freshmt_error
+from freshmt.startup import shorten_start_and_exit
 
 # By module.
 COMMANDS = {
@@ -36,7 +35,7 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
-    _shorten_start_and_exit()
+    shorten_start_and_exit()
     for output in (sys.stdout, sys.stderr):
         if isinstance(output, io.TextIOWrapper):
             output.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -88,13 +87,6 @@ def _app(asked: str) -> App:
         for name in COMMANDS[module].split():
             app.command(getattr(found, name.replace("-", "_")), name=name)
     return app
-
-
-def _shorten_start_and_exit() -> None:
-    """Imports make many objects and no garbage; pydantic would read every package's metadata."""
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 
 
 def _fail(message: str, status: int) -> int:

@@ -193,7 +193,7 @@ def _running(total: int) -> Iterator[Callable[[int], None]]:
 
     try:
         with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as progress:
-            task = progress.add_task("Translating with the static model", total=None)
+            task = progress.add_task("Preparing", total=None)
             yield lambda done: progress.update(
                 task, description="Sentences", total=total, completed=done
             )

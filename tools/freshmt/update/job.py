@@ -22,6 +22,7 @@ from freshmt.config.folder import Folder
 from freshmt.engines.steps import BUILT, CHECKPOINT, Built, Job, Ref, Step
 from freshmt.errors import FreshmtError
 from freshmt.files import atomically
+from freshmt.startup import shorten_start_and_exit
 from freshmt.update.frozen import FrozenPlan
 
 # A failed job ends its log with this, and the cause.
@@ -84,6 +85,7 @@ def _build(stage: Callable[[Job, Any], object], step: Step, job: Job) -> None:
 
 def main() -> int:
     """In the project's folder."""
+    shorten_start_and_exit()
     function, output, threads, mem_mb = sys.argv[1:]
     module, _, name = function.partition(":")
     _, cycle, ref = output.split("/", 2)

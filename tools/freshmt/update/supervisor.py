@@ -3,7 +3,6 @@
 The head starts this in a session of its own, and holds its standard input open.
 """
 
-import gc
 import os
 import pwd
 import signal
@@ -11,6 +10,8 @@ import sys
 import threading
 import time
 import traceback
+
+from freshmt.startup import shorten_start_and_exit
 
 # How long Snakemake gets to take its jobs off a cluster.
 CANCEL_SECONDS = 60
@@ -40,7 +41,7 @@ def main() -> None:
     threading.Thread(target=_follow_head, args=[os.dup(0), where == "remote"], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.environ.setdefault("USER", _user_name())
-    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
+    shorten_start_and_exit()
     try:
         from snakemake import cli
 

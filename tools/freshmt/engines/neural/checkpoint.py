@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
@@ -10,7 +9,7 @@ from safetensors.torch import load_file, save_file
 
 from freshmt.engines.neural.trainer import State
 from freshmt.errors import FreshmtError
-from freshmt.files import atomically
+from freshmt.files import atomically, draft_of, remove
 
 SECONDS_APART = 300
 _FORMAT = "4"
@@ -19,16 +18,16 @@ _FORMAT = "4"
 def save(path: Path, state: State, run: str, progress: Any, drafts: Path | None = None) -> None:
     """`run` names all that shaped the state; `progress` is any JSON value."""
     label = {"format": _FORMAT, "run": run, "progress": json.dumps(progress)}
+    # safetensors has a temporary file of its own, which must lie where gc looks after a kill.
+    folder = draft_of(path, drafts)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # safetensors has a temporary file of its own, which must lie where gc looks after a kill.
-        with (
-            TemporaryDirectory(".draft", ".", drafts or path.parent) as folder,
-            atomically(path, Path(folder)) as draft,
-        ):
+        folder.mkdir(parents=True)
+        with atomically(path, folder) as draft:
             save_file({key: value.contiguous() for key, value in state.items()}, draft, label)
     except (OSError, SafetensorError) as error:
         raise FreshmtError(f"{path}: cannot be written: {error}. Check the disk.") from error
+    finally:
+        remove(folder)
 
 
 def progress(path: Path, run: str) -> Any:

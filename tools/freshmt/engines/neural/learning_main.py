@@ -15,6 +15,7 @@ from freshmt.engines.release import read_manifest
 from freshmt.errors import FreshmtError
 from freshmt.files import remove
 from freshmt.formats.units import Pair
+from freshmt.startup import shorten_start_and_exit
 from freshmt.text.plain import training_pairs
 from freshmt.text.spans import SpanFinder
 
@@ -58,6 +59,7 @@ class _Learning:
 
 def _work() -> None:
     os.nice(_NICENESS)
+    shorten_start_and_exit()
     calls, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # A library may print.
     with suppress(EOFError, BrokenPipeError), closing(_Learning(*pickle.load(calls))) as learning:

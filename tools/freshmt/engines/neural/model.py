@@ -80,7 +80,7 @@ class Model:
 
     def save(self, folder: Path) -> None:
         """Write a new Hugging Face model folder, whole or not at all."""
-        network = copy.deepcopy(self.network)
+        network = copy.copy(self.network)
         try:
             network.generation_config.validate(strict=True)
         except ValueError:  # transformers loads options for `generate` that it refuses to save.

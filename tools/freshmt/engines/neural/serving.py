@@ -3,7 +3,6 @@
 The ledger is the truth. What was learnt is saved only to spare a restart from learning it again.
 """
 
-import os
 import pickle
 import subprocess
 import sys
@@ -26,7 +25,7 @@ from freshmt.engines.neural.static import Translator
 from freshmt.engines.release import Manifest
 from freshmt.engines.steps import Environment
 from freshmt.errors import FreshmtError
-from freshmt.files import remove
+from freshmt.files import draft_of, remove
 from freshmt.formats.units import Pair
 from freshmt.records import content_name
 from freshmt.text.plain import PlainSentence
@@ -78,7 +77,7 @@ class NeuralLearner(StaticModel, Learner):
         with project.ledger() as ledger:
             self.withdrawn = withdrawn_edits(ledger)
         self._state = project.state / "learned" / content_name([release.id, self.withdrawn])
-        self._handover = self._state.with_name(f".{os.urandom(4).hex()}.draft")
+        self._handover = draft_of(self._state)
         for stale in set(self._state.parent.glob("*")) - {self._state}:
             remove(stale)
         self._edits: dict[int, Pair] = {}
