@@ -258,6 +258,9 @@ neural:
   momentum: 0.0
   # With adam, damp each layer's gradient along its commonest inputs. A pair teaches more.
   whitening: true
+  # Training lowers the right subword's score by this much, so that the model goes on learning
+  # until that one leads clearly.
+  margin: 1.5
   # Steps taken on each pair.
   epochs: 1
   # Longest gradient allowed; 0 turns clipping off.

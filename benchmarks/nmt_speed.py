@@ -5,7 +5,8 @@
 TEST is a path without the languages' endings. Times are CPU milliseconds a sentence, with one
 thread: set `threads: 1` in the project, and turn `live.memory` off. The server's time is that of
 all its processes; stock CTranslate2's is that of tokenising and searching. They take turns
-sentence by sentence, so that a busy machine slows both alike.
+sentence by sentence, so that a busy machine slows both alike. Both use a GPU if there is one,
+unless `neural.device` is cpu; then go by the clock.
 """
 
 import argparse
@@ -28,7 +29,7 @@ import transformers
 
 from freshmt.corpus.project import open_project
 from freshmt.engines.neural.stages import MODEL, QUANTIZED
-from freshmt.engines.neural.static import read_description
+from freshmt.engines.neural.static import load_cublas, read_description
 from freshmt.engines.release import chosen_manifest
 from freshmt.evaluate.metrics import bleu
 from freshmt.textfile import user_lines
@@ -39,14 +40,16 @@ CLIENTS = 8
 STOCK_BATCH = 32
 
 
-def stock(system: Path, scratch: str) -> Callable[[str, int], Translate]:
+def stock(system: Path, scratch: str, device: str) -> Callable[[str, int], Translate]:
     ctranslate2.converters.TransformersConverter(str(system / MODEL)).convert(scratch, force=True)
     tokenizer = transformers.AutoTokenizer.from_pretrained(system / MODEL)
     vocabulary = read_description(system / QUANTIZED).vocabulary
     prefix, forced = map(tokenizer.convert_ids_to_tokens, (vocabulary.prefix, vocabulary.forced))
 
+    load_cublas()
+
     def opened(compute_type: str, beam: int) -> Translate:
-        engine = ctranslate2.Translator(scratch, compute_type=compute_type, intra_threads=1)
+        engine = ctranslate2.Translator(scratch, device, compute_type=compute_type, intra_threads=1)
 
         def translate(texts: list[str]) -> list[str]:
             results = engine.translate_batch(
@@ -99,14 +102,17 @@ def compare(
     rows: dict[str, Translate], sources: list[str], size: int, score: Callable[[list[str]], float]
 ) -> None:
     seconds: dict[str, float] = defaultdict(float)
+    clock: dict[str, float] = defaultdict(float)
     outputs: dict[str, list[str]] = defaultdict(list)
     for start in range(0, len(sources), size):
         for label, translate in rows.items():
-            before = cpu_seconds("server" not in label)
+            before, began = cpu_seconds("server" not in label), time.monotonic()
             outputs[label] += translate(sources[start : start + size])
+            clock[label] += time.monotonic() - began
             seconds[label] += cpu_seconds("server" not in label) - before
     for label, output in outputs.items():
-        print(f"{label:36}{1000 * seconds[label] / len(sources):8.1f}{score(output):8.2f}")
+        times = "".join(f"{1000 * one[label] / len(sources):9.1f}" for one in (seconds, clock))
+        print(f"{label:36}{times}{score(output):8.2f}")
 
 
 def main() -> None:
@@ -124,9 +130,9 @@ def main() -> None:
     )
     score = partial(bleu, references=references, lowercase=False, language=settings.target)
     beam = settings.neural.beam
-    print(f"{'':36}{'CPU ms':>8}{'BLEU':>8}")
+    print(f"{'':36}{'CPU ms':>9}{'clock ms':>9}{'BLEU':>8}")
     with tempfile.TemporaryDirectory() as scratch:
-        peer = stock(project.releases / release, scratch)
+        peer = stock(project.releases / release, scratch, settings.neural.device)
         if args.only != "file":
             with server(args.project) as served:
                 rows = {"one sentence, server": served, "  stock int8, greedy": peer("int8", 1)}

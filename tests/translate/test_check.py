@@ -38,6 +38,18 @@ def translate(source, *answers, target="de", style=None, patterns=(), terms=None
     [
         ("At 3 pm", ["Um 15 Uhr", "Um X1 Uhr"], ["At 3 pm", "At X1 pm"], "Um 3 Uhr"),
         (
+            "Use View > Grid",
+            ["Nimm Ansicht Raster", "Nimm Ansicht X1-Raster"],
+            ["Use View > Grid", "Use View X1 Grid"],
+            "Nimm Ansicht > Raster",
+        ),
+        (
+            "Use the ©-sign",
+            ["Nimm das Zeichen", "Nimm das X1-Zeichen"],
+            ["Use the ©-sign", "Use the X1-sign"],
+            "Nimm das ©-Zeichen",
+        ),
+        (
             LONG,
             ["eins", "a b c,", "d e f"],
             [LONG, *LONG.replace(", ", ",|").split("|")],

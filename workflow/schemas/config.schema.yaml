@@ -351,6 +351,14 @@ $defs:
           more.
         title: Whitening
         type: boolean
+      margin:
+        default: 1.5
+        description: Training lowers the right subword's score by this much, so that the model goes
+          on learning until that one leads clearly.
+        maximum: 10
+        minimum: 0
+        title: Margin
+        type: number
       epochs:
         default: 1
         description: Steps taken on each pair.
@@ -1005,6 +1013,7 @@ properties:
       relative_rate: 0.0005
       momentum: 0.0
       whitening: true
+      margin: 1.5
       epochs: 1
       clip_norm: 1.0
       layers: body

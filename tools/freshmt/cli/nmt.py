@@ -53,7 +53,8 @@ def _flags(*names: str) -> Any:
 _MODEL = "prefix", "source_code", "target_code", "device"
 _LEARNING = (
     *("strategy", "optimizer", "learning_rate", "relative_rate", "momentum", "epochs", "clip_norm"),
-    *("whitening", "layers", "replay", "matches", "min_similarity", "scale_by_similarity"),
+    *("whitening", "margin", "layers", "replay"),
+    *("matches", "min_similarity", "scale_by_similarity"),
 )
 _ModelFlags: TypeAlias = _flags(*_MODEL)  # type: ignore[valid-type]
 _StreamFlags: TypeAlias = _flags(*_MODEL, *_LEARNING)  # type: ignore[valid-type]

@@ -24,6 +24,7 @@ PAPER_PRESET: dict[str, Any] = {
     "learning_rate": 0.1,
     "momentum": 0.9,
     "whitening": False,
+    "margin": 0.0,
     "layers": "all",
     "replay": 0,
     "matches": 1,
@@ -101,6 +102,13 @@ class NeuralSettings(Section):
     whitening: bool = setting(
         True,
         "With adam, damp each layer's gradient along its commonest inputs. A pair teaches more.",
+    )
+    margin: float = setting(
+        1.5,
+        "Training lowers the right subword's score by this much, so that the model goes on "
+        "learning until that one leads clearly.",
+        ge=0,
+        le=10,
     )
     epochs: int = setting(1, "Steps taken on each pair.", ge=1, le=100)
     clip_norm: float = setting(1.0, "Longest gradient allowed; 0 turns clipping off.", ge=0)

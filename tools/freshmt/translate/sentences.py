@@ -14,7 +14,7 @@ from freshmt.text.check import (
     repair,
     space_spans,
 )
-from freshmt.text.sentences import Sentence, Term, Token, clause_start
+from freshmt.text.sentences import Sentence, Term, Token, clause_start, is_joined
 from freshmt.text.spans import SpanFinder
 from freshmt.text.style import Conventions
 from freshmt.text.terms import missing_terms
@@ -111,6 +111,7 @@ class SentenceTranslator:
                     if term := terms.get(places[i]):
                         word.sources = list(range(term.start, term.end))
                         word.copy_of = word.kind = None
+            _part_signs(sentences[n].tokens, words)
             joined.setdefault(n, []).extend(words)
         return joined
 
@@ -129,6 +130,17 @@ class SentenceTranslator:
             AppliedTerm(t.source, t.target, t not in missing, t.is_learnt) for t in sentence.terms
         ]
         return Finished(words or [Word("", "")], repairs, terms)
+
+
+def _part_signs(source: list[Token], words: list[Word]) -> None:
+    """An engine takes a stand-in for a name, and makes a compound: `Ansicht >-Raster`."""
+    for j in reversed(range(len(words) - 2)):
+        sign, hyphen, following = words[j : j + 3]
+        if sign.kind == "symbol" and hyphen.text == "-" and not (hyphen.gap or following.gap):
+            i = sign.copy_of or 0
+            if source[i].gap and not is_joined(source, i + 1):
+                following.gap = " "
+                del words[j + 1]
 
 
 def _part(

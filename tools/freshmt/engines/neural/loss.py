@@ -55,13 +55,15 @@ def _tokens(example: Example) -> int:
     return len(example.source) + len(example.target)
 
 
-def batch_loss(model: Model, batch: Sequence[Example], dropout: bool = False) -> Tensor:
-    """The model's config says how many units `dropout` drops."""
+def batch_loss(
+    model: Model, batch: Sequence[Example], dropout: bool = False, margin: float = 0
+) -> Tensor:
+    """Softmax-margin (Gimpel and Smith 2010). The model's config says how much `dropout` drops."""
     if dropout:
         model.network.train()
     try:
         with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
-            logits, targets = _predict(model, batch)
+            logits, targets = _predict(model, batch, margin)
     finally:
         if dropout:
             model.network.eval()
@@ -69,10 +71,10 @@ def batch_loss(model: Model, batch: Sequence[Example], dropout: bool = False) ->
 
 
 @torch.no_grad()
-def fit(model: Model, examples: Sequence[Example]) -> Fit:
+def fit(model: Model, examples: Sequence[Example], margin: float = 0) -> Fit:
     loss = right = 0.0
     for batch in batches(examples, 8):
-        logits, targets = _predict(model, batch)
+        logits, targets = _predict(model, batch, margin)
         loss += torch.nn.functional.cross_entropy(
             logits, targets, ignore_index=_PADDING, reduction="sum"
         ).item()
@@ -82,8 +84,8 @@ def fit(model: Model, examples: Sequence[Example]) -> Fit:
     return Fit(loss / tokens, right / tokens)
 
 
-def _predict(model: Model, batch: Sequence[Example]) -> tuple[Tensor, Tensor]:
-    """A row of scores for each target token, and the tokens."""
+def _predict(model: Model, batch: Sequence[Example], margin: float = 0) -> tuple[Tensor, Tensor]:
+    """A row of scores for each target token, its own lowered by `margin`; and the tokens."""
 
     def padded(rows: list[list[int]], filler: int) -> Tensor:
         return model.pad_rows(rows, filler).to(model.device)
@@ -96,4 +98,8 @@ def _predict(model: Model, batch: Sequence[Example]) -> tuple[Tensor, Tensor]:
         decoder_input_ids=before,
         use_cache=False,
     ).logits
-    return logits.flatten(0, 1), padded([example.target for example in batch], _PADDING).flatten()
+    logits = logits.flatten(0, 1).float()
+    targets = padded([example.target for example in batch], _PADDING).flatten()
+    # A constant has no gradient, so it can be taken off in place.
+    logits.detach()[torch.arange(len(targets)), targets.clamp(min=0)] -= margin
+    return logits, targets

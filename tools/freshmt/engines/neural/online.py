@@ -117,7 +117,7 @@ class OnlineLearner:
                 self._trainer.restore()
 
     def _probe_loss(self) -> float:
-        return fit(self.model, self._probe).loss if self._probe else 0.0
+        return fit(self.model, self._probe, self._settings.margin).loss if self._probe else 0.0
 
     def _save(self) -> None:
         try:

@@ -40,6 +40,7 @@ class Optimizing(Record, frozen=True):
     relative_rate: float
     momentum: float
     whitening: bool
+    margin: float
     clip_norm: float
     layers: str
     batch_size: int
@@ -87,6 +88,7 @@ def pretrain(job: Job, spec: Pretraining) -> "Progress":
         layers="all",
         learning_rate=spec.architecture.learning_rate,
         momentum=_NEW_MOMENTUM,
+        margin=0,
         batch_size=spec.architecture.batch_size,
         batch_rate_factor=1,
         device=job.environment.device,

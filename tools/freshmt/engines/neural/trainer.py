@@ -25,6 +25,7 @@ _USUAL_RATES = {"sgd": 0.1, "adadelta": 0.1, "adagrad": 0.001}
 _SMALLEST_SCALE = 2**-7
 _HALF_RATE_PAIRS = 1000
 _LEAST_RATE_SHARE = 0.2
+_USUAL_PASSES = 4
 # From glibc's malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -62,7 +63,7 @@ class Trainer:
         self._is_as_saved = False
         try:
             with noting_inputs(self._whitenings.values()):
-                loss = batch_loss(self._model, examples, dropout)
+                loss = batch_loss(self._model, examples, dropout, self._settings.margin)
             torch.autograd.backward(loss)
             gradients = [_flat(w.grad) for w in self._tuned if w.grad is not None]
             length = torch.stack([torch.dot(one, one) for one in gradients]).sum().sqrt().item()
@@ -135,11 +136,15 @@ def set_known_pairs(model: Model, pairs: int) -> None:
     model.network.config.freshmt_pairs = pairs
 
 
-def rate_share(settings: NeuralSettings, known: int) -> float:
-    """The rate that suits a model new to the domain harms one that has `known` pairs of it."""
+def rate_share(settings: NeuralSettings, known: int, passes: int = _USUAL_PASSES) -> float:
+    """The rate that suits a model new to the domain harms one that has `known` pairs of it.
+
+    And an update of few passes needs a higher rate than one of many, to get as far.
+    """
     if settings.learning_rate or settings.optimizer != "adam":
         return 1.0
-    return max(_LEAST_RATE_SHARE, _HALF_RATE_PAIRS / (_HALF_RATE_PAIRS + known))
+    share = max(_LEAST_RATE_SHARE, _HALF_RATE_PAIRS / (_HALF_RATE_PAIRS + known))
+    return share * math.sqrt(_USUAL_PASSES / passes)
 
 
 def _whitenings(network: Any, tuned: list[Tensor]) -> dict[int, Whitening]:

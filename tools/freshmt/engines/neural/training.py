@@ -119,7 +119,8 @@ class _Run:
         self._model, self._settings, self._data = model, settings, data
         self._report, self._resuming = report, resuming
         self._trainer = Trainer(model, settings)
-        self._rate = settings.batch_rate_factor * rate_share(settings, known_pairs(model))
+        share = rate_share(settings, known_pairs(model), data.epochs)
+        self._rate = settings.batch_rate_factor * share
         self._at = _Position()
         self._best: State = {}
         self._base = self._copied_weights() if data.base_share else {}
