@@ -287,7 +287,7 @@ def double_precision(monkeypatch):
 @pytest.mark.parametrize("optimizer", ["SGD", "Adam", "Adagrad", "Adadelta"])
 def test_steps_are_those_of_the_plain_loop_without_dropout(tiny, optimizer, double_precision):
     chosen = {"optimizer": optimizer.lower(), "learning_rate": 0.01, "momentum": 0.9}
-    model, settings = load(tiny, layers="all", whitening=False, **chosen)
+    model, settings = load(tiny, layers="all", whitening=False, margin=0, **chosen)
     plain = load(tiny)[0].network.double()
     trainer = Trainer(model, settings)
     reference = getattr(torch.optim, optimizer)(plain.parameters(), lr=0.01)

@@ -96,6 +96,22 @@ def test_units_are_dropped_only_once_a_pair_comes_again(tiny, tmp_path, monkeypa
     assert batch_loss(model, model.examples([LONG])) == plain
 
 
+def test_the_margin_is_taken_off_the_right_subwords_score(tiny, monkeypatch):
+    monkeypatch.setattr(loss, "_HAS_BFLOAT16", False)
+    model = load(tiny())
+    examples, plain = model.examples([OLD, LONG]), []
+    for example in examples:
+        source, target = (torch.tensor([side]) for side in example)
+        logits = model.network(source, labels=target).logits[0]
+        logits = logits - 2 * torch.nn.functional.one_hot(target[0], logits.shape[1])
+        plain.append(torch.nn.functional.cross_entropy(logits, target[0], reduction="none"))
+    wanted, ours = torch.cat(plain).mean(), batch_loss(model, examples, margin=2)
+    assert ours.item() == pytest.approx(wanted.item())
+    assert fit(model, examples, 2).loss == pytest.approx(wanted.item())
+    weights = model.network.get_decoder().final_layer_norm.weight
+    torch.testing.assert_close(*(torch.autograd.grad(one, weights) for one in (ours, wanted)))
+
+
 def test_whitening_damps_a_common_input():
     torch.manual_seed(1)
     weights, common = torch.zeros(8, 64, requires_grad=True), torch.eye(64)[0]
@@ -198,7 +214,8 @@ def test_a_killed_update_goes_on_to_the_same_model(tiny, tmp_path, monkeypatch, 
 @pytest.mark.parametrize(("pairs", "share"), [(0, 1), (1000, 0.5), (4000, 0.2), (10**6, 0.2)])
 def test_the_rate_falls_with_the_pairs_that_a_model_knows(pairs, share):
     assert rate_share(NeuralSettings(), pairs) == pytest.approx(share)
-    assert rate_share(NeuralSettings(learning_rate=0.1), pairs) == 1
+    assert rate_share(NeuralSettings(), pairs, passes=16) == pytest.approx(share / 2)
+    assert rate_share(NeuralSettings(learning_rate=0.1), pairs, passes=1) == 1
 
 
 def test_a_stream_and_a_quick_update_go_by_the_pairs_that_the_folder_records(
@@ -211,4 +228,4 @@ def test_a_stream_and_a_quick_update_go_by_the_pairs_that_the_folder_records(
     train(tiny(), tmp_path / "a", default, LANGUAGES, Data([OLD], 1, known=999))
     train(tmp_path / "a", tmp_path / "b", default, LANGUAGES, Data([OLD, NEW], 1))
     Learner(load(tmp_path / "a"), default, tmp_path).learn(NEW)
-    assert factors == [1000 / 1999, 0.5, 0.5] and known_pairs(load(tmp_path / "b")) == 1002
+    assert factors == [2000 / 1999, 1, 0.5] and known_pairs(load(tmp_path / "b")) == 1002

@@ -98,7 +98,7 @@ def _predict(model: Model, batch: Sequence[Example], margin: float = 0) -> tuple
         decoder_input_ids=before,
         use_cache=False,
     ).logits
-    logits = logits.flatten(0, 1).float()
+    logits = logits.flatten(0, 1).to(torch.get_default_dtype())
     targets = padded([example.target for example in batch], _PADDING).flatten()
     # A constant has no gradient, so it can be taken off in place.
     logits.detach()[torch.arange(len(targets)), targets.clamp(min=0)] -= margin
