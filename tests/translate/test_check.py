@@ -44,10 +44,10 @@ def translate(source, *answers, target="de", style=None, patterns=(), terms=None
             "Nimm Ansicht > Raster",
         ),
         (
-            "Use the ©-sign",
-            ["Nimm das Zeichen", "Nimm das X1-Zeichen"],
-            ["Use the ©-sign", "Use the X1-sign"],
-            "Nimm das ©-Zeichen",
+            "Use the > key",
+            ["Nimm die Taste", "Nimm die X1-Taste"],
+            ["Use the > key", "Use the X1 key"],
+            "Nimm die >-Taste",
         ),
         (
             LONG,

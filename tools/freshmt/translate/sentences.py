@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from freshmt.engines.interface import Model
@@ -14,12 +15,14 @@ from freshmt.text.check import (
     repair,
     space_spans,
 )
-from freshmt.text.sentences import Sentence, Term, Token, clause_start, is_joined
+from freshmt.text.sentences import Sentence, Term, Token, clause_start
 from freshmt.text.spans import SpanFinder
 from freshmt.text.style import Conventions
 from freshmt.text.terms import missing_terms
 from freshmt.text.typography import Typography, in_small_letters
 from freshmt.text.words import Word
+
+_MENU_SIGNS = (">", "&gt;", "→")
 
 
 class AppliedTerm(NamedTuple):
@@ -101,6 +104,7 @@ class SentenceTranslator:
         joined: dict[int, list[Word]] = {}
         for (n, (part, places)), words in zip(parts, found, strict=True):
             terms = {term.start: term for term in sentences[n].terms}
+            _part_menu_paths(part.tokens, words)
             for j, word in enumerate(words):
                 word.sources, word.gap = [places[i] for i in word.sources], word.gap if j else " "
                 if (i := word.copy_of) is None:
@@ -111,7 +115,6 @@ class SentenceTranslator:
                     if term := terms.get(places[i]):
                         word.sources = list(range(term.start, term.end))
                         word.copy_of = word.kind = None
-            _part_signs(sentences[n].tokens, words)
             joined.setdefault(n, []).extend(words)
         return joined
 
@@ -132,15 +135,18 @@ class SentenceTranslator:
         return Finished(words or [Word("", "")], repairs, terms)
 
 
-def _part_signs(source: list[Token], words: list[Word]) -> None:
-    """An engine takes a stand-in for a name, and makes a compound: `Ansicht >-Raster`."""
+def _part_menu_paths(shown: list[Token], words: list[Word]) -> None:
+    """An engine takes the stand-in for `>` for a name, and makes a compound: `Ansicht >-Raster`."""
+    steps = {
+        i
+        for i, (sign, name) in enumerate(pairwise(shown))
+        if sign.kind == "code" and sign.text in _MENU_SIGNS and name.text[:1].isupper()
+    }
     for j in reversed(range(len(words) - 2)):
         sign, hyphen, following = words[j : j + 3]
-        if sign.kind == "symbol" and hyphen.text == "-" and not (hyphen.gap or following.gap):
-            i = sign.copy_of or 0
-            if source[i].gap and not is_joined(source, i + 1):
-                following.gap = " "
-                del words[j + 1]
+        if sign.copy_of in steps and hyphen.text == "-" and not (hyphen.gap or following.gap):
+            following.gap = " "
+            del words[j + 1]
 
 
 def _part(
