@@ -88,6 +88,19 @@ def test_a_sentence_outside_the_domain_has_the_general_shortlist(model, folder, 
         assert written(wide, source) == written(narrow, source)
 
 
+def test_a_shortlist_works_after_a_list_of_every_token(tiny, tmp_path):
+    """A GPU makes one, to pad a vocabulary such as NLLB's to a multiple of 16."""
+    model, folder = Model(tiny("m2m"), NeuralSettings(), ("en", "de")), tmp_path / "quantized"
+    quantize(model, folder, PAIRS)
+    every = " ".join(map(str, range(model.network.config.vocab_size)))
+    with (folder / "vmap.txt").open("a") as file:
+        print("every", every, sep="\t", file=file)
+    wanted = static.Translator(folder, CPU).translate(["open the file"])[0].text
+    translator = static.Translator(folder, CPU)
+    translator._weights[0].translate_batch([["every"]], use_vmap=True, max_decoding_length=2)
+    assert translator.translate(["open the file"])[0].text == wanted
+
+
 def test_the_token_that_selects_it_is_read_as_the_end_token(model, folder):
     engine = static.ctranslate2.Translator(str(folder))
     *tokens, end = map(str, model.subwords.source("open"))

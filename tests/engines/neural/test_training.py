@@ -6,7 +6,7 @@ import pytest
 torch = pytest.importorskip("torch", reason="needs the extra freshmt[nmt]")
 
 from freshmt.config.neural import NeuralSettings  # noqa: E402
-from freshmt.engines.neural import loss, sparse, training  # noqa: E402
+from freshmt.engines.neural import checkpoint, loss, sparse, training  # noqa: E402
 from freshmt.engines.neural.loss import batch_loss, batches, fit  # noqa: E402
 from freshmt.engines.neural.model import Example, Model  # noqa: E402
 from freshmt.engines.neural.strategies import Learner  # noqa: E402
@@ -110,6 +110,12 @@ def test_the_margin_is_taken_off_the_right_subwords_score(tiny, monkeypatch):
     assert fit(model, examples, 2).loss == pytest.approx(wanted.item())
     weights = model.network.get_decoder().final_layer_norm.weight
     torch.testing.assert_close(*(torch.autograd.grad(one, weights) for one in (ours, wanted)))
+
+
+def test_a_state_that_cannot_be_saved_is_worded(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(FreshmtError, match="cannot be written"):
+        checkpoint.save(tmp_path / "file/state", {"a": torch.ones(1)}, "run", None)
 
 
 def test_whitening_damps_a_common_input():

@@ -1,6 +1,7 @@
 """A trainer's state in a file, so that learning can go on after a restart."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from safetensors.torch import load_file, save_file
 
 from freshmt.engines.neural.trainer import State
 from freshmt.errors import FreshmtError
-from freshmt.files import atomically, draft_of, remove
+from freshmt.files import atomically, draft_of
 
 SECONDS_APART = 300
 _FORMAT = "4"
@@ -27,7 +28,7 @@ def save(path: Path, state: State, run: str, progress: Any, drafts: Path | None 
     except (OSError, SafetensorError) as error:
         raise FreshmtError(f"{path}: cannot be written: {error}. Check the disk.") from error
     finally:
-        remove(folder)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def progress(path: Path, run: str) -> Any:

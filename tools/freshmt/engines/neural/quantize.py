@@ -72,7 +72,9 @@ def quantize(
     lines = (f"{key}\t{' '.join(map(str, sorted(own)))}" for key, own in candidates.items())
     write_lines(folder / "vmap.txt", sorted(lines))
     banned = sorted({*model.banned} - {*vocabulary.forced})
-    description = Description(vocabulary, model.max_tokens, banned, reading, shortlist, general)
+    description = Description(
+        vocabulary, model.max_tokens, banned, reading, shortlist, general, controls
+    )
     write_record(folder / DESCRIPTION, description)
 
 

@@ -57,6 +57,8 @@ class Description(Record, frozen=True):
     # Of the in-domain pairs, and of those with the out-of-domain ones.
     shortlist: Shortlist
     general: Shortlist = Shortlist()
+    # The only banned tokens that a shortlist has are among these.
+    controls: list[int] = []
 
 
 class Output(NamedTuple):
@@ -200,6 +202,8 @@ class Translator:
         started: dict[int, Any] = {}
         for end in {row.end for row in rows}:
             own = {n: row.tokens for n, row in enumerate(rows) if row.end == end}
+            # On a GPU, CTranslate2 may look for an unlisted token at its place in the vocabulary.
+            banned = [n for n in description.banned if end is None or n in description.controls]
             results = engine.translate_batch(
                 [[*map(str, tokens[:-1]), end or str(tokens[-1])] for tokens in own.values()],
                 target_prefix=[forced] * len(own) if forced else None,
@@ -213,7 +217,7 @@ class Translator:
                 max_batch_size=_BATCH_TOKENS[self._device],
                 min_decoding_length=len(forced) + 1,
                 max_decoding_length=len(forced) + max(map(self._limit, own.values())),
-                suppress_sequences=[[str(token)] for token in description.banned],
+                suppress_sequences=[[str(token)] for token in banned],
                 return_attention=True,
                 return_end_token=True,
                 asynchronous=True,
