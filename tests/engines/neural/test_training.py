@@ -12,7 +12,7 @@ from freshmt.engines.neural.model import Example, Model  # noqa: E402
 from freshmt.engines.neural.strategies import Learner  # noqa: E402
 from freshmt.engines.neural.trainer import Trainer, known_pairs, rate_share  # noqa: E402
 from freshmt.engines.neural.training import Data, Resuming, schedule, train  # noqa: E402
-from freshmt.engines.neural.whitening import Layer, Whitening  # noqa: E402
+from freshmt.engines.neural.whitening import Whitening  # noqa: E402
 from freshmt.errors import FreshmtError  # noqa: E402
 
 LANGUAGES = ("en", "de")
@@ -121,7 +121,7 @@ def test_a_state_that_cannot_be_saved_is_worded(tmp_path):
 def test_whitening_damps_a_common_input():
     torch.manual_seed(1)
     weights, common = torch.zeros(8, 64, requires_grad=True), torch.eye(64)[0]
-    whitening, shares = Whitening([Layer(None, weights)]), []
+    whitening, shares = Whitening(None, weights), []
     for _ in range(60):
         inputs = torch.randn(100, 64) + 20 * common
         whitening.note(None, (inputs,))
@@ -129,17 +129,6 @@ def test_whitening_damps_a_common_input():
         whitening.apply()
         shares.append((weights.grad @ common).norm() / weights.grad.norm())
     assert shares[0] > 0.8 and sum(shares[-10:]) / 10 < 0.3
-
-
-def test_whitening_stays_finite_on_inputs_that_never_vary():
-    weights, inputs = torch.zeros(8, 64, requires_grad=True), torch.ones(3000, 64)
-    whitening = Whitening([Layer(None, weights)])
-    for _ in range(150):
-        whitening.note(None, (inputs,))
-        weights.grad = torch.ones(8, 64)
-        whitening.apply()
-    assert whitening.directions[0].norm(dim=0)[:2].tolist() == pytest.approx([64, 0], abs=0.01)
-    assert weights.grad.mean().item() == pytest.approx(2 / 64, rel=0.01)
 
 
 def test_the_rate_rises_then_falls_and_no_step_is_wasted():

@@ -13,7 +13,7 @@ from freshmt.errors import FreshmtError
 from freshmt.files import atomically, draft_of
 
 SECONDS_APART = 300
-_FORMAT = "4"
+_FORMAT = "3"
 
 
 def save(path: Path, state: State, run: str, progress: Any, drafts: Path | None = None) -> None:

@@ -15,7 +15,7 @@ from freshmt.config.neural import NeuralSettings
 from freshmt.engines.neural import sparse
 from freshmt.engines.neural.loss import batch_loss
 from freshmt.engines.neural.model import Example, Model
-from freshmt.engines.neural.whitening import Layer, Whitening, noting_inputs
+from freshmt.engines.neural.whitening import Whitening, noting_inputs
 
 # Every tuned weight and all of the optimiser's state, by name.
 State = dict[str, Tensor]
@@ -148,7 +148,7 @@ def rate_share(settings: NeuralSettings, known: int, passes: int = _USUAL_PASSES
 
 
 def _whitenings(network: Any, tuned: list[Tensor]) -> dict[int, Whitening]:
-    """One for each width, by the place of its first weights in `tuned`.
+    """By the place of their weights in `tuned`.
 
     Not for a layer that narrows, whose inputs are sparse, nor for the output layer.
     """
@@ -159,11 +159,7 @@ def _whitenings(network: Any, tuned: list[Tensor]) -> dict[int, Whitening]:
                 # A sparse block does not call its first layer.
                 readers[id(layer.weight)] = block if sparse.is_relu_block(block) else layer
     readers.pop(id(network.get_output_embeddings().weight), None)
-    by_width: dict[int, dict[int, Layer]] = defaultdict(dict)
-    for number, weights in enumerate(tuned):
-        if id(weights) in readers:
-            by_width[weights.shape[1]][number] = Layer(readers[id(weights)], weights)
-    return {min(layers): Whitening([*layers.values()]) for layers in by_width.values()}
+    return {n: Whitening(readers[id(w)], w) for n, w in enumerate(tuned) if id(w) in readers}
 
 
 def _flat(dense: Tensor) -> Tensor:
