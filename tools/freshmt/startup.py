@@ -1,4 +1,4 @@
-"""What each of freshmt's processes does first."""
+"""For the processes that import much: a command, the scheduler, a job and the learner."""
 
 import atexit
 import gc

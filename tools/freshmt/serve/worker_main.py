@@ -34,7 +34,7 @@ class LoadedRelease:
     def __init__(self, project: Project, release: str) -> None:
         manifest = read_manifest(project, release)
         about = read_record(project.releases / release / ABOUT, About)
-        self._model = model = engine_named(manifest.engine).serve(project, manifest)
+        model = engine_named(manifest.engine).serve(project, manifest)
         self._translator = translator = Translator(
             about, model, conventions_of(project), Glossary(project)
         )

@@ -84,7 +84,7 @@ def fit(model: Model, examples: Sequence[Example], margin: float = 0) -> Fit:
     return Fit(loss / tokens, right / tokens)
 
 
-def _predict(model: Model, batch: Sequence[Example], margin: float = 0) -> tuple[Tensor, Tensor]:
+def _predict(model: Model, batch: Sequence[Example], margin: float) -> tuple[Tensor, Tensor]:
     """A row of scores for each target token, its own lowered by `margin`; and the tokens."""
 
     def padded(rows: list[list[int]], filler: int) -> Tensor:
