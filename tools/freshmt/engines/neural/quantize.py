@@ -68,7 +68,7 @@ def quantize(
     spec.save(str(folder))
     candidates = {"": {*controls, *shortlist.targets}, GENERAL_END: {*general.targets}}
     if vocabulary.is_shared:
-        candidates |= {str(n): {n} for n in (shortlist + general).sources - {*model.banned}}
+        candidates |= {str(n): {n} for n in general.sources - {*model.banned}}
     lines = (f"{key}\t{' '.join(map(str, sorted(own)))}" for key, own in candidates.items())
     write_lines(folder / "vmap.txt", sorted(lines))
     banned = sorted({*model.banned} - {*vocabulary.forced})

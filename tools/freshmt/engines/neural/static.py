@@ -56,9 +56,9 @@ class Description(Record, frozen=True):
     reading: Reading
     # Of the in-domain pairs, and of those with the out-of-domain ones.
     shortlist: Shortlist
-    general: Shortlist = Shortlist()
+    general: Shortlist
     # The only banned tokens that a shortlist has are among these.
-    controls: list[int] = []
+    controls: list[int]
 
 
 class Output(NamedTuple):
