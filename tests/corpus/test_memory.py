@@ -32,6 +32,7 @@ def recall(run, tmp_path):
     ("Add 3 rows", " Ajouter 3 lignes ", "\tAdd  4 rows\n", "\tAjouter 4 lignes\n"),
     ("Tea & 2 eggs", "Thé & 2 œufs", "Tea &amp; 3 eggs", "Thé &amp; 3 œufs"),
     ("It’s <b>A</b>", "C’est <b>A</b>", "It&rsquo;s <b>A</b>", "C&rsquo;est <b>A</b>"),
+    ("Edit > Undo", "<b>Édition</b> > Annuler", "Edit &gt; Undo", "<b>Édition</b> &gt; Annuler"),
     ("Type &lt; here", "Tapez &lt; ici", "Type &amp;lt; here", None),
     ("Go <b>now</b>", "Va <b>vite</b>", "Go &lt;b&gt;now&lt;/b&gt;", None),
     # It does not stand unchanged.

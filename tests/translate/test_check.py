@@ -11,6 +11,7 @@ from freshmt.text.style import Conventions, Style, learn_style
 from freshmt.translate.pipeline import Translator
 
 LONG = "one two three four five six, seven eight nine ten eleven twelve"
+ORDER = "the placeholders may have changed roles, as they must keep their order"
 
 
 class Told(Model):
@@ -36,18 +37,25 @@ def translate(source, *answers, target="de", style=None, patterns=(), terms=None
 @pytest.mark.parametrize(
     ("source", "answers", "seen", "text"),
     [
-        ("At 3 pm", ["Um 15 Uhr", "Um X1 Uhr"], ["At 3 pm", "At X1 pm"], "Um 3 Uhr"),
+        ("At 3 pm", ["Um 3 Uhr", "Um X1"], ["At 3 pm", "At X1"], "Um 3 pm"),
+        (
+            "%s was sent to %s by %s",
+            ["X1 ging von X3 an X2", "X1 ging an X2", "von X1"],
+            ["X1 was sent to X2 by X3", "X1 was sent to X2", "by X1"],
+            "%s ging an %s von %s",
+        ),
+        (
+            "Help &amp; Support",
+            ["Hilfe und Rat", "Hilfe X1-Rat"],
+            ["Help & Support", "Help X1 Support"],
+            "Hilfe &amp; Rat",
+        ),
+        ("An 8- bit", ["Ein Bit", "Ein X1- Bit"], ["An 8- bit", "An X1 bit"], "Ein 8- Bit"),
         (
             "Use View > Grid",
             ["Nimm Ansicht Raster", "Nimm Ansicht X1-Raster"],
             ["Use View > Grid", "Use View X1 Grid"],
             "Nimm Ansicht > Raster",
-        ),
-        (
-            "Use the > key",
-            ["Nimm die Taste", "Nimm die X1-Taste"],
-            ["Use the > key", "Use the X1 key"],
-            "Nimm die >-Taste",
         ),
         (
             LONG,
@@ -67,6 +75,7 @@ def test_a_failure_is_tried_again_another_way(source, answers, seen, text):
         ("Wait 31 days", "Warte 2016 Tage", "Warte 31 Tage", "put 31 in place of 2016"),
         ("Ask us", "Rufe 030-1234 an", "Rufe an", "removed 030-1234"),
         ("Delete {x} now", "Jetzt löschen", "Jetzt {x} löschen", "put back {x}"),
+        ("%s of %d", "27 von X1", "%s von %d", ORDER),
         ("Line two", "Zeile 2", "Zeile 2", "2 is not in the source"),
         ("Go on", "Los " + "und los " * 9, "Los und los", "cut a repetition short"),
         ("Go on", "' ' '", "Go on", "left a sentence untranslated"),
@@ -84,6 +93,66 @@ def test_a_number_keeps_its_dash_though_the_engine_writes_a_hyphen(number, dash)
         f"Nimm {written} jetzt",
         [],
     )
+
+
+@pytest.mark.parametrize("sign", ["&gt;", "→", "»", "›"])
+def test_the_engine_sees_a_menu_path_as_it_knows_one(sign):
+    found = translate(f"Pick Edit {sign} 2 Up", "Nimm Ändern > 2 Hoch")
+    assert found == (f"Nimm Ändern {sign} 2 Hoch", [], ["Pick Edit > 2 Up"])
+
+
+@pytest.mark.parametrize(
+    ("source", "answer", "text"),
+    [
+        ("At 6 pm", "Um 18 Uhr", "Um 18 Uhr"),
+        ("At 10:30 PM", "Um 22:30 Uhr", "Um 22:30 Uhr"),
+        ("At 12 a.m.", "Um 0:00 Uhr", "Um 0:00 Uhr"),
+        ("At 9 am on Monday", "Um 9 am Montag", "Um 9 am Montag"),
+        ("Um 18:00", "At 6 pm", "At 6 pm"),
+        ("Use 8- or 16-bit", "Nimm 8- oder 16-Bit", "Nimm 8- oder 16-Bit"),
+        ("Enter {}.", "Gib X1 ein.", "Gib {} ein."),
+        ("Press →.", "Tippe > ein.", "Tippe → ein."),
+        ("%d file%s", "27 Datei X1", "%d Datei%s"),
+        ("Use &lt;name&gt;", "Nimm X1-Name>", "Nimm &lt;Name&gt;"),
+        ("Press Alt+F4", "Drücke Alt-+F4", "Drücke Alt+F4"),
+        ("Adobe® tools", "Adobe®-Mittel", "Adobe®-Mittel"),
+        ("The + key", "Die +-Taste", "Die +-Taste"),
+        ("« Back", "« Zurück", "« Zurück"),
+        ("See Fig. 12", "Siehe Bild 12", "Siehe Bild 12"),
+        (r'Type "\n" or \t.', 'Tippe "X1" oder X2.', r'Tippe "\n" oder \t.'),
+    ],
+)
+def test_a_sound_first_try_stands_and_is_spaced_as_its_source(source, answer, text):
+    written, repairs, seen = translate(source, answer)
+    assert (written, repairs, len(seen)) == (text, [], 1)
+
+
+@pytest.mark.parametrize(
+    "frame", [r"{}\n{}", r"\t{}\r\n\r\n{}\n", r"<b>{}</b>\n<i>{}</i>", r"{} \n{}"]
+)
+def test_a_written_line_break_parts_sentences_and_gains_no_space(frame):
+    found = translate(frame.format("Stop", "because"), "Halt", "weil")
+    assert found == (frame.format("Halt", "weil"), [], ["Stop", "because"])
+
+
+@pytest.mark.parametrize(
+    ("source", "terms", "answers", "seen"),
+    [
+        ("Two layers", {"layer": "Ebene"}, ["Zwei Ebenen"], ["Two layers"]),
+        (
+            "Two layers",
+            {"layer": "Ebene"},
+            ["Zwei Lagen", "Zwei Ebene"],
+            ["Two layers", "Two Ebene"],
+        ),
+        ("Use Go On", {"Go On": ""}, ["Nimm Go-On", "Nimm X1"], ["Use Go On", "Use X1"]),
+    ],
+)
+def test_a_plural_term_is_first_left_to_the_engine_and_a_name_gains_no_hyphen(
+    source, terms, answers, seen
+):
+    text = answers[-1].replace("X1", "Go On")
+    assert translate(source, *answers, terms=terms) == (text, [], seen)
 
 
 def test_the_users_patterns_are_kept_from_the_engine():

@@ -16,7 +16,7 @@ from freshmt.text.structure.document import ENTITY
 
 # `Page 1` to `Page 50000` have one template, and a lookup must not read them all.
 _MOST_SOURCES = 50
-_SPELLABLE = re.compile(rf"{ENTITY.pattern}|.")
+_SPELLABLE = re.compile(rf"{ENTITY.pattern}|</?[^\W\d][^<>]*>|.")
 
 _log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class Memory:
     def _without_entities(self, segment: str) -> str | None:
         """A page has `Terms &amp; fees` where a catalogue had `Terms & fees`."""
         # A character that is markup, or is also there as itself, stays an entity.
-        bare = ENTITY.sub("", segment) + ("<>&" if re.search(r"&amp;#?\w+;", segment) else "<>")
+        bare = ENTITY.sub("", segment) + ("<&" if re.search(r"&amp;#?\w+;", segment) else "<")
         spelt = {entity: html.unescape(entity) for entity in ENTITY.findall(segment)}
         spelt = {entity: one for entity, one in spelt.items() if len(one) == 1 and one not in bare}
         if not spelt:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from freshmt.text.segmenter import WIDE_MARKS
-from freshmt.text.sentences import Segment, Sentence, Tag
+from freshmt.text.sentences import WRITTEN_BREAKS, Segment, Sentence, Tag
 from freshmt.text.tags import PlacedTag, place_tags
 from freshmt.text.tokenizer import QUOTE_ENTITIES
 from freshmt.text.words import Word
@@ -25,7 +25,9 @@ def assemble(segment: Segment, sentences: list[list[Word]]) -> str:
                 # The tag that parted two sentences may have moved, and Chinese needs no space.
                 gap = _as_in_source(before, tags)
                 parted = slot and (before or not part.continues)
-                text.append(gap or " " * bool(parted and not WIDE_MARKS.match(text[-1][-1:])))
+                is_spaced = parted and not WIDE_MARKS.match(text[-1][-1:])
+                is_spaced = is_spaced and WRITTEN_BREAKS.isdisjoint((text[-1], word.text))
+                text.append(gap or " " * bool(is_spaced))
             else:
                 text.append(_between(part, words[j - 1], word, tags) if tags else word.gap)
             text.append(word.text)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from freshmt.text.markup import POSITIONAL, find_markup
-from freshmt.text.sentences import Sentence, Term, Token, is_joined
-from freshmt.text.spans import Kind, SpanFinder, kind_of_token, span_key
+from freshmt.text.sentences import Sentence, Term, Token
+from freshmt.text.spans import Kind, kind_of_token, span_key
 from freshmt.text.words import Word, insert_word, remove_word, slot_after
 
 _LOOP = re.compile(r"(.{1,120}?)\1{3,}")
@@ -21,6 +21,8 @@ class Faults:
     # Source tokens, and words.
     lost: list[int]
     foreign: list[int]
+    # Source tokens that are filled in by position, and have overtaken an earlier one.
+    early: list[int]
     is_empty: bool
     is_short: bool
     loops: bool
@@ -29,13 +31,14 @@ class Faults:
     def weight(self) -> int:
         """0 for a sound translation."""
         whole = self.is_empty + self.is_short + self.loops
-        return len(self.lost) + len(self.foreign) + 10 * whole
+        return len(self.lost) + len(self.foreign) + len(self.early) + 10 * whole
 
 
 def find_faults(sentence: Sentence, words: list[Word]) -> Faults:
     """The numbers of a term are the glossary's affair."""
     source, terms = sentence.tokens, sentence.terms
     copied = {word.copy_of for word in words}.union(*(range(t.start, t.end) for t in terms))
+    order = [word.copy_of or 0 for word in words if _is_positional(word.text, word.kind)]
     return Faults(
         [i for i, token in enumerate(source) if token.kind and i not in copied],
         [
@@ -45,6 +48,7 @@ def find_faults(sentence: Sentence, words: list[Word]) -> Faults:
             and _is_protected(word.text)
             and not any(word.text in term.target for term in terms)
         ],
+        [i for i, following in pairwise(order) if i > following],
         not words or (has_letters(source) and not has_letters(words)),
         len(source) >= _LONG_ENOUGH and 3 * len(words) < len(source),
         _find_loop(source, words) is not None,
@@ -82,6 +86,9 @@ def repair(sentence: Sentence, words: list[Word]) -> list[str]:
         slot = slot_after(words, i) if linked is None else linked
         insert_word(words, slot, _copy(source, i, " "))
         notes.append(f"put back {source[i].text}")
+    if find_faults(sentence, words).early:
+        _keep_order(source, words)
+        notes.append("the placeholders may have changed roles, as they must keep their order")
     return notes
 
 
@@ -108,51 +115,12 @@ def put_in(term: Term, words: list[Word]) -> str:
     return f"put in the term {term.target}"
 
 
-def keep_order(source: list[Token], words: list[Word]) -> None:
+def _keep_order(source: list[Token], words: list[Word]) -> None:
     """Of the placeholders that are filled in by position."""
     places = [j for j, word in enumerate(words) if _is_positional(word.text, word.kind)]
     tokens = (i for i, token in enumerate(source) if _is_positional(token.text, token.kind))
     for j, i in zip(places, tokens, strict=False):
         words[j] = _copy(source, i, words[j].gap)
-
-
-def space_spans(source: list[Token], words: list[Word], finder: SpanFinder) -> None:
-    """Next to what it stood next to in the source, a span is spaced as it was there."""
-    joined = set()
-    for j, (left, right) in enumerate(pairwise(words), 1):
-        i, k = left.copy_of, right.copy_of
-        if k is not None and i == k - 1:
-            if (left.kind or right.kind) and all(
-                w.kind or w.text[0].isalnum() for w in (left, right)
-            ):
-                right.gap = source[k].gap or " " * bool(source[k].before and right.gap)
-            if not source[k].before:
-                joined.add(j)
-        # A sign clings to whatever its neighbour became: `Adobe®`, `&lt;name&gt;`.
-        elif (_is_sign(right) and is_joined(source, k or 0)) or (
-            _is_sign(left) and is_joined(source, (i or 0) + 1)
-        ):
-            right.gap = ""
-    while _part_accidents(words, joined, finder):
-        pass
-
-
-def _is_sign(word: Word) -> bool:
-    return bool(word.kind) and (word.text[0] == "&" or not any(map(str.isalnum, word.text)))
-
-
-def _part_accidents(words: list[Word], joined: set[int], finder: SpanFinder) -> bool:
-    """Joining must not make a span (`1`, `,`, `2`), nor lengthen one (a URL and a hyphen)."""
-    text, starts, parted = "", {}, False
-    for j, word in enumerate(words):
-        if j not in joined and not word.gap:
-            starts[len(text)] = j
-        text += word.gap + word.text
-    for start, end, kind in finder.find(text):
-        for j in (starts[place] for place in range(start + 1, end) if place in starts):
-            if kind in ("placeholder", "number") or words[j].kind or words[j - 1].kind:
-                words[j].gap, parted = " ", True
-    return parted
 
 
 def _copy(source: list[Token], i: int, gap: str) -> Word:

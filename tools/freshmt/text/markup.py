@@ -23,6 +23,8 @@ BLOCK_TAGS = frozenset(
 
 # For a character class. Chinese and Japanese put no space round such words, so `\w` will not do.
 LATIN = "0-9A-Za-zÀ-ÖØ-öø-ɏ_"
+# After a space, an opening mark or a tag.
+AT_WORD_START = r"""(?<![^\s(\["'`“‘„«>])"""
 
 _CONVERSION = r"[-+\#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:(?:hh?|ll?|z)[diufx]|[a-z@])"
 # Folding the case of such wide ranges would be slow to compile.
@@ -46,7 +48,7 @@ PLACEHOLDER = re.compile(
     | \{{\ ?(?:[$-][\w.-]{{1,80}} | (?-i:[A-Z]{{2,20}})\([^{{}}<>]{{1,200}}\))\ ?\}}  # Fluent
     | \{{\ [\w.-]{{1,80}}\ \}}
     | (?<![{LATIN}$])\$(?:[a-z_][a-z0-9_]*+\$?|\(\w{{1,80}}\))
-    | (?<![^\s("'“„«>]):[a-z_][a-z0-9_]++
+    | {AT_WORD_START}:[a-z_][a-z0-9_]++
     | &(?:[a-z][a-z0-9]{{1,31}}|\#\d{{1,7}}|\#x[0-9a-f]{{1,6}});
     | @-@
     """,

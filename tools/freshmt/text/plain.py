@@ -26,10 +26,12 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 _COUNT = re.compile(
-    r"%(?:\(\w+\)|\d\$)?l*[diu]|\W+(?:n\d*|\w*(?:count|num|number|total))(?:\)s|\W*)"
+    r"%(?:\(\w+\)|\d\$)?l*[diu]|[^\w\\]+(?:n\d*|\w*(?:count|num|number|total))(?:\)s|\W*)"
 )
 _ENDS_IN_WORD = re.compile(f"[{LATIN}]$")
 _BUILT_IN = SpanFinder()
+# The steps of a menu path. An engine knows `>` as such, but would take a stand-in for a name.
+_STEP_SIGNS = frozenset({"&gt;", "→", "»", "›", "▸", "▶", "►"})
 
 
 class PlainSentence:
@@ -43,9 +45,11 @@ class PlainSentence:
             for token in tokens
         ]
         # The target stands in the source, where an engine mostly copies it, and may inflect it.
-        for term in sentence.terms:
+        # But it would make a plural singular, so an inflected term is first left to the engine.
+        terms = [term for term in sentence.terms if not term.is_inflected]
+        for term in terms:
             self._shown[term.start : term.end] = [term.target, *[""] * (term.end - term.start - 1)]
-        self._in_terms = {i for term in sentence.terms for i in range(term.start, term.end)}
+        self._in_terms = {i for term in terms for i in range(term.start, term.end)}
         self.text = ""
         # Of each token in the text.
         self._ranges: list[Range] = []
@@ -67,12 +71,16 @@ class PlainSentence:
     def words(self, translation: str) -> list[Word]:
         """With estimated links."""
         words, done = [], 0
-        stand_ins = {
+        whole = {
             shown
-            for i, shown in enumerate(self._shown)
-            if shown.isalnum() and shown != self._tokens[i].text and i not in self._in_terms
+            for i, (token, shown) in enumerate(zip(self._tokens, self._shown, strict=True))
+            if i not in self._in_terms
+            and (
+                (shown != token.text and (shown.isalnum() or shown == ">"))
+                or (token.kind == "number" and len(list(_word_ranges(shown, set()))) > 1)
+            )
         }
-        for start, end in _word_ranges(translation, stand_ins):
+        for start, end in _word_ranges(translation, whole):
             text = translation[start:end]
             words.append(Word(text, text, gap=" " * (start > done)))
             done = end
@@ -147,6 +155,8 @@ class _StandIns:
 
     def show(self, text: str, kind: Kind | None) -> str:
         """Empty for the entity of a space."""
+        if text in _STEP_SIGNS:
+            return ">"
         if (
             kind != "code"
             and text[0] == "&"
@@ -162,12 +172,16 @@ class _StandIns:
         return self._given[key]
 
 
-def _word_ranges(text: str, stand_ins: set[str]) -> Iterator[Range]:
-    """Stand-ins come first, or `X1/X2` would be one number."""
-    choices = "|".join(map(re.escape, sorted(stand_ins)))
-    pattern = rf"(?<![{LATIN}])({choices})(?![{LATIN}])"
+def _word_ranges(text: str, whole: set[str]) -> Iterator[Range]:
+    """Each of `whole` is one word, or `X1/X2` would be one number, and `8-` two words."""
+    apart = f"(?<![{LATIN}])", f"(?![{LATIN}])"
+    choices = (
+        apart[0] * one[0].isalnum() + re.escape(one) + apart[1] * one[-1].isalnum()
+        for one in sorted(whole, reverse=True)
+    )
+    pattern = f"({'|'.join(choices)})"
     offset = 0
-    for n, part in enumerate(re.split(pattern, text) if stand_ins else [text]):
+    for n, part in enumerate(re.split(pattern, text) if whole else [text]):
         done = 0
         found = [(0, len(part))] if n % 2 else [span[:2] for span in _BUILT_IN.find(part)]
         for start, end in [*found, (len(part), len(part))]:

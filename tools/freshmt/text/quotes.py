@@ -90,7 +90,7 @@ def _source_marks(source: list[Token]) -> list[_Mark]:
     marks: dict[int, _Mark] = {}
     unclosed: list[int] = []
     for i, token in enumerate(source):
-        if (text := token.text) not in _DOUBLES and text not in _SINGLES:
+        if token.kind or ((text := token.text) not in _DOUBLES and text not in _SINGLES):
             continue
         ends_word = i > 0 and not token.gap and source[i - 1].text not in ("(", "[", "=")
         starts_word = i + 1 < len(source) and not source[i + 1].gap
@@ -123,7 +123,11 @@ def _target_marks(source: list[Token], marks: list[_Mark], words: list[Word]) ->
     return [
         j
         for j, word in enumerate(words)
-        if word.text in _DOUBLES or (has_singles and word.text in _SINGLES and not is_apostrophe(j))
+        if not word.kind
+        and (
+            word.text in _DOUBLES
+            or (has_singles and word.text in _SINGLES and not is_apostrophe(j))
+        )
     ]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice, pairwise
+from itertools import chain, groupby, islice, pairwise
 
 from freshmt.text.casing import sentence_starts
 from freshmt.text.markup import BLOCK_TAGS, TAG, spell_out
@@ -12,9 +12,17 @@ from freshmt.text.spans import Kind
 from freshmt.text.tokenizer import HYPHEN, Piece, Tokenizer
 
 MAX_SENTENCE_TOKENS = 100
+_PHRASE_WORDS = 4
 
 _TAG_OR_BREAK = re.compile(rf"{TAG.pattern}|(?P<newline>[\t\n\r\x85\u2028\u2029])", re.VERBOSE)
 _SENTENCE_END = re.compile(r"\.+|[?!…।؟]")
+# Before a number. Moses's lists of abbreviations lack them.
+_ABBREVIATION = re.compile(
+    r"abb|approx|ch|chap|eqs?|ext|figs?|kap|max|min|para|ref|sect?|tab|tel|ver|vol"
+    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec",
+    re.IGNORECASE,
+)
+WRITTEN_BREAKS = frozenset({r"\n", r"\r", r"\t"})
 _UNSPACED_ENDS = frozenset("。！？")
 _QUOTES_AND_BRACKETS = frozenset("\"'“”„‘’‚«»‹›()[]¿¡「」")
 _BREAK_WORTH = dict.fromkeys(".?!;；", 3) | dict.fromkeys(":–—", 2) | dict.fromkeys(",)，、", 1)
@@ -117,7 +125,8 @@ def _take_apart(text: str, token_lines: list[list[Piece]]) -> Segment:
     lines = [[reader.token(piece) for piece in line] for line in token_lines]
     lower = "".join(t.text for line in lines for t in line if not t.kind).islower()
     sentences = []
-    for tokens in chain.from_iterable(map(_sentences, lines)):
+    parts = chain.from_iterable(map(_written_lines, lines))
+    for tokens in chain.from_iterable(map(_sentences, parts)):
         starts = sentence_starts(token.model_form for token in tokens)
         for token, at_start in zip(tokens, starts, strict=True):
             token.at_start = at_start
@@ -177,6 +186,22 @@ class _Reader:
             self._offset = end
 
 
+def _written_lines(tokens: list[Token]) -> Iterator[list[Token]]:
+    r"""A `\n` that touches text parts it, as a real break does. Any other is a word."""
+    cuts, end = [], 0
+    for is_break, run in groupby(tokens, lambda token: token.text in WRITTEN_BREAKS):
+        start, end = end, end + len(list(run))
+        if not is_break:
+            continue
+        ends_text = start and not tokens[start].gap
+        starts_text = end < len(tokens) and not tokens[end].gap
+        if (ends_text and tokens[start - 1].text not in _QUOTES_AND_BRACKETS) or (
+            starts_text and (tokens[end].kind or tokens[end].text[0].isalnum())
+        ):
+            cuts += start, end
+    return (tokens[start:end] for start, end in pairwise([0, *cuts, len(tokens)]))
+
+
 def _sentences(tokens: list[Token]) -> Iterator[list[Token]]:
     """The tokeniser has left each abbreviation its dot, so a dot alone can end a sentence."""
     start, ended, cut, has_word = 0, "", None, False
@@ -191,7 +216,8 @@ def _sentences(tokens: list[Token]) -> Iterator[list[Token]]:
             if not is_mark:
                 first = token.text[0]
                 can_start = token.kind == "placeholder" or (first.isalnum() and not first.islower())
-                if cut and can_start and has_word:
+                is_numbered = first.isdigit() and _ABBREVIATION.fullmatch(tokens[i - 2].text)
+                if cut and can_start and has_word and not (is_numbered and ended == "."):
                     yield tokens[start:cut]
                     start, has_word = cut, False
                 ended = ""
@@ -227,6 +253,13 @@ def clause_start(tokens: list[Token]) -> int | None:
     return max(
         places, key=lambda i: (_cut_worth(tokens, i), -abs(2 * i - len(tokens))), default=None
     )
+
+
+def phrase_start(tokens: list[Token], i: int) -> int:
+    """Of the phrase that leads up to token `i`, since the last placeholder: `by "%s"`."""
+    first = 1 + max(k for k in range(i) if tokens[k].kind == "placeholder")
+    places = [k for k in range(first, i + 1) if tokens[k].gap] or [i]
+    return max(places, key=lambda k: (_cut_worth(tokens, k), k in places[-_PHRASE_WORDS:], -k))
 
 
 def _cut_worth(tokens: list[Token], i: int) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Literal, NamedTuple, cast
 
-from freshmt.text.markup import LATIN, PLACEHOLDER, TAG
+from freshmt.text.markup import AT_WORD_START, LATIN, PLACEHOLDER, TAG
 
 # An engine is shown a number or a symbol as it is, for the sake of the grammar round it.
 Kind = Literal["number", "symbol", "placeholder", "code"]
@@ -24,8 +24,9 @@ class Span(NamedTuple):
 _W, _SPACE = f"[{LATIN}]", "[ \xa0\u202f]"
 _RAISED = "[²³¹¼-¾⁰-₉⅐-⅞]"
 _UNIT = (
-    r"%|‰|°[CF]?|[$€£¥]|(?:[kKMGT]i?B|[kMG]?Hz|[kMG]?bps|[kM]?Pa|[kM]?Wh?|[km]?V|mAh|mA|dB|[dp]pi"
+    r"%|‰|°[CF]?|[$€£¥]|(?:[kKMGT]i?B|[kMG]?Hz|[kMG]?bps|[kM]?Pa|[mkM]?Wh?|[km]?V|mAh|mA|dB|[dp]pi"
     rf"|fps|px|pt|[kcmµn]?m|[km]?g|m[lLs]){_RAISED}?(?:/[sh])?"
+    r"|[ap]\.m\.|[AP]M|pm|am(?!\s\w)"  # Before a word, "am" may be German.
 )
 # Of an identifier such as ISO-8859-1 or 1.2.3-rc1.
 _WITH_DIGIT = r"(?=[A-Za-z]{0,40}+\d)[A-Za-z\d]++"
@@ -36,9 +37,9 @@ _DASHES = "-\u2010\u2011–−"
 _AS_HYPHEN = str.maketrans(dict.fromkeys(_DASHES, "-"))
 _NUMBER = rf"""
     (?: [<>≤≥≈]=?\ ?(?=[{_DASHES}]?\d++(?!{_W})) )?
-    (?: (?<![^\s(=\[>])[{_DASHES}+±](?=\d) )? (?: [$€£¥](?=\d) | \# )?
+    (?: (?:{AT_WORD_START}|(?<==))[{_DASHES}+±](?=\d) )? (?: [$€£¥](?=\d) | \# )?
     (?: (?<=\+)\d++(?:[{_DASHES} ](?:\(\d++\)\d*+|\d++))+ | 0\d++(?:\ \d++)+  # telephone numbers
-      | (?<![^\s(>])\.\d++(?![.,]\d) (?:{_MEASURE})?
+      | {AT_WORD_START}\.\d++(?![.,]\d) (?:{_MEASURE})?
       | \d{{1,3}}(?:{_SPACE}\d{{3}}(?!\d))+(?:[.,]\d++)? (?:{_MEASURE})?
       | (?: {_PART}(?:[{_DASHES}./:×]|(?<=\d),(?=\d)) ){{0,12}}
         (?: \d++{_RAISED}*+{_MEASURE} | {_WITH_DIGIT}{_RAISED}*+ ) )
@@ -46,13 +47,18 @@ _NUMBER = rf"""
 # Bounded, since a scan can start again after each dot or mark.
 _NAME = rf"[{LATIN}$~*-]{{1,255}}+"
 _DOTTED = rf"\.?{_NAME}(?:\.{_NAME}){{0,20}}+"
-_ESCAPE = r"\\[nrt](?![a-z])"
+# Before a small letter it may start a folder's name, unless no such name starts that way.
+_ESCAPE = (
+    r"\\(?:[nrt](?![a-z])|n(?=[^aeiouy]|(?:and?|are|a[st]?|i[fnst]|o[fnr])\b)"
+    r"(?!\w{0,80}+(?:\.\w|\\[^n])))"
+)
 _CODE = rf"""
       (?:[A-Za-z]:|\\|\.\.?|{_DOTTED}(?!{_ESCAPE}))?  # Windows paths
       (?: \\ (?:{_DOTTED}(?:\ [\w()]++){{1,3}}(?=\\)|{_DOTTED}) )++ \\?
-    | (?<![^\s("'“„«=>]) (?:~|\.\.?)? (?:/{_DOTTED})++ /?
-    | (?<![^\s("'“„«>]) (?: --[A-Za-z][{LATIN}-]*+(?:=[^\s<]*{_W})?  # options
-                         | -[A-Za-z]{{1,2}}(?![{LATIN}-]) | @{_W}++ )
+    | (?:{AT_WORD_START}|(?<==)) (?:~|\.\.?)? (?:/{_DOTTED})++ /?
+    | (?:{AT_WORD_START}|(?<=[|/])) --[A-Za-z][{LATIN}-]*+(?:=[^\s<]*{_W})?  # options
+    | (?:{AT_WORD_START}|(?<=\|)) -[A-Za-z]{{1,2}}(?![{LATIN}-])
+    | {AT_WORD_START} @{_W}++
     | (?:src|usr|bin|lib|etc|var|tmp|opt)(?:/{_DOTTED})++ /?  # other words may be and/or
     | [A-Z][A-Z\d_]++(?==(?![A-Z]{{2}})\S)  # a setting, but not KEY=VALUE
       (?: =(?=[A-Za-z]){_DOTTED}(?![/\\:@]\S) )?
@@ -62,14 +68,15 @@ _CODE = rf"""
     | (?<![.]) \*?\.(?:[a-z]{_W}++|[A-Z]{{2,4}}(?!{_W}))(?:\.[a-z]++)*+   # a file's ending
     | (?:{_W}++\.){{0,20}}{_W}++\(\)
     | (?: [a-z]++\d*+(?:_|[A-Z]) | [A-Z]{{2,40}}\d*+_ | __ | (?:[^\W_]{{1,80}}+_){{2}} ) {_W}++
-    | (?<![^\s("'“„«>]) \|[A-Za-z][{LATIN}.-]{{0,80}}+\| (?![\w|])  # Sphinx's substitution
+    | {AT_WORD_START} \|[A-Za-z][{LATIN}.-]{{0,80}}+\| (?![\w|])  # Sphinx's substitution
     | C\+\+ | [CF]\#(?!{_W}) | (?!\d){_W}*+{_RAISED}++{_W}*+
 """
 # With its modifiers and joiners.
 _EMOJI = (
     "[☀-➿\U0001f000-\U0001faff](?:[\ufe0f\U0001f1e6-\U0001f1ff\U0001f3fb-\U0001f3ff]|\u200d.)+"
 )
-_ARROW = r"(?<!\S)[-=]>(?!\S)"
+# A guillemet is one where it can neither end a quotation nor start one: `Home » Shop`, `« Back`.
+_ARROW = r"(?<!\S)[-=]>(?!\S)|(?<=[\s>])(?<![.,!?…]\s)[»›](?![^\s<])|^[«‹](?=\s[^»›]*\w$)"
 
 _BUILT_IN = (
     f"(?i:(?P<placeholder>{PLACEHOLDER.pattern}|(?-i:{_ESCAPE})))"
@@ -77,13 +84,14 @@ _BUILT_IN = (
 )
 # A quick look that spares most text the full pattern.
 _SIGN = re.compile(
-    rf"[\d%{{&@|/\\_$\[#+=\ufe0f\u200d\U0001f1e6-\U0001f3ff]|{_RAISED}|[.:][^\s.]|\(\)|-(?<!\w-)|[A-Z](?<=[a-z].)"
+    rf"[\d%{{&@|/\\_$\[#+=«»‹›\ufe0f\u200d\U0001f1e6-\U0001f3ff]|{_RAISED}|[.:][^\s.]|\(\)|-(?<!\w-)|[A-Z](?<=[a-z].)"
 )
 _OPENING_QUOTE = re.compile(r"(?<![\w.,!?)]).(?=\S)")
 
 _DIGIT = re.compile(r"\d")
 _ORDINAL = re.compile(r"(\d+)(?:\.|st|nd|rd|th|s|e|es|er|re|ème|ern?|en|te[nrsm]?|[ºª])?")
 _SEPARATOR = re.compile(r"[.,\s]")
+_TWELVE_HOUR = re.compile(r"(0?\d|1[0-2])(:\d\d)?\s?([ap])\.?m\.?", re.IGNORECASE)
 
 
 class SpanFinder:
@@ -108,14 +116,14 @@ def _span_or_tag() -> re.Pattern[str]:
 
 
 def _built_in(text: str) -> list[Span]:
-    spans = []
+    spans, has_quotation = [], "«" in text or "‹" in text
     for found in _span_or_tag().finditer(text):
         kind, (start, end) = found.lastgroup, found.span()
         if kind == "number" and (mark := text[end - 1]) in "'\"":
             # It ends a quotation, and does not stand for feet or inches.
             last = text.rfind(mark, 0, start)
             end -= last >= 0 and _OPENING_QUOTE.match(text, last) is not None
-        if kind != "tag":
+        if kind != "tag" and not (has_quotation and found[0] in "»›"):
             spans.append(Span(start, end, cast(Kind, kind)))
     return spans
 
@@ -144,12 +152,19 @@ def kind_of_token(text: str) -> Kind | None:
 
 
 def span_key(text: str) -> str:
-    """Equal for two ways of writing one span: `1,000.5` and `1.000,5`, or `1st` and `1.`."""
+    """Equal for two ways of writing one span: `1,000.5` and `1.000,5`, `1st` and `1.`, or `6 pm`,
+    `18:00` and `18`."""
     if text.isalpha() or not _DIGIT.search(text):
         return text.lower()
     if ordinal := _ORDINAL.fullmatch(text):
         return ordinal[1]
-    return _SEPARATOR.sub("", text).translate(_AS_HYPHEN).lower()
+    if time := _TWELVE_HOUR.fullmatch(text):
+        text = f"{int(time[1]) % 12 + 12 * (time[3] in 'pP')}{time[2] or ''}"
+    return _SEPARATOR.sub("", text.removesuffix(":00")).translate(_AS_HYPHEN).lower()
+
+
+def is_twelve_hour(text: str) -> bool:
+    return _TWELVE_HOUR.fullmatch(text) is not None
 
 
 def is_ordinal(text: str) -> bool:

@@ -135,10 +135,14 @@ def missing_terms(terms: Sequence[Term], words: list[Word], language: str) -> li
     """A target may have another ending, or be part of a compound. Each use needs its own."""
     if not terms:
         return []
-    units: list[str | None] = list(_units("".join(word.gap + word.text for word in words)))
+    text = "".join(word.gap + word.text for word in words)
+    units: list[str | None] = list(_units(text))
     missing = []
     for term in sorted(terms, key=lambda term: -len(term.target)):
         wanted = _units(term.target)
+        if term.is_name and _unspaced(term.target) not in _unspaced(text):
+            missing.append(term)
+            continue
         for n in range(len(units) - len(wanted) + 1):
             ours = units[n : n + len(wanted)]
             pairs = zip(ours, wanted, strict=True)
@@ -155,6 +159,11 @@ def missing_terms(terms: Sequence[Term], words: list[Word], language: str) -> li
         else:
             missing.append(term)
     return missing
+
+
+def _unspaced(text: str) -> str:
+    """Spaces and apostrophes are set later, but a name must keep its hyphens, and gain none."""
+    return "".join(text.split()).replace("’", "'")
 
 
 def _holds(word: str, term: str, language: str) -> bool:

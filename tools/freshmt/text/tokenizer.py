@@ -54,7 +54,7 @@ HYPHEN = "@-@"
 _LITERAL_HYPHEN = "&#64;-&#64;"
 
 # Rises when the same text gets other tokens, so that a slow update tokenises it again.
-REVISION = 2
+REVISION = 3
 
 # Stands in for what the script must not see. It is a letter (of Linear B), so that the text
 # around it splits as it would around a word.

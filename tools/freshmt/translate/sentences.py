@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from freshmt.engines.interface import Model
@@ -10,19 +9,16 @@ from freshmt.text.check import (
     copy_all,
     find_faults,
     has_letters,
-    keep_order,
     put_in,
     repair,
-    space_spans,
 )
-from freshmt.text.sentences import Sentence, Term, Token, clause_start
+from freshmt.text.sentences import Sentence, Term, Token, clause_start, phrase_start
+from freshmt.text.span_spacing import space_spans
 from freshmt.text.spans import SpanFinder
 from freshmt.text.style import Conventions
 from freshmt.text.terms import missing_terms
 from freshmt.text.typography import Typography, in_small_letters
 from freshmt.text.words import Word
-
-_MENU_SIGNS = (">", "&gt;", "→")
 
 
 class AppliedTerm(NamedTuple):
@@ -55,7 +51,7 @@ class SentenceTranslator:
         shown = list(map(in_small_letters, sentences))
         best = self._ask(shown)
         weights = list(map(self._weigh, shown, best))
-        for way in (self._hiding_what_failed, _by_clauses):
+        for way in (self._with_base_forms, self._hiding_what_failed, _by_clauses):
             parts = [
                 (n, part)
                 for n, weight in enumerate(weights)
@@ -76,6 +72,15 @@ class SentenceTranslator:
     def _weigh(self, sentence: Sentence, words: list[Word]) -> int:
         missing = missing_terms(sentence.terms, words, self._language)
         return find_faults(sentence, words).weight + len(missing)
+
+    def _with_base_forms(self, sentence: Sentence, words: list[Word]) -> list[_Part]:
+        """An inflected term that is missing is asked for as the glossary has it."""
+        missing = missing_terms(sentence.terms, words, self._language)
+        lacking = {term.target for term in missing if term.is_inflected}
+        terms = [
+            replace(t, is_inflected=False) if t.target in lacking else t for t in sentence.terms
+        ]
+        return [_Part(replace(sentence, terms=terms), range(len(sentence.tokens)))] * bool(lacking)
 
     def _hiding_what_failed(self, sentence: Sentence, words: list[Word]) -> list[_Part]:
         """Numbers and terms become words that no engine knows, and so copies."""
@@ -104,7 +109,6 @@ class SentenceTranslator:
         joined: dict[int, list[Word]] = {}
         for (n, (part, places)), words in zip(parts, found, strict=True):
             terms = {term.start: term for term in sentences[n].terms}
-            _part_menu_paths(part.tokens, words)
             for j, word in enumerate(words):
                 word.sources, word.gap = [places[i] for i in word.sources], word.gap if j else " "
                 if (i := word.copy_of) is None:
@@ -126,27 +130,12 @@ class SentenceTranslator:
                 put_in(t, words) for t in missing_terms(sentence.terms, words, self._language)
             ]
         self._typography.set(sentence, words)
-        keep_order(source, words)
         space_spans(source, words, self._spans)
         missing = missing_terms(sentence.terms, words, self._language)
         terms = [
             AppliedTerm(t.source, t.target, t not in missing, t.is_learnt) for t in sentence.terms
         ]
         return Finished(words or [Word("", "")], repairs, terms)
-
-
-def _part_menu_paths(shown: list[Token], words: list[Word]) -> None:
-    """An engine takes the stand-in for `>` for a name, and makes a compound: `Ansicht >-Raster`."""
-    steps = {
-        i
-        for i, (sign, name) in enumerate(pairwise(shown))
-        if sign.kind == "code" and sign.text in _MENU_SIGNS and name.text[:1].isupper()
-    }
-    for j in reversed(range(len(words) - 2)):
-        sign, hyphen, following = words[j : j + 3]
-        if sign.copy_of in steps and hyphen.text == "-" and not (hyphen.gap or following.gap):
-            following.gap = " "
-            del words[j + 1]
 
 
 def _part(
@@ -161,7 +150,8 @@ def _part(
     return _Part(replace(sentence, tokens=tokens, terms=terms, continues=continues), places)
 
 
-def _by_clauses(sentence: Sentence, _: list[Word]) -> list[_Part]:
-    tokens, cut = sentence.tokens, clause_start(sentence.tokens)
+def _by_clauses(sentence: Sentence, words: list[Word]) -> list[_Part]:
+    tokens, early = sentence.tokens, find_faults(sentence, words).early
+    cut = phrase_start(tokens, early[0]) if early else clause_start(tokens)
     halves = (range(cut), range(cut, len(tokens))) if cut else ()
     return [_part(sentence, tokens[half.start : half.stop], half) for half in halves]

@@ -30,7 +30,7 @@ _WRAP = re.compile(r"(?<![ \t\r\n])[ \t]*+[\r\n][ \t\r\n]*+")
 _BARE = re.compile(rf"{TAG.pattern}|{ENTITY.pattern}|(?P<bare>[&<])", re.VERBOSE)
 _ESCAPES = {"&": "&amp;", "<": "&lt;", '"': "&quot;", "'": "&#39;"}
 _LETTERS = r"[^\W\d_]++"
-_TAGGED_WORD = re.compile(rf"(?<!\w){_LETTERS}(?:(?:<[^<>]++>){{1,8}}+{_LETTERS})++")
+_TAGGED_WORD = re.compile(rf"(?<![\w\\]){_LETTERS}(?:(?:<[^<>]++>){{1,8}}+{_LETTERS})++")
 _INITIAL = re.compile(r"(?<!\w)(<[^<>/][^<>]*+>)[^\W\d_](</[^<>]++>)[^\W\d_]")
 
 
