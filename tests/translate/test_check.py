@@ -101,6 +101,14 @@ def test_the_engine_sees_a_menu_path_as_it_knows_one(sign):
     assert found == (f"Nimm Ändern {sign} 2 Hoch", [], ["Pick Edit > 2 Up"])
 
 
+def test_a_closing_guillemet_is_no_step_of_a_path():
+    assert translate("Say « yes » now", "Sag « ja » jetzt") == (
+        "Sag „ja“ jetzt",
+        [],
+        ["Say « yes » now"],
+    )
+
+
 @pytest.mark.parametrize(
     ("source", "answer", "text"),
     [

@@ -41,8 +41,8 @@ class PlainSentence:
         self._tokens = tokens = sentence.tokens
         stand_ins = _StandIns(sentence.text)
         self._shown = [
-            stand_ins.show(token.text, token.kind if can_copy(token.text) else "code")
-            for token in tokens
+            stand_ins.show(t.text, t.kind if t.text in _STEP_SIGNS or can_copy(t.text) else "code")
+            for t in tokens
         ]
         # The target stands in the source, where an engine mostly copies it, and may inflect it.
         # But it would make a plural singular, so an inflected term is first left to the engine.
@@ -155,7 +155,7 @@ class _StandIns:
 
     def show(self, text: str, kind: Kind | None) -> str:
         """Empty for the entity of a space."""
-        if text in _STEP_SIGNS:
+        if text in _STEP_SIGNS and kind in ("symbol", "placeholder"):
             return ">"
         if (
             kind != "code"
