@@ -32,7 +32,10 @@ def recall(run, tmp_path):
     ("Add 3 rows", " Ajouter 3 lignes ", "\tAdd  4 rows\n", "\tAjouter 4 lignes\n"),
     ("Tea & 2 eggs", "Thé & 2 œufs", "Tea &amp; 3 eggs", "Thé &amp; 3 œufs"),
     ("It’s <b>A</b>", "C’est <b>A</b>", "It&rsquo;s <b>A</b>", "C&rsquo;est <b>A</b>"),
-    ("Edit > Undo", "<b>Édition</b> > Annuler", "Edit &gt; Undo", "<b>Édition</b> &gt; Annuler"),
+    ("Edit > Undo", "Édition > Annuler", "Edit &gt; Undo", "Édition &gt; Annuler"),
+    ("Edit > Undo", "<b>Édition</b> > Annuler", "Edit &gt; Undo", None),
+    ('A & <a b="c">B</a>', '<a b="c">B</a> & A', 'A &amp; <a b="&amp;">B</a>',
+     '<a b="&amp;">B</a> &amp; A'),
     ("Type &lt; here", "Tapez &lt; ici", "Type &amp;lt; here", None),
     ("Go <b>now</b>", "Va <b>vite</b>", "Go &lt;b&gt;now&lt;/b&gt;", None),
     # It does not stand unchanged.

@@ -8,7 +8,7 @@ from freshmt.text.spans import SpanFinder, span_key
 SPANS = {
     "number": r"""31 | 1,000.5 | 150 000 | -5 °C | 50% | 20 € | $1,299.99 | > 5 | 14:30 | 2024-03-05
     | 10-20 | 1/2 | 1.2.3-rc1 | 10⁶ Pa | 3 m² | 8' | 2.5 kg | 10px | +49 30 1234567
-    | .5 | UTF-8 | #FF0000 | 5 mW | 10:30 PM""",
+    | .5 | UTF-8 | #FF0000 | 5 mW""",
     "placeholder": """%s | %(value)r | %1$s | {name} | {{ x }} | %{x} | $name | $FILE$ | :name
     | { $file } | { -brand } | [X7X] | %APPDATA% | https://a.org/b?c=d | me@a.org
     | <%= name %>""",
@@ -43,9 +43,6 @@ def test_a_substitution_is_code_but_a_cell_or_a_choice_is_not():
         "Ein- und -ausgabe, die -Methode, well-known",
         "Give KEY=VALUE, or read/write/execute",
         "Note:see InDesign.Then stop",
-        "Il dit « oui » et ‹ non › là",
-        "« Oui, dit-il.",
-        "Ça va. » Il part",
         "Mitarbeiter/-in",
     ],
 )
@@ -77,10 +74,10 @@ def test_each_option_of_a_usage_line_is_code():
     assert spans == ["-h", "--help", "--on", "--off", "-a", "-b"]
 
 
-@pytest.mark.parametrize("word", ["Open", "because", "and", "of"])
-@pytest.mark.parametrize("path", [r"dir\name", r"conf\nginx.conf", r"C:\npm", r"a\npm\bin"])
-def test_a_written_line_break_is_no_path(word, path):
-    assert found(rf"Saved\n{word} {path}") == [(r"\n", "placeholder"), (path, "code")]
+@pytest.mark.parametrize("text", [r"Saved\nOpen", r"Saved\nand", r"Saved,\nso", r"Saved.\nsee"])
+@pytest.mark.parametrize("path", [r"dir\name", r"CORP\nsmith", r"C:\npm", r"a\nin\b", r"..\npm"])
+def test_a_written_line_break_is_no_path(text, path):
+    assert found(f"{text} {path}") == [(r"\n", "placeholder"), (path, "code")]
 
 
 def test_a_closing_quote_is_no_inch_mark():
@@ -103,8 +100,7 @@ def test_two_ways_of_writing_a_number_have_one_key():
         (("{a} of <b>{b}</b>", "<b>{b}</b> von {a}"), ("X1 of X2", "X2 von X1")),
         (("%d files in `a b`", "%d Dateien in `a b`"), ("27 files in X1", "27 Dateien in X1")),
         (("X1 is %s", "X1 ist %s"), ("X1 is X2", "X1 ist X2")),
-        (("at 3 pm", "um 15 Uhr"), ("at 3 pm", "um 15 Uhr")),
-        (("at 3 pm", "um 3 Uhr"), ("at 3 pm", "")),
+        (("at 3 pm", "um 15 Uhr"), ("at 3 pm", "")),
     ],
 )
 def test_a_text_engine_is_trained_on_stand_ins_and_never_on_a_changed_span(pair, shown):

@@ -8,6 +8,7 @@ from freshmt.engines.interface import Model
 from freshmt.engines.release import About
 from freshmt.text.plain import PlainSentence
 from freshmt.text.style import Conventions, Style, learn_style
+from freshmt.translate.fuzzy import FuzzyCheck
 from freshmt.translate.pipeline import Translator
 
 LONG = "one two three four five six, seven eight nine ten eleven twelve"
@@ -18,7 +19,7 @@ class Told(Model):
     """Its last answer stands for all that follow."""
 
     def translate(self, sentences):
-        plain = list(map(PlainSentence, sentences))
+        plain = [PlainSentence(one, lambda text: text != "→") for one in sentences]
         self.seen += [one.text for one in plain]
         return [
             one.words(self.answers.pop(0) if self.answers[1:] else self.answers[0]) for one in plain
@@ -37,7 +38,20 @@ def translate(source, *answers, target="de", style=None, patterns=(), terms=None
 @pytest.mark.parametrize(
     ("source", "answers", "seen", "text"),
     [
-        ("At 3 pm", ["Um 3 Uhr", "Um X1"], ["At 3 pm", "At X1"], "Um 3 pm"),
+        ("At 3 pm", ["Um 15 Uhr", "Um X1 X2"], ["At 3 pm", "At X1 X2"], "Um 3 pm"),
+        ("At 2-5 P.M.", ["Um 2-5 Uhr", "Um X1 X2."], ["At 2-5 P.M.", "At X1 X2."], "Um 2-5 P.M."),
+        (
+            "12 am on May",
+            ["12 Uhr am Mai", "X1 X2 im Mai"],
+            ["12 am on May", "X1 X2 on May"],
+            "12 am im Mai",
+        ),
+        (
+            "Use the > key",
+            ["Nimm die Taste", "Nimm die X1-Taste"],
+            ["Use the > key", "Use the X1 key"],
+            "Nimm die >-Taste",
+        ),
         (
             "%s was sent to %s by %s",
             ["X1 ging von X3 an X2", "X1 ging an X2", "von X1"],
@@ -49,6 +63,12 @@ def translate(source, *answers, target="de", style=None, patterns=(), terms=None
             ["Hilfe und Rat", "Hilfe X1-Rat"],
             ["Help & Support", "Help X1 Support"],
             "Hilfe &amp; Rat",
+        ),
+        (
+            "At 6 p.m. go.",
+            ["Geh um 6.", "Geh um X1 X2."],
+            ["At 6 p.m. go.", "At X1 X2 go."],
+            "Geh um 6 p.m.",
         ),
         ("An 8- bit", ["Ein Bit", "Ein X1- Bit"], ["An 8- bit", "An X1 bit"], "Ein 8- Bit"),
         (
@@ -101,6 +121,13 @@ def test_the_engine_sees_a_menu_path_as_it_knows_one(sign):
     assert found == (f"Nimm Ändern {sign} 2 Hoch", [], ["Pick Edit > 2 Up"])
 
 
+def test_a_quotation_may_run_over_a_break():
+    assert translate("« Save<br>as » now", "« Sichern", "als » jetzt")[:2] == (
+        "„Sichern<br>als“ jetzt",
+        [],
+    )
+
+
 def test_a_closing_guillemet_is_no_step_of_a_path():
     assert translate("Say « yes » now", "Sag « ja » jetzt") == (
         "Sag „ja“ jetzt",
@@ -112,11 +139,11 @@ def test_a_closing_guillemet_is_no_step_of_a_path():
 @pytest.mark.parametrize(
     ("source", "answer", "text"),
     [
-        ("At 6 pm", "Um 18 Uhr", "Um 18 Uhr"),
-        ("At 10:30 PM", "Um 22:30 Uhr", "Um 22:30 Uhr"),
-        ("At 12 a.m.", "Um 0:00 Uhr", "Um 0:00 Uhr"),
-        ("At 9 am on Monday", "Um 9 am Montag", "Um 9 am Montag"),
-        ("Um 18:00", "At 6 pm", "At 6 pm"),
+        ("At 6 pm", "Um 6 Uhr abends", "Um 6 Uhr abends"),
+        ("At 10:30 PM", "Um 10:30 PM", "Um 10:30 PM"),
+        ("At 9 am or 12 pm", "Um 9 oder 12 Uhr", "Um 9 oder 12 Uhr"),
+        ("If x > y, Edit → Size", "Ändern X1 Maß, wenn x > y", "Ändern → Maß, wenn x > y"),
+        ("{n}d ago", "Vor 27 Tagen", "Vor {n} Tagen"),
         ("Use 8- or 16-bit", "Nimm 8- oder 16-Bit", "Nimm 8- oder 16-Bit"),
         ("Enter {}.", "Gib X1 ein.", "Gib {} ein."),
         ("Press →.", "Tippe > ein.", "Tippe → ein."),
@@ -195,6 +222,8 @@ def test_a_term_may_hold_an_identifier_or_an_escaped_ampersand(source, terms, se
         ("Pick ‘Open’ now", "Wähle 'Auf' jetzt", "de", "Wähle ‚Auf‘ jetzt"),
         ('Pick "%s" now', 'Wähle X1 "" jetzt', "de", 'Wähle "%s" jetzt'),
         ('"%s": 5', "Unsinn", "de", '"%s": 5'),
+        ("At 6 pm", "下午6点", "zh", "下午6点"),
+        ("At 6 pm", "A las 6 de la tarde", "es", "A las 6 de la tarde"),
         ("Open…", "öffnen...", "de", "Öffnen…"),
         ("DELETE %s NOW", "Lösche X1 bloß", "de", "LÖSCHE %s BLOSS"),
         ("It is 1,000.5", "Es ist 1.000,5", "de", "Es ist 1,000.5"),
@@ -224,3 +253,9 @@ def test_a_label_is_quoted_only_for_a_client_who_does_so():
     assert translate("Click Save", 'Klicke "Sichern"', style=style)[0] == "Klicke „Sichern“"
     assert translate("Click Save", 'Klicke "Sichern', style=style)[0] == "Klicke „Sichern“"
     assert translate("Save the file", 'Sichere die "Datei"', style=style)[0] == "Sichere die Datei"
+
+
+def test_a_fuzzy_match_may_have_one_placeholder_twice():
+    with closing(FuzzyCheck(("en", "de"), [], [])) as check:
+        assert check.passes("Searching %s for files in %s", "Suche in %s nach Dateien unter %s")
+        assert not check.passes("Searching %s for %d", "Suche %d in %s")

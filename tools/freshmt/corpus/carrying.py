@@ -3,13 +3,12 @@
 import re
 from collections import Counter
 from decimal import Decimal
-from functools import cache
 from typing import TYPE_CHECKING
 
 from freshmt.corpus.templates import NUMBER, PLACEHOLDER, Template, find_placeables, template_of
 from freshmt.errors import InputError
 from freshmt.text.markup import LATIN, POSITIONAL
-from freshmt.text.normalize import primary_language
+from freshmt.text.normalize import locale_of
 from freshmt.text.structure import parse
 
 if TYPE_CHECKING:
@@ -97,15 +96,3 @@ def _amount(figures: str, locale: "Locale") -> Decimal | None:
         return None
     whole = re.sub(r"\D", "", found[1])
     return Decimal(f"{whole}.{found[2]}" if found[2] else whole)
-
-
-@cache
-def locale_of(language: str) -> "Locale | None":
-    from babel import Locale, UnknownLocaleError
-
-    for tag in (language.replace("-", "_"), primary_language(language)):
-        try:
-            return Locale.parse(tag)
-        except (UnknownLocaleError, ValueError):
-            continue
-    return None

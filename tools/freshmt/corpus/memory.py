@@ -16,7 +16,7 @@ from freshmt.text.structure.document import ENTITY
 
 # `Page 1` to `Page 50000` have one template, and a lookup must not read them all.
 _MOST_SOURCES = 50
-_SPELLABLE = re.compile(rf"{ENTITY.pattern}|</?[^\W\d][^<>]*>|.")
+_SPELLABLE = re.compile(rf"{ENTITY.pattern}|.")
 
 _log = logging.getLogger(__name__)
 
@@ -57,6 +57,8 @@ class Memory:
             return None
         target = self._as_spelt(ENTITY.sub(lambda found: spelt.get(found[0], found[0]), segment))
         entities = {one: entity for entity, one in spelt.items()}
+        if target and ">" in entities and "<" in target:  # Its tags would be spoilt.
+            return None
         return target and _SPELLABLE.sub(lambda found: entities.get(found[0], found[0]), target)
 
     def _carried_over(self, segment: str) -> str | None:

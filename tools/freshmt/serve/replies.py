@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel
 from starlette.responses import Response
 
-from freshmt.corpus.carrying import locale_of
+from freshmt.text.normalize import locale_of
 
 
 class RefusalError(Exception):

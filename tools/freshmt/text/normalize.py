@@ -2,6 +2,11 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from babel import Locale
 
 # Control characters that are not whitespace, and what XML 1.0 cannot carry.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -26,3 +31,15 @@ def clean(segment: str) -> str:
 def primary_language(tag: str) -> str:
     """`pt` for `pt-BR` or `PT_br`: the scripts know languages, not regions."""
     return re.split("[-_]", tag)[0].lower()
+
+
+@lru_cache(maxsize=64)
+def locale_of(language: str) -> "Locale | None":
+    from babel import Locale, UnknownLocaleError
+
+    for tag in (language.replace("-", "_"), primary_language(language)):
+        try:
+            return Locale.parse(tag)
+        except (UnknownLocaleError, ValueError):
+            continue
+    return None

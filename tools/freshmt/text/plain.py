@@ -31,7 +31,7 @@ _COUNT = re.compile(
 _ENDS_IN_WORD = re.compile(f"[{LATIN}]$")
 _BUILT_IN = SpanFinder()
 # The steps of a menu path. An engine knows `>` as such, but would take a stand-in for a name.
-_STEP_SIGNS = frozenset({"&gt;", "→", "»", "›", "▸", "▶", "►"})
+_STEP_SIGN = re.compile("&gt;|[→»›▸▶►>]")
 
 
 class PlainSentence:
@@ -41,7 +41,9 @@ class PlainSentence:
         self._tokens = tokens = sentence.tokens
         stand_ins = _StandIns(sentence.text)
         self._shown = [
-            stand_ins.show(t.text, t.kind if t.text in _STEP_SIGNS or can_copy(t.text) else "code")
+            stand_ins.show(
+                t.text, t.kind if t.text == stand_ins.step or can_copy(t.text) else "code"
+            )
             for t in tokens
         ]
         # The target stands in the source, where an engine mostly copies it, and may inflect it.
@@ -77,7 +79,7 @@ class PlainSentence:
             if i not in self._in_terms
             and (
                 (shown != token.text and (shown.isalnum() or shown == ">"))
-                or (token.kind == "number" and len(list(_word_ranges(shown, set()))) > 1)
+                or (token.kind and len(list(_word_ranges(shown, set()))) > 1)
             )
         }
         for start, end in _word_ranges(translation, whole):
@@ -149,13 +151,16 @@ class _StandIns:
         self._numbers = (number for n in count(27, 10) if (number := str(n)) not in text)
         self._given: dict[tuple[str, int], str] = {}
         self._uses: Counter[str] = Counter()
+        # It is shown as `>`. Two kinds could not be told apart then.
+        signs = set(_STEP_SIGN.findall(text))
+        self.step = signs.pop() if len(signs) == 1 else None
 
     def restart(self) -> None:
         self._uses.clear()
 
     def show(self, text: str, kind: Kind | None) -> str:
         """Empty for the entity of a space."""
-        if text in _STEP_SIGNS and kind in ("symbol", "placeholder"):
+        if text == self.step and kind in ("symbol", "placeholder"):
             return ">"
         if (
             kind != "code"

@@ -123,6 +123,7 @@ def _take_apart(text: str, token_lines: list[list[Piece]]) -> Segment:
     """`token_lines` are the tokenised `_hard_lines` of the clean text."""
     reader = _Reader(text)
     lines = [[reader.token(piece) for piece in line] for line in token_lines]
+    _mark_arrows([token for line in lines for token in line])
     lower = "".join(t.text for line in lines for t in line if not t.kind).islower()
     sentences = []
     parts = chain.from_iterable(map(_written_lines, lines))
@@ -186,9 +187,22 @@ class _Reader:
             self._offset = end
 
 
+def _mark_arrows(tokens: list[Token]) -> None:
+    """A spaced guillemet with no partner is a symbol, and no quote: `Home » Shop`, `« Back`."""
+    texts = {token.text for token in tokens}
+    if texts.isdisjoint("«‹"):
+        for i, (last, token) in enumerate(pairwise(tokens), 2):
+            is_spaced = token.gap and (i == len(tokens) or tokens[i].gap)
+            if token.text in ("»", "›") and is_spaced and last.text[-1] not in ".,!?…":
+                token.kind = "symbol"
+    elif texts.isdisjoint("»›") and tokens[0].text in "«‹" and tokens[-1].text[-1].isalnum():
+        tokens[0].kind = "symbol" if tokens[1].gap else None
+
+
 def _written_lines(tokens: list[Token]) -> Iterator[list[Token]]:
     r"""A `\n` that touches text parts it, as a real break does. Any other is a word."""
-    cuts, end = [], 0
+    cuts: list[int] = []
+    end = 0
     for is_break, run in groupby(tokens, lambda token: token.text in WRITTEN_BREAKS):
         start, end = end, end + len(list(run))
         if not is_break:

@@ -13,6 +13,7 @@ _LATIN_WORD = re.compile(f"[{LATIN}]+")
 
 def space_spans(source: list[Token], words: list[Word], finder: SpanFinder) -> None:
     """Next to what it stood next to in the source, a span is spaced as it was there."""
+    _drop_doubled_marks(words)
     _drop_false_hyphens(source, words)
     joined = set()
     for j, (left, right) in enumerate(pairwise(words), 1):
@@ -38,8 +39,8 @@ def _clings(source: list[Token], span: Word, other: Word, side: int) -> bool:
     token = source[neighbour]
     if _is_sign(span):
         return bool(token.kind or token.text[0].isalnum())
-    is_affix = span.kind == "placeholder" and _LATIN_WORD.fullmatch(token.text) is not None
-    return is_affix and neighbour in other.sources and other.text.isalpha()
+    is_ending = side < 0 and span.kind == "placeholder" and _LATIN_WORD.fullmatch(token.text)
+    return bool(is_ending) and neighbour in other.sources and other.text.isalpha()
 
 
 def _joined_to(source: list[Token], span: Word, side: int) -> int | None:
@@ -53,6 +54,19 @@ def _is_sign(word: Word) -> bool:
     return bool(word.kind) and (word.text[0] == "&" or has_no_letter)
 
 
+def _drop_doubled_marks(words: list[Word]) -> None:
+    """Behind a stand-in, an engine could not see that `8-` or `p.m.` has its mark already."""
+    for j in reversed(range(1, len(words))):
+        span, mark = words[j - 1 : j + 1]
+        if span.kind and span.text[-1] in "-." and mark.gap + mark.text == span.text[-1]:
+            del words[j]
+
+
+def _is_noun(source: list[Token], i: int) -> bool:
+    """As in `the ⌘ key`."""
+    return i > 0 and source[i - 1].text.lower() in ("the", "a", "an")
+
+
 def _drop_false_hyphens(source: list[Token], words: list[Word]) -> None:
     """An engine takes a sign's stand-in for a name, and makes a compound: `Ansicht >-Raster`."""
     for j in reversed(range(1, len(words) - 1)):
@@ -60,11 +74,9 @@ def _drop_false_hyphens(source: list[Token], words: list[Word]) -> None:
         if hyphen.text != "-" or hyphen.gap:
             continue
         i = left.copy_of or 0
-        if left.kind and left.text.endswith("-"):
-            is_false = True
-        elif _is_sign(left) and [token.text for token in source[i + 1 : i + 2]] != ["-"]:
+        if _is_sign(left) and [token.text for token in source[i + 1 : i + 2]] != ["-"]:
             is_alone = not is_joined(source, i) and left.model_form != left.text
-            is_false = is_alone or _clings(source, left, right, 1)
+            is_false = (is_alone and not _is_noun(source, i)) or _clings(source, left, right, 1)
             right.gap = right.gap or " " * is_false
         else:
             is_false = _is_sign(right) and _clings(source, right, left, -1)

@@ -26,7 +26,6 @@ _RAISED = "[²³¹¼-¾⁰-₉⅐-⅞]"
 _UNIT = (
     r"%|‰|°[CF]?|[$€£¥]|(?:[kKMGT]i?B|[kMG]?Hz|[kMG]?bps|[kM]?Pa|[mkM]?Wh?|[km]?V|mAh|mA|dB|[dp]pi"
     rf"|fps|px|pt|[kcmµn]?m|[km]?g|m[lLs]){_RAISED}?(?:/[sh])?"
-    r"|[ap]\.m\.|[AP]M|pm|am(?!\s\w)"  # Before a word, "am" may be German.
 )
 # Of an identifier such as ISO-8859-1 or 1.2.3-rc1.
 _WITH_DIGIT = r"(?=[A-Za-z]{0,40}+\d)[A-Za-z\d]++"
@@ -47,10 +46,14 @@ _NUMBER = rf"""
 # Bounded, since a scan can start again after each dot or mark.
 _NAME = rf"[{LATIN}$~*-]{{1,255}}+"
 _DOTTED = rf"\.?{_NAME}(?:\.{_NAME}){{0,20}}+"
-# Before a small letter it may start a folder's name, unless no such name starts that way.
+# Before a small letter it may start a folder's name, but not in a sentence that goes on.
+_JOINING_WORD = (
+    "a|an|and|are|as|at|be|because|but|by|can|for|from|has|have|if|in|is|it|not|of|on|or|so|than"
+    "|that|the|this|to|was|were|when|which|will|with|you|your"
+)
 _ESCAPE = (
-    r"\\(?:[nrt](?![a-z])|n(?=[^aeiouy]|(?:and?|are|a[st]?|i[fnst]|o[fnr])\b)"
-    r"(?!\w{0,80}+(?:\.\w|\\[^n])))"
+    rf"\\[nrt](?![a-z]) | \\n(?=(?:{_JOINING_WORD})(?![\w.\\-]))"
+    r"| (?:(?<=[,!?])|(?<=\\[nr])|(?<=\w\w[.:]))\\n"
 )
 _CODE = rf"""
       (?:[A-Za-z]:|\\|\.\.?|{_DOTTED}(?!{_ESCAPE}))?  # Windows paths
@@ -75,8 +78,7 @@ _CODE = rf"""
 _EMOJI = (
     "[☀-➿\U0001f000-\U0001faff](?:[\ufe0f\U0001f1e6-\U0001f1ff\U0001f3fb-\U0001f3ff]|\u200d.)+"
 )
-# A guillemet is one where it can neither end a quotation nor start one: `Home » Shop`, `« Back`.
-_ARROW = r"(?<!\S)[-=]>(?!\S)|(?<=[\s>])(?<![.,!?…]\s)[»›](?![^\s<])|^[«‹](?=\s[^»›]*\w$)"
+_ARROW = r"(?<!\S)[-=]>(?!\S)"
 
 _BUILT_IN = (
     f"(?i:(?P<placeholder>{PLACEHOLDER.pattern}|(?-i:{_ESCAPE})))"
@@ -84,14 +86,13 @@ _BUILT_IN = (
 )
 # A quick look that spares most text the full pattern.
 _SIGN = re.compile(
-    rf"[\d%{{&@|/\\_$\[#+=«»‹›\ufe0f\u200d\U0001f1e6-\U0001f3ff]|{_RAISED}|[.:][^\s.]|\(\)|-(?<!\w-)|[A-Z](?<=[a-z].)"
+    rf"[\d%{{&@|/\\_$\[#+=\ufe0f\u200d\U0001f1e6-\U0001f3ff]|{_RAISED}|[.:][^\s.]|\(\)|-(?<!\w-)|[A-Z](?<=[a-z].)"
 )
 _OPENING_QUOTE = re.compile(r"(?<![\w.,!?)]).(?=\S)")
 
 _DIGIT = re.compile(r"\d")
 _ORDINAL = re.compile(r"(\d+)(?:\.|st|nd|rd|th|s|e|es|er|re|ème|ern?|en|te[nrsm]?|[ºª])?")
 _SEPARATOR = re.compile(r"[.,\s]")
-_TWELVE_HOUR = re.compile(r"(0?\d|1[0-2])(:\d\d)?\s?([ap])\.?m\.?", re.IGNORECASE)
 
 
 class SpanFinder:
@@ -116,14 +117,14 @@ def _span_or_tag() -> re.Pattern[str]:
 
 
 def _built_in(text: str) -> list[Span]:
-    spans, has_quotation = [], "«" in text or "‹" in text
+    spans = []
     for found in _span_or_tag().finditer(text):
         kind, (start, end) = found.lastgroup, found.span()
         if kind == "number" and (mark := text[end - 1]) in "'\"":
             # It ends a quotation, and does not stand for feet or inches.
             last = text.rfind(mark, 0, start)
             end -= last >= 0 and _OPENING_QUOTE.match(text, last) is not None
-        if kind != "tag" and not (has_quotation and found[0] in "»›"):
+        if kind != "tag":
             spans.append(Span(start, end, cast(Kind, kind)))
     return spans
 
@@ -152,19 +153,12 @@ def kind_of_token(text: str) -> Kind | None:
 
 
 def span_key(text: str) -> str:
-    """Equal for two ways of writing one span: `1,000.5` and `1.000,5`, `1st` and `1.`, or `6 pm`,
-    `18:00` and `18`."""
+    """Equal for two ways of writing one span: `1,000.5` and `1.000,5`, or `1st` and `1.`."""
     if text.isalpha() or not _DIGIT.search(text):
         return text.lower()
     if ordinal := _ORDINAL.fullmatch(text):
         return ordinal[1]
-    if time := _TWELVE_HOUR.fullmatch(text):
-        text = f"{int(time[1]) % 12 + 12 * (time[3] in 'pP')}{time[2] or ''}"
-    return _SEPARATOR.sub("", text.removesuffix(":00")).translate(_AS_HYPHEN).lower()
-
-
-def is_twelve_hour(text: str) -> bool:
-    return _TWELVE_HOUR.fullmatch(text) is not None
+    return _SEPARATOR.sub("", text).translate(_AS_HYPHEN).lower()
 
 
 def is_ordinal(text: str) -> bool:

@@ -8,7 +8,7 @@ from freshmt.text.normalize import primary_language
 from freshmt.text.quotes import Quotes
 from freshmt.text.segmenter import UNSPACED, WIDE_MARKS, is_unspaced
 from freshmt.text.sentences import Sentence, Token
-from freshmt.text.spans import is_ordinal, is_twelve_hour
+from freshmt.text.spans import is_ordinal
 from freshmt.text.style import Style, swap_separators
 from freshmt.text.words import Word
 
@@ -65,8 +65,7 @@ class Typography:
         written = source[i].text
         if source[i].kind != "number" or proposed == written:
             return written
-        has_other_clock = is_twelve_hour(written) != is_twelve_hour(proposed)
-        if has_other_clock or (is_ordinal(written) and is_ordinal(proposed)):
+        if is_ordinal(written) and is_ordinal(proposed):
             return proposed
         is_swapped = proposed.replace(" ", "") == swap_separators("".join(written.split()))
         if self._style.swaps_separators and is_swapped and _AMOUNT.fullmatch(written):

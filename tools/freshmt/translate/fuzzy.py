@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from freshmt.text.check import find_faults
 from freshmt.text.markup import POSITIONAL
@@ -34,7 +35,9 @@ class FuzzyCheck:
         if any(token.kind == "code" and word.copy_of is None for token, word in both):
             return False
         faults = find_faults(Sentence(tokens, False, False, terms=terms), words)
-        return not faults.weight and not missing_terms(terms, words, self._languages[1])
+        # `_by_place` has checked the order. With no links, which `%s` is which is only a guess.
+        is_sound = not replace(faults, early=[]).weight
+        return is_sound and not missing_terms(terms, words, self._languages[1])
 
     def close(self) -> None:
         for tokenizer in self._tokenizers:

@@ -68,7 +68,7 @@ class Translator:
         self.recall: Recall | None = None
         self._tokenizer = Tokenizer(about.source, about.tokenizer_options, conventions.patterns)
         self._conventions = conventions
-        self._sentences = SentenceTranslator(model, about.target, conventions)
+        self._sentences = SentenceTranslator(model, about.source, about.target, conventions)
 
     def translate(self, texts: Sequence[str]) -> list[str]:
         return [found.text for found in self.translations(texts)]
@@ -93,7 +93,9 @@ class Translator:
             if known[n] and not document.segments:
                 found[n] = found[n]._replace(from_memory=True)
         for model in filter(None, map(self.model.runner_up, range(1, count + 1))):
-            engine = SentenceTranslator(model, self._about.target, self._conventions)
+            engine = SentenceTranslator(
+                model, self._about.source, self._about.target, self._conventions
+            )
             for n, other in enumerate(self._documents(documents, lookups, engine, False)):
                 if not other.repairs and other.text not in (found[n].text, *found[n].alternatives):
                     found[n] = found[n]._replace(alternatives=(*found[n].alternatives, other.text))

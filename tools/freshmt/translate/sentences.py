@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
 
 from freshmt.engines.interface import Model
@@ -12,11 +13,13 @@ from freshmt.text.check import (
     put_in,
     repair,
 )
+from freshmt.text.normalize import primary_language
 from freshmt.text.sentences import Sentence, Term, Token, clause_start, phrase_start
 from freshmt.text.span_spacing import space_spans
 from freshmt.text.spans import SpanFinder
 from freshmt.text.style import Conventions
 from freshmt.text.terms import missing_terms
+from freshmt.text.times import protect_periods
 from freshmt.text.typography import Typography, in_small_letters
 from freshmt.text.words import Word
 
@@ -42,14 +45,16 @@ class _Part(NamedTuple):
 
 
 class SentenceTranslator:
-    def __init__(self, model: Model, language: str, conventions: Conventions) -> None:
+    def __init__(self, model: Model, source: str, language: str, conventions: Conventions) -> None:
         self._model, self._spans = model, SpanFinder(conventions.patterns)
-        self._language = language
+        self._language, self._is_from_english = language, primary_language(source) == "en"
         self._typography = Typography(language, conventions.style)
 
     def translate(self, sentences: list[Sentence]) -> list[Finished]:
+        best = self._ask(list(map(in_small_letters, sentences)))
+        if self._is_from_english:
+            sentences = list(map(protect_periods, sentences, best, repeat(self._language)))
         shown = list(map(in_small_letters, sentences))
-        best = self._ask(shown)
         weights = list(map(self._weigh, shown, best))
         for way in (self._with_base_forms, self._hiding_what_failed, _by_clauses):
             parts = [

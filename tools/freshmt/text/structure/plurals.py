@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
+from freshmt.text.normalize import locale_of
+
 _ORDER = ("zero", "one", "two", "few", "many", "other")
 # The most ordinary first. Some categories hold only millions, or only fractions.
 _SAMPLES = ("1", *map(str, range(3, 120)), "2", "0", "1000000", "1.5")
@@ -21,20 +23,14 @@ class Branch:
 @lru_cache(maxsize=64)
 def categories(language: str, ordinal: bool) -> dict[str, tuple[str, ...]]:
     """Each with its sample numbers. Empty for a language that CLDR lacks."""
-    from babel import Locale, UnknownLocaleError
-
-    for code in (language.replace("-", "_"), language.replace("-", "_").partition("_")[0]):
-        try:
-            locale = Locale.parse(code)
-        except (ValueError, UnknownLocaleError):
-            continue
-        rule = locale.ordinal_form if ordinal else locale.plural_form
-        # Where 1 has no category of its own, it would bring the source's singular.
-        samples = _SAMPLES if rule(1) == "one" else _SAMPLES[1:]
-        chosen = {number: rule(Decimal(number)) for number in samples}
-        names = (name for name in _ORDER if name in rule.tags or name == "other")
-        return {name: tuple(n for n in samples if chosen[n] == name) for name in names}
-    return {}
+    if not (locale := locale_of(language)):
+        return {}
+    rule = locale.ordinal_form if ordinal else locale.plural_form
+    # Where 1 has no category of its own, it would bring the source's singular.
+    samples = _SAMPLES if rule(1) == "one" else _SAMPLES[1:]
+    chosen = {number: rule(Decimal(number)) for number in samples}
+    names = (name for name in _ORDER if name in rule.tags or name == "other")
+    return {name: tuple(n for n in samples if chosen[n] == name) for name in names}
 
 
 def target_branches(
