@@ -78,6 +78,12 @@ def translate(source, *answers, target="de", style=None, patterns=(), terms=None
             "Nimm Ansicht > Raster",
         ),
         (
+            "Use the ©-sign",
+            ["Nimm das Zeichen", "Nimm das X1-Zeichen"],
+            ["Use the ©-sign", "Use the X1-sign"],
+            "Nimm das ©-Zeichen",
+        ),
+        (
             LONG,
             ["eins", "a b c,", "d e f"],
             [LONG, *LONG.replace(", ", ",|").split("|")],

@@ -131,6 +131,17 @@ def test_whitening_damps_a_common_input():
     assert shares[0] > 0.8 and sum(shares[-10:]) / 10 < 0.3
 
 
+def test_whitening_stays_finite_on_inputs_that_never_vary():
+    weights, inputs = torch.zeros(8, 64, requires_grad=True), torch.ones(3000, 64)
+    whitening = Whitening(None, weights)
+    for _ in range(150):
+        whitening.note(None, (inputs,))
+        weights.grad = torch.ones(8, 64)
+        whitening.apply()
+    assert whitening.directions.norm(dim=0)[:2].tolist() == pytest.approx([64, 0], abs=0.01)
+    assert weights.grad.mean().item() == pytest.approx(2 / 64, rel=0.01)
+
+
 def test_the_rate_rises_then_falls_and_no_step_is_wasted():
     assert [schedule(0, 1), schedule(0, 2), schedule(1, 2)] == [1, 1, 0.5]
     shares = [schedule(step, 50) for step in range(50)]

@@ -32,21 +32,15 @@ def space_spans(source: list[Token], words: list[Word], finder: SpanFinder) -> N
 
 
 def _clings(source: list[Token], span: Word, other: Word, side: int) -> bool:
-    """To what its neighbour became: `Adobe®`, `&lt;name&gt;`, `file%s`."""
-    neighbour = _joined_to(source, span, side)
-    if neighbour is None:
+    """To what its neighbour before (-1) or after (1) became: `Adobe®`, `&lt;name&gt;`, `file%s`."""
+    i = span.copy_of
+    if not span.kind or i is None or not is_joined(source, max(i, i + side)):
         return False
-    token = source[neighbour]
+    token = source[i + side]
     if _is_sign(span):
         return bool(token.kind or token.text[0].isalnum())
     is_ending = side < 0 and span.kind == "placeholder" and _LATIN_WORD.fullmatch(token.text)
-    return bool(is_ending) and neighbour in other.sources and other.text.isalpha()
-
-
-def _joined_to(source: list[Token], span: Word, side: int) -> int | None:
-    """The token that its original touches, before it (-1) or after it (1)."""
-    i = span.copy_of
-    return i + side if i is not None and is_joined(source, max(i, i + side)) else None
+    return bool(is_ending) and i + side in other.sources and other.text.isalpha()
 
 
 def _is_sign(word: Word) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import repeat
 from typing import NamedTuple
 
 from freshmt.engines.interface import Model
@@ -51,10 +50,11 @@ class SentenceTranslator:
         self._typography = Typography(language, conventions.style)
 
     def translate(self, sentences: list[Sentence]) -> list[Finished]:
-        best = self._ask(list(map(in_small_letters, sentences)))
-        if self._is_from_english:
-            sentences = list(map(protect_periods, sentences, best, repeat(self._language)))
-        shown = list(map(in_small_letters, sentences))
+        sentences, shown = sentences.copy(), list(map(in_small_letters, sentences))
+        best = self._ask(shown)
+        for n, sentence in enumerate(sentences if self._is_from_english else ()):
+            if (marked := protect_periods(sentence, best[n], self._language)) is not sentence:
+                sentences[n], shown[n] = marked, in_small_letters(marked)
         weights = list(map(self._weigh, shown, best))
         for way in (self._with_base_forms, self._hiding_what_failed, _by_clauses):
             parts = [
